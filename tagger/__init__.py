@@ -1,0 +1,37 @@
+"""Fast HMM and CRF taggers for named entities and parts of speech."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tagger import markov
+    from tagger.corpus import Corpus, read
+    from tagger.evaluation import evaluate
+    from tagger.models import CRF, HMM, Tagger, load
+    from tagger.runtime.errors import InputError
+
+__all__ = ["CRF", "HMM", "Corpus", "InputError", "Tagger", "evaluate", "load", "markov", "read"]
+
+_HOMES = {
+    "CRF": "models",
+    "HMM": "models",
+    "Tagger": "models",
+    "load": "models",
+    "Corpus": "corpus",
+    "read": "corpus",
+    "evaluate": "evaluation",
+    "InputError": "runtime.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `tagger --help` pays for neither numba nor Arrow."""
+    if name == "markov":
+        return import_module("tagger.markov")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tagger' has no attribute {name!r}")
+    return getattr(import_module(f"tagger.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

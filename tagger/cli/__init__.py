@@ -1,0 +1,1 @@
+"""The `tagger` command: a file for each subcommand, with heavy imports inside the functions."""

@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def audit() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def convert() -> None:
+    raise NotImplementedError

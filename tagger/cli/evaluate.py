@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def evaluate() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def inspect() -> None:
+    raise NotImplementedError

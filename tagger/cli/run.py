@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def run() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def tag() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+EXAMPLE = ""
+
+
+def train() -> None:
+    raise NotImplementedError

@@ -1,0 +1,39 @@
+"""Helpers for ragged data, which is kept as one flat array and the offsets of its rows."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+
+def offsets_of(lengths: Array | list[int]) -> Array:
+    """Row i of the flat array is `offsets[i]:offsets[i + 1]`."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def join_offsets(parts: list[Array]) -> Array:
+    return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
+
+
+def ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Every index from each start up to its end, flat, with the offsets of the runs."""
+    offsets = offsets_of(ends - starts)
+    return np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1]), offsets
+
+
+def row_of(offsets: Array) -> Array:
+    """For each flat element, the row that holds it."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def batches(offsets: Array, size: int) -> list[slice]:
+    """Runs of whole rows with about `size` elements each. There is always at least one."""
+    rows = len(offsets) - 1
+    if offsets[-1] <= size:
+        return [slice(0, rows)]
+    cuts = np.searchsorted(offsets, np.linspace(0, offsets[-1], -(-offsets[-1] // size) + 1)[1:-1])
+    return [slice(first, last) for first, last in pairwise(sorted({0, *cuts.tolist(), rows}))]

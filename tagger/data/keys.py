@@ -1,0 +1,129 @@
+"""64-bit keys that stand for strings and features, and a hash table of them that kernels can search.
+
+Saved models hold keys, so `mix`, `join` and `fingerprint` are part of the file format.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from tagger.data.arrays import Array
+from tagger.runtime.jit import inline, kernel
+
+
+@inline
+def mix(key: int) -> int:
+    """Scramble 64 bits, one to one."""
+    bits = np.uint64(key)
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return np.int64(bits ^ (bits >> np.uint64(32)))  # type: ignore[return-value]
+
+
+@inline
+def join(key: int, other: int) -> int:
+    """The key of an ordered pair."""
+    return mix(key * 0x2545F4914F6CDD1D + other + 1)
+
+
+@intrinsic
+def _eight_bytes(context: Any, data: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.gep(context.make_array(data)(context, builder, args[0]).data, [args[1]])
+        return builder.load(builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
+
+    return types.int64(data, types.int64), generate
+
+
+@inline
+def fingerprint(data: Array, start: int, end: int) -> int:
+    """The key of `data[start:end]`. Strings under 8 bytes never collide, and longer ones with odds of 2^-64."""
+    key = 0
+    while end - start >= 8:
+        key = join(key, _eight_bytes(data, start))
+        start += 8
+    if start + 8 <= len(data):
+        tail = _eight_bytes(data, start) & ((1 << 8 * (end - start)) - 1)
+    else:
+        tail = 0
+        for i in range(end - start):
+            tail |= np.int64(data[start + i]) << 8 * i
+    return join(key, tail | (end - start) << 56)
+
+
+class KeyTable(NamedTuple):
+    """Distinct keys, numbered by their place in `keys`."""
+
+    keys: Array
+    slots: Array
+    """Open addressing: a key's number plus one, or 0 where empty."""
+
+    @staticmethod
+    def empty(room: int) -> "KeyTable":
+        return KeyTable(np.empty(room, np.int64), np.zeros(2 << room.bit_length(), np.int32))
+
+    @staticmethod
+    def of(distinct_keys: Array) -> "KeyTable":
+        table, room = KeyTable.empty(len(distinct_keys)), len(distinct_keys)
+        count = _add_all(table, np.array(distinct_keys, np.int64), np.empty(room, np.int32), np.empty(room, np.int64))
+        if count != room:
+            raise ValueError("keys repeat")
+        return table
+
+    def find_all(self, keys: Array) -> Array:
+        """Each key's number, or -1."""
+        numbers = np.empty(len(keys), np.int32)
+        _find_all(self, keys, numbers)
+        return numbers
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """Number int64 keys in order of first appearance. Return each one's number, and where each number first is."""
+    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
+    count = _add_all(KeyTable.empty(len(keys)), keys, numbers, firsts)
+    return numbers, firsts[:count].copy()
+
+
+@inline
+def _slot(table: KeyTable, key: int) -> int:
+    mask = len(table.slots) - 1
+    slot = (key * 0x2545F4914F6CDD1D >> 32) & mask  # spreads keys that are small integers
+    while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@inline
+def find(table: KeyTable, key: int) -> int:
+    """A key's number, or -1."""
+    return table.slots[_slot(table, key)] - 1
+
+
+@inline
+def add(table: KeyTable, key: int, count: int) -> int:
+    """A key's number in a table that holds `count` keys and has room. A new key gets the number `count`."""
+    slot = _slot(table, key)
+    if not table.slots[slot]:
+        table.keys[count] = key
+        table.slots[slot] = count + 1
+    return table.slots[slot] - 1
+
+
+@kernel
+def _add_all(table: KeyTable, keys: Array, numbers: Array, firsts: Array) -> int:
+    count = 0
+    for i in range(len(keys)):
+        numbers[i] = add(table, keys[i], count)
+        if numbers[i] == count:
+            firsts[count] = i
+            count += 1
+    return count
+
+
+@kernel
+def _find_all(table: KeyTable, keys: Array, numbers: Array) -> None:
+    for i in range(len(keys)):
+        numbers[i] = find(table, keys[i])

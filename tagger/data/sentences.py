@@ -1,0 +1,67 @@
+"""Tokenised sentences."""
+
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tagger.data import pylists
+from tagger.data.arrays import Array, join_offsets
+from tagger.data.rows import Rows
+from tagger.data.strings import Strings
+from tagger.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def is_arrow(value: object) -> bool:
+    arrow = sys.modules.get("pyarrow")  # nobody holds an Arrow array unless it is imported
+    return arrow is not None and isinstance(value, arrow.Array | arrow.ChunkedArray)
+
+
+@dataclass(eq=False, repr=False)
+class Sentences(Rows):
+    tokens: Strings
+    offsets: Array
+
+    @staticmethod
+    def of(sentences: Any) -> "Sentences":
+        """From lists of lists of str, or an Arrow array of lists of strings."""
+        if isinstance(sentences, Sentences):
+            return sentences
+        if is_arrow(sentences):
+            return Sentences._from_arrow(sentences)
+        rows, offsets = pylists.measure(sentences)
+        return Sentences(Strings.from_packed(*pylists.flatten(rows, offsets[-1])), offsets)
+
+    @staticmethod
+    def _from_arrow(array: "pa.Array | pa.ChunkedArray") -> "Sentences":
+        import pyarrow as pa
+
+        if isinstance(array, pa.ChunkedArray):
+            chunks = array.chunks or [pa.array([], array.type)]
+            return Sentences.concat([Sentences._from_arrow(chunk) for chunk in chunks])
+        lists = pa.types.is_list(array.type) or pa.types.is_large_list(array.type)
+        item = getattr(array.type.value_type, "value_type", array.type.value_type) if lists else None  # dictionaries
+        if item not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+            raise InputError(f"expected an Arrow array of list<string>, a list for each sentence, not {array.type}")
+        tokens = array.flatten()
+        if array.null_count or tokens.null_count:
+            raise InputError("the Arrow array holds a null sentence or token")
+        offsets = array.offsets.to_numpy().astype(np.int64) if len(array) else np.zeros(1, np.int64)
+        return Sentences(Strings.from_arrow(tokens), offsets - offsets[0])
+
+    @staticmethod
+    def concat(parts: "list[Sentences]") -> "Sentences":
+        if len(parts) == 1:
+            return parts[0]
+        return Sentences(Strings.concat([p.tokens for p in parts]), join_offsets([p.offsets for p in parts]))
+
+    def _select(self, elements: slice | Array, offsets: Array) -> "Sentences":
+        return Sentences(self.tokens.take(elements), offsets)
+
+    def to_lists(self) -> list[list[str]]:
+        words, ids = self.tokens.distinct()
+        return pylists.nest(words.to_list(), ids, self.offsets)

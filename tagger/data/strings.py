@@ -1,0 +1,109 @@
+"""Many strings as slices of one UTF-8 buffer, so that no token needs a Python object."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tagger.data import pylists
+from tagger.data.arrays import Array, offsets_of
+from tagger.data.keys import distinct, fingerprint
+from tagger.runtime.jit import kernel
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Strings:
+    """String i is `data[starts[i]:ends[i]]`. The slices may leave gaps, as the tokens of a text do."""
+
+    __slots__ = ("data", "ends", "starts")
+
+    def __init__(self, data: Array | bytes, starts: Array, ends: Array) -> None:
+        # One array type for every source, so that each kernel compiles once.
+        self.data: Array = np.frombuffer(data, np.uint8)
+        self.data.setflags(write=False)
+        self.starts: Array = np.ascontiguousarray(starts, np.int64)
+        self.ends: Array = np.ascontiguousarray(ends, np.int64)
+
+    @staticmethod
+    def from_packed(data: Array | bytes, bounds: Array) -> "Strings":
+        return Strings(data, bounds[:-1], bounds[1:])
+
+    @staticmethod
+    def from_list(strings: Iterable[str]) -> "Strings":
+        row = list(strings)
+        return Strings.from_packed(*pylists.flatten([row], len(row)))
+
+    @staticmethod
+    def from_arrow(array: "pa.Array") -> "Strings":
+        """Share the bytes of an Arrow array of strings. A null reads as whatever lies under it, usually ""."""
+        array = array.cast("large_string") if array.type != "large_string" else array
+        _, bounds, data = array.buffers()
+        if not len(array):
+            return Strings.from_list([])
+        return Strings.from_packed(
+            data or b"", np.frombuffer(bounds, np.int64, len(array) + 1, 8 * array.offset).copy()
+        )
+
+    @staticmethod
+    def concat(parts: "list[Strings]") -> "Strings":
+        packed = [part.packed() for part in parts]
+        shifts = accumulate((len(data) for data, _ in packed), initial=0)
+        bounds = [[0], *(bounds[1:] + shift for (_, bounds), shift in zip(packed, shifts, strict=False))]
+        return Strings.from_packed(np.concatenate([data for data, _ in packed]), np.concatenate(bounds))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Strings.from_packed, self.packed()
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.starts[index] : self.ends[index]].tobytes().decode()
+
+    def take(self, which: slice | Array) -> "Strings":
+        return Strings(self.data, self.starts[which], self.ends[which])
+
+    def packed(self) -> tuple[Array, Array]:
+        """A copy of the bytes without gaps, and the offsets of the strings in it."""
+        bounds = offsets_of(self.ends - self.starts)
+        data = np.empty(bounds[-1], np.uint8)
+        _pack(self.data, self.starts, bounds, data)
+        return data, bounds
+
+    def to_list(self) -> list[str]:
+        data, bounds = self.packed()
+        raw, cuts = data.tobytes(), bounds.tolist()
+        return [raw[start:end].decode() for start, end in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+
+    def to_arrow(self) -> "pa.LargeStringArray":
+        import pyarrow as pa
+
+        data, bounds = self.packed()
+        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(bounds), pa.py_buffer(data))
+
+    def keys(self) -> Array:
+        """Each string's 64-bit fingerprint."""
+        keys = np.empty(len(self.starts), np.int64)
+        _fingerprints(self.data, self.starts, self.ends, keys)
+        return keys
+
+    def distinct(self) -> tuple["Strings", Array]:
+        """The different strings in order of first appearance, and each string's int32 number among them."""
+        numbers, firsts = distinct(self.keys())
+        return self.take(firsts), numbers
+
+
+@kernel
+def _pack(data: Array, starts: Array, bounds: Array, packed: Array) -> None:
+    for i in range(len(starts)):
+        for j in range(bounds[i + 1] - bounds[i]):
+            packed[bounds[i] + j] = data[starts[i] + j]
+
+
+@kernel
+def _fingerprints(data: Array, starts: Array, ends: Array, keys: Array) -> None:
+    for i in range(len(starts)):
+        keys[i] = fingerprint(data, starts[i], ends[i])

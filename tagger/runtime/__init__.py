@@ -1,0 +1,1 @@
+"""What every part needs from the machine: compilation, threads, files, errors and notices."""

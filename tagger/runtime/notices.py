@@ -1,0 +1,30 @@
+"""Notices and progress bars. Both go to standard error, never among the results."""
+
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("tagger")
+"""`info` says what was inferred or done; `warning` says what was left out or repaired."""
+
+_one_bar = threading.Lock()
+
+
+@contextmanager
+def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Yield a function that advances a bar. Only a terminal shows one, and only for the outermost job."""
+    if not (sys.stderr and sys.stderr.isatty() and _one_bar.acquire(blocking=False)):
+        yield lambda amount: None
+        return
+    try:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(escape(description), total=total)
+            yield lambda amount: bar.advance(task, amount)
+    finally:
+        _one_bar.release()
