@@ -1,0 +1,60 @@
+"""Unicode for kernels: reading UTF-8, and each code point's class and lower case."""
+
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.runtime.jit import inline
+
+SYMBOL, UPPER, LOWER, UNCASED, DIGIT, MARK, SPACE = range(7)
+"""UNCASED is a letter without case, MARK combines with what precedes it, and SYMBOL is all the rest."""
+
+_IDEOGRAPH = 0x20000  # stands for every later code point: nearly all that are assigned are ideographs
+
+
+class Characters(NamedTuple):
+    classes: Array
+    lower_shifts: Array
+
+
+@cache
+def characters() -> Characters:
+    points = np.arange(_IDEOGRAPH + 1, dtype=np.uint32)
+    letters = points.view("U1")
+    classes = np.full(len(points), SYMBOL, np.uint8)
+    classes[np.strings.isalpha(letters)] = UNCASED
+    classes[np.strings.islower(letters) & (classes == UNCASED)] = LOWER
+    classes[np.strings.isupper(letters) & (classes == UNCASED)] = UPPER
+    classes[np.strings.isdecimal(letters)] = DIGIT
+    classes[np.strings.isspace(letters)] = SPACE
+    rest = np.flatnonzero(classes == SYMBOL).tolist()
+    classes[[point for point in rest if unicodedata.category(chr(point))[0] == "M"]] = MARK
+    shifts, capitals = np.zeros(len(points), np.int32), np.flatnonzero(classes == UPPER).tolist()
+    shifts[capitals] = [ord(chr(point).lower()[0]) - point for point in capitals]
+    return Characters(classes, shifts)
+
+
+@inline
+def class_of(table: Characters, point: int) -> int:
+    return table.classes[min(point, _IDEOGRAPH)]
+
+
+@inline
+def lower(table: Characters, point: int) -> int:
+    return point + table.lower_shifts[min(point, _IDEOGRAPH)]
+
+
+@inline
+def read_point(data: Array, at: int) -> tuple[int, int]:
+    """The code point that starts at `data[at]` in valid UTF-8, and where the next one starts."""
+    point = data[at] + 0
+    if point < 0x80:
+        return point, at + 1
+    size = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
+    point &= 0x7F >> size
+    for i in range(1, size):
+        point = point << 6 | data[at + i] & 0x3F
+    return point, at + size
