@@ -1,0 +1,232 @@
+"""Sums over all paths, in float64 probabilities that are rescaled at each token."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.lattice.step import Frontier, push, step
+from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import LANES, load, splat, store
+
+_NEGLIGIBLE = 1e-290  # a prefix this far behind is dropped, before its backward sum can overflow
+_SMALL = 1e-30
+
+
+class Sums(NamedTuple):
+    """A value for each cell, scaled so that `forward * backward` is the cell's posterior."""
+
+    forward: Array
+    """Proportional, within a token, to P(state | tokens up to this one)."""
+    backward: Array
+    weights: Array
+    """The exponential of the cell's score, times its token's scale."""
+
+    @staticmethod
+    def empty(cell_count: int) -> "Sums":
+        return Sums(*np.empty((3, cell_count)))
+
+
+class Posterior:
+    """The distribution over each sequence's paths. A sequence without a path has posteriors of 0, never NaN."""
+
+    def __init__(self, lattice: Lattice, graph: Graph, smooth: bool = True) -> None:
+        """With `smooth` off only the forward pass runs, which is enough for `log_scores` and `filtered`."""
+        self.lattice, self.graph, self.sums = lattice, graph, Sums.empty(len(lattice.scores))
+        self.log_scores = np.empty(len(lattice.offsets) - 1)
+        """For each sequence, the log of the summed scores of its paths."""
+        reverse = graph.reverse if smooth else graph.linear.matrix
+        _sum_all(lattice, graph.linear, reverse, smooth, Frontier.empty(graph.size), self.sums, self.log_scores)
+
+    @cached_property
+    def cells(self) -> Array:
+        """P(state | whole sequence) for each cell."""
+        return self.sums.forward * self.sums.backward
+
+    @cached_property
+    def pooled(self) -> Array:
+        """P(label | whole sequence) for the label of each cell."""
+        pooled = np.empty(len(self.lattice.scores))
+        _pool(self.lattice, self.graph.labels, self.sums, np.zeros(self.graph.labels.max() + 1), pooled)
+        return pooled
+
+    def marginals(self, out: Array) -> Array:
+        """Fill zeros of shape (tokens, labels) with P(label | whole sequence)."""
+        _spread(self.lattice, self.graph.labels, self.sums, True, out)
+        return out
+
+    def filtered(self, out: Array) -> Array:
+        """Fill zeros of shape (tokens, labels) with P(label | tokens up to this one)."""
+        _spread(self.lattice, self.graph.labels, self.sums, False, out)
+        return out
+
+    def expected_steps(self) -> Array:
+        """(states, states): how often each step within a sequence is taken, on average over the paths."""
+        counts = np.zeros_like(self.graph.linear.matrix)
+        _count_all_steps(self.lattice, self.sums, np.zeros(counts.shape[1]), counts)
+        return (counts * self.graph.linear.matrix)[:, : self.graph.size]
+
+
+@kernel
+def _sum_all(
+    lattice: Lattice, steps: Steps, reverse: Array, smooth: bool, frontier: Frontier, sums: Sums, log_scores: Array
+) -> None:
+    for i in range(len(log_scores)):
+        first, last = lattice.offsets[i], lattice.offsets[i + 1]
+        log_scores[i] = forward(lattice, steps, first, last, frontier, sums)
+        if smooth:
+            backward(lattice, steps, reverse, first, last, frontier, sums)
+
+
+@inline
+def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Frontier, sums: Sums) -> float:
+    """forward[t, j] = weight[t, j] * sum_i(forward[t - 1, i] * step[i, j]). Return the sequence's log score."""
+    alpha, reached, weights = sums
+    log_score = 0.0
+    for token in range(first, last):
+        top = _top_score(lattice, token)
+        log_score += top
+        for cell in cells(lattice, token):
+            weights[cell] = lattice.scores[cell] - top
+    for cell in range(np.uint64(lattice.bounds[first]), np.uint64(lattice.bounds[last])):
+        weights[cell] = _exp(weights[cell])
+
+    live, total, product = 0, 1.0, 1.0
+    for token in range(first, last):
+        if token == first:
+            for cell in cells(lattice, token):
+                reached[cell] = steps.start[lattice.states[cell]]
+        else:
+            step(steps.matrix, frontier, live, lattice, token, reached, False)
+        # Each token is scaled by the total of the one before, so that the division holds nothing up.
+        scale, reweighed = 1 / total if total else 0.0, False
+        product *= total
+        if not _SMALL < product < 1 / _SMALL:
+            log_score, product = log_score + math.log(product), 1.0
+        while True:
+            live, total = 0, 0.0
+            for cell in cells(lattice, token):
+                weights[cell] *= scale
+                value = reached[cell] * weights[cell]
+                alpha[cell] = value if value > _NEGLIGIBLE else 0.0
+                total += alpha[cell]
+                live = push(frontier, live, lattice.states[cell], value, value > _NEGLIGIBLE)
+            if total > _SMALL or reweighed:
+                break
+            log_score, reweighed = log_score + _reweigh(lattice, token, reached, scale, weights), True
+    return log_score + math.log(product * _ending(lattice, steps, last, alpha)) if last > first else 0.0
+
+
+@inline
+def _top_score(lattice: Lattice, token: int) -> float:
+    top = np.float32(-np.inf)
+    for cell in cells(lattice, token):
+        top = lattice.scores[cell] if lattice.scores[cell] > top else top
+    return np.float64(top) if top > -np.inf else 0.0
+
+
+@inline
+def _reweigh(lattice: Lattice, token: int, reached: Array, scale: float, weights: Array) -> float:
+    """Weigh a token against its best reachable cell, where its best cell is out of reach; return the change."""
+    top = -np.inf
+    for cell in cells(lattice, token):
+        top = max(top, math.log(reached[cell] * scale) + lattice.scores[cell])
+    for cell in cells(lattice, token):
+        weights[cell] = math.exp(lattice.scores[cell] - top) if reached[cell] > 0 and top > -np.inf else 0.0
+    return top - _top_score(lattice, token)
+
+
+@inline
+def _ending(lattice: Lattice, steps: Steps, last: int, alpha: Array) -> float:
+    total = 0.0
+    for cell in cells(lattice, last - 1):
+        total += alpha[cell] * steps.end[lattice.states[cell]]
+    return total
+
+
+@inline
+def backward(
+    lattice: Lattice, steps: Steps, reverse: Array, first: int, last: int, frontier: Frontier, sums: Sums
+) -> None:
+    """backward[t, i] = sum_j(step[i, j] * weight[t + 1, j] * backward[t + 1, j]), once `forward` has run."""
+    alpha, beta, weights = sums
+    live = 0
+    for token in range(last - 1, first - 1, -1):
+        if token == last - 1:
+            total = _ending(lattice, steps, last, alpha)
+            for cell in cells(lattice, token):
+                beta[cell] = steps.end[lattice.states[cell]] / total if total else 0.0
+        else:
+            step(reverse, frontier, live, lattice, token, beta, False)
+        live = 0
+        for cell in cells(lattice, token):
+            beta[cell] = beta[cell] if alpha[cell] else 0.0
+            live = push(frontier, live, lattice.states[cell], weights[cell] * beta[cell], beta[cell] > 0)
+
+
+@inline
+def _exp(x: float) -> float:
+    """exp(x) for x <= 0, to a few units in the last place, in a form that LLVM vectorises. Below -700 it is 0."""
+    rounded = max(x, -700.0) * 1.4426950408889634 + 6755399441055744.0  # the low bits now hold round(x / ln 2)
+    twos = rounded - 6755399441055744.0
+    r = (max(x, -700.0) - twos * 0.6931471803691238) - twos * 1.9082149292705877e-10
+    r2 = r * r
+    r4 = r2 * r2
+    low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
+    middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
+    high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800 + r * (1 / 39916800)) + r4 * (1 / 479001600)
+    power = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
+    return (low + r4 * (middle + r4 * high)) * power if x > -700.0 else 0.0
+
+
+@inline
+def count_steps(lattice: Lattice, sums: Sums, token: int, amount: float, by_state: Array, counts: Array) -> None:
+    """Add `amount` times the posterior of each step into `token`, still to be multiplied by the step's own value.
+
+    `by_state` is a row of zeros, and is left so.
+    """
+    for cell in cells(lattice, token):
+        by_state[lattice.states[cell]] = amount * sums.weights[cell] * sums.backward[cell]
+    first = -LANES
+    for cell in cells(lattice, token):
+        if lattice.states[cell] >= first + LANES:
+            first = lattice.states[cell] + 0
+            ahead = load(by_state, first)
+            for before in cells(lattice, token - 1):
+                at = lattice.states[before] * counts.shape[1] + first
+                store(counts, at, load(counts, at) + splat(sums.forward[before], counts) * ahead)
+            store(by_state, first, splat(0.0, by_state))
+
+
+@kernel
+def _count_all_steps(lattice: Lattice, sums: Sums, by_state: Array, counts: Array) -> None:
+    for i in range(len(lattice.offsets) - 1):
+        for token in range(lattice.offsets[i] + 1, lattice.offsets[i + 1]):
+            count_steps(lattice, sums, token, 1.0, by_state, counts)
+
+
+@kernel
+def _pool(lattice: Lattice, labels: Array, sums: Sums, by_label: Array, pooled: Array) -> None:
+    for token in range(len(lattice.bounds) - 1):
+        for cell in cells(lattice, token):
+            by_label[labels[lattice.states[cell]]] += sums.forward[cell] * sums.backward[cell]
+        for cell in cells(lattice, token):
+            pooled[cell] = min(by_label[labels[lattice.states[cell]]], 1.0)
+        for cell in cells(lattice, token):
+            by_label[labels[lattice.states[cell]]] = 0.0
+
+
+@kernel
+def _spread(lattice: Lattice, labels: Array, sums: Sums, smooth: bool, out: Array) -> None:
+    for token in range(len(out)):
+        total = 0.0
+        if not smooth:
+            for cell in cells(lattice, token):
+                total += sums.forward[cell]
+        scale = 1 / total if total else 0.0
+        for cell in cells(lattice, token):
+            label = np.uint32(labels[lattice.states[cell]])
+            out[token, label] += sums.forward[cell] * (sums.backward[cell] if smooth else scale)

@@ -1,0 +1,128 @@
+"""Exact posteriors of spans, and the best set of them.
+
+A span of kind k is the label 2k + 1, then the label 2k + 2 to its last token, and then anything else. So its posterior
+is that of a run that lasts so far, less that of a run that lasts one token longer.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.lattice.forward_backward import Posterior, Sums
+from tagger.lattice.step import Frontier, push
+from tagger.lattice.structure import Lattice, cells
+from tagger.runtime.jit import inline, kernel
+
+
+class ScoredSpans(NamedTuple):
+    starts: Array
+    ends: Array
+    kinds: Array
+    probabilities: Array
+
+
+def span_posteriors(posterior: Posterior, starts: Array, ends: Array, kinds: Array) -> Array:
+    return _follow(posterior, starts, ends, kinds, np.inf).probabilities
+
+
+def likely_spans(posterior: Posterior, floor: float) -> ScoredSpans:
+    """Every span whose posterior is at least `floor`, which is above 0, in order of start. They may overlap."""
+    lattice, labels = posterior.lattice, posterior.graph.labels
+    likely = np.flatnonzero((posterior.pooled >= floor) & (labels % 2 == 1)[lattice.states])
+    tokens = np.searchsorted(lattice.bounds, likely, side="right") - 1
+    starts, kinds = np.divmod(np.unique(tokens * len(labels) + labels[lattice.states[likely]] // 2), len(labels))
+    return _follow(posterior, starts, starts, kinds.astype(np.int32), floor)
+
+
+def best_disjoint(starts: Array, ends: Array, gains: Array) -> Array:
+    """Which of the spans, in order of start, to take for the greatest total gain without overlap."""
+    taken = np.zeros(len(starts), np.bool_)
+    _schedule(np.searchsorted(starts, ends), gains, np.zeros(len(starts) + 1), taken)
+    return taken
+
+
+def _follow(posterior: Posterior, starts: Array, ends: Array, kinds: Array, floor: float) -> ScoredSpans:
+    lattice, graph, room = posterior.lattice, posterior.graph, len(starts)
+    limits = lattice.offsets[np.searchsorted(lattice.offsets, starts, side="right")]
+    run, onward = Frontier.empty(graph.size), Frontier.empty(graph.size)
+    while True:
+        found = ScoredSpans(
+            np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
+        )
+        seeds = starts, ends, kinds, limits
+        count = _follow_runs(
+            lattice, graph.linear.matrix, graph.labels, posterior.sums, seeds, floor, run, onward, found
+        )
+        if count <= room:
+            return ScoredSpans(*(field[:count] for field in found))
+        room = count
+
+
+@kernel
+def _follow_runs(
+    lattice: Lattice,
+    matrix: Array,
+    labels: Array,
+    sums: Sums,
+    seeds: tuple[Array, Array, Array, Array],
+    floor: float,
+    run: Frontier,
+    onward: Frontier,
+    found: ScoredSpans,
+) -> int:
+    """From each start, record the span with the given end and all that reach `floor`. Return the room needed."""
+    starts, ends, kinds, limits = seeds
+    count = 0
+    for i in range(len(starts)):
+        live, lasting, end = 0, 0.0, starts[i] + 1
+        for cell in cells(lattice, starts[i]):
+            if labels[lattice.states[cell]] == 2 * kinds[i] + 1:
+                live = push(run, live, lattice.states[cell], sums.forward[cell], True)
+                lasting += sums.forward[cell] * sums.backward[cell]
+        while end <= ends[i] or lasting >= floor:
+            longer = 0.0
+            if end < limits[i]:
+                live, longer = _extend(lattice, matrix, labels, sums, end, 2 * kinds[i] + 2, run, live, onward)
+            if end == ends[i] or lasting - longer >= floor:
+                if count < len(found.starts):
+                    found.starts[count], found.ends[count], found.kinds[count] = starts[i], end, kinds[i]
+                    found.probabilities[count] = min(max(lasting - longer, 0.0), 1.0)
+                count += 1
+            run, onward, lasting, end = onward, run, longer, end + 1
+    return count
+
+
+@inline
+def _extend(
+    lattice: Lattice,
+    matrix: Array,
+    labels: Array,
+    sums: Sums,
+    token: int,
+    label: int,
+    run: Frontier,
+    live: int,
+    onward: Frontier,
+) -> tuple[int, float]:
+    """Carry a run on to the cells of one label. Return their count and the longer run's posterior."""
+    count, posterior = 0, 0.0
+    for cell in cells(lattice, token):
+        state = lattice.states[cell]
+        if labels[state] == label:
+            value = 0.0
+            for i in range(live):
+                value += run.values[i] * matrix[run.states[i], state] * sums.weights[cell]
+            count = push(onward, count, state, value, True)
+            posterior += value * sums.backward[cell]
+    return count, posterior
+
+
+@kernel
+def _schedule(next_free: Array, gains: Array, best_from: Array, taken: Array) -> None:
+    for i in range(len(gains) - 1, -1, -1):
+        best_from[i] = max(best_from[i + 1], gains[i] + best_from[next_free[i]])
+    i = 0
+    while i < len(gains):
+        taken[i] = best_from[i] > best_from[i + 1]
+        i = next_free[i] if taken[i] else i + 1

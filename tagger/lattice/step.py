@@ -1,0 +1,54 @@
+"""The step from one token to its neighbour, which Viterbi, forward and backward all take.
+
+It is sparse on both sides and vectorised between: only live states are stepped from, and a vector of neighbouring
+states is computed only where a candidate lies in it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.lattice.structure import Lattice, cells
+from tagger.runtime.jit import inline
+from tagger.runtime.simd import LANES, load, maximum, splat, store
+
+
+class Frontier(NamedTuple):
+    """The live states of the token just passed, with their values. Its user keeps the count."""
+
+    states: Array
+    values: Array
+    window: Array
+    """Room for one vector."""
+
+    @staticmethod
+    def empty(states: int, dtype: Any = np.float64) -> "Frontier":
+        return Frontier(np.empty(states + 1, np.uint16), np.empty(states + 1, dtype), np.empty(LANES, dtype))
+
+
+@inline
+def push(frontier: Frontier, live: int, state: int, value: float, alive: bool) -> int:
+    """Add a state if it is alive, without a branch, and return the new count."""
+    frontier.states[np.uint64(live)] = state
+    frontier.values[np.uint64(live)] = value
+    return live + alive
+
+
+@inline
+def step(matrix: Array, frontier: Frontier, live: int, lattice: Lattice, token: int, out: Array, best: bool) -> None:
+    """out[cell] = max_i(value_i + matrix[i, state]) if `best`, else sum_i(value_i * matrix[i, state])."""
+    first = -LANES
+    for cell in cells(lattice, token):
+        state = np.int64(lattice.states[cell])
+        if state >= first + LANES:
+            first = state
+            reached = splat(-np.inf if best else 0.0, matrix)
+            for i in range(np.uint64(live)):
+                value, row = (
+                    splat(frontier.values[i], matrix),
+                    load(matrix, frontier.states[i] * matrix.shape[1] + first),
+                )
+                reached = maximum(reached, value + row) if best else reached + value * row
+            store(frontier.window, 0, reached)
+        out[cell] = frontier.window[np.uint64(state - first)]

@@ -1,0 +1,91 @@
+"""The two inputs of every recurrence: the scores of states at tokens, and the scores of steps between states."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, offsets_of, row_of
+from tagger.runtime.jit import inline
+from tagger.runtime.simd import LANES
+
+
+class Lattice(NamedTuple):
+    """A cell is one candidate state at one token. Every token has at least one."""
+
+    offsets: Array
+    """int64: sequence i is the tokens `offsets[i]:offsets[i + 1]`."""
+    bounds: Array
+    """int64: token t has the cells `bounds[t]:bounds[t + 1]`."""
+    states: Array
+    """uint16: each cell's state, ascending within a token."""
+    scores: Array
+    """float32 or float64: each cell's log score. Minus infinity rules the cell out."""
+
+    @staticmethod
+    def dense(scores: Array, offsets: Array) -> "Lattice":
+        """Every state is a candidate at every token; `scores` is (tokens, states)."""
+        tokens, count = scores.shape
+        states = np.tile(np.arange(count, dtype=np.uint16), tokens)
+        return Lattice(offsets, np.arange(0, (tokens + 1) * count, count), states, scores.reshape(-1))
+
+    def masked(self, allowed: Array) -> "Lattice":
+        """Rule out the cells that are not allowed: pins, partial labels and beams are all this."""
+        return self._replace(scores=np.where(allowed, self.scores, -np.inf))
+
+    def compacted(self) -> "Lattice":
+        """The same lattice without cells that are ruled out, but for each token's first."""
+        kept = self.scores > -np.inf
+        kept[self.bounds[:-1]] = True
+        return Lattice(self.offsets, offsets_of(kept)[self.bounds], self.states[kept], self.scores[kept])
+
+    def tokens(self) -> Array:
+        """Each cell's token."""
+        return row_of(self.bounds)
+
+
+class Steps(NamedTuple):
+    """Values for starting in a state, stepping from a row's state to a column's, and ending in a state."""
+
+    start: Array
+    matrix: Array
+    """Rows have room past the last state for a vector to be loaded."""
+    end: Array
+
+
+class Graph:
+    """Log scores of the steps between states; minus infinity forbids one. Several states may share a label."""
+
+    def __init__(self, start: Array, matrix: Array, end: Array, labels: Array | None = None) -> None:
+        self.size = len(start)
+        self.log = Steps(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
+        self.labels = np.arange(self.size, dtype=np.int32) if labels is None else labels.astype(np.int32)
+
+    @cached_property
+    def linear(self) -> Steps:
+        """The exponentials of the scores, in float64."""
+        return Steps(*(np.exp(part, dtype=np.float64) for part in self.log))
+
+    @cached_property
+    def reverse(self) -> Array:
+        """`linear.matrix` with a row for each state stepped to."""
+        return padded(self.linear.matrix[:, : self.size].T, 0.0)
+
+    @cached_property
+    def validity(self) -> "Graph":
+        """The same steps, all scoring 0."""
+        start, matrix, end = (np.where(part > -np.inf, 0, part) for part in self.log)
+        return Graph(start, matrix[:, : self.size], end, self.labels)
+
+
+def padded(matrix: Array, fill: float) -> Array:
+    rows, columns = matrix.shape
+    result = np.full((rows, (columns // LANES + 2) * LANES), fill, matrix.dtype)
+    result[:, :columns] = matrix
+    return result
+
+
+@inline
+def cells(lattice: Lattice, token: int) -> Any:
+    """A token's cells. They are unsigned, which spares each use a check for a negative index."""
+    return range(np.uint64(lattice.bounds[token]), np.uint64(lattice.bounds[token + 1]))

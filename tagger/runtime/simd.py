@@ -1,0 +1,82 @@
+"""Sixteen floats as one value inside kernels, with `+`, `*` and `maximum`.
+
+LLVM will not vectorise loops as short as a tag set. It does fit these vectors to whatever registers the machine has.
+Loads and stores take a flat index and check nothing, so arrays need `LANES` elements of room past the last index.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    element = builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    return builder.bitcast(element, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, *args), align=1)
+
+    return Lanes(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+
+    return types.void(array, types.int64, Lanes(array.dtype)), generate
+
+
+@intrinsic
+def splat(typing: Any, value: Any, like: Any) -> Any:
+    """`value` in every lane, as the type of the array `like`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        blank, index = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined), ir.IntType(32)
+        first = builder.insert_element(blank, context.cast(builder, args[0], value, like.dtype), index(0))
+        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, LANES), None))
+
+    return Lanes(like.dtype)(value, like), generate
+
+
+def _lanewise(instruction: Any) -> Any:
+    @intrinsic
+    def operation(typing: Any, left: Any, right: Any) -> Any:
+        return left(left, left), lambda context, builder, signature, args: instruction(builder, *args)
+
+    return operation
+
+
+maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_add = _lanewise(lambda builder, a, b: builder.fadd(a, b))
+_multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
+
+
+def _define(symbol: Any, operation: Any) -> None:
+    options = {"_nrt": False, "forceinline": True}
+    overload(symbol, jit_options=options)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Lanes) else None)
+
+
+for _symbol in (operator.add, operator.iadd):
+    _define(_symbol, _add)
+_define(operator.mul, _multiply)
