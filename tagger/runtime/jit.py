@@ -38,7 +38,7 @@ def inline(function: Function) -> Function:
 
 
 def _compile(function: Function, nogil: bool) -> Function:
-    root = _cache_root()
+    root = cache_root()
     if root is None:
         return numba.njit(nogil=nogil, **_OPTIONS)(function)
     # numba reads this setting once, as it wraps the function; other users of numba keep theirs.
@@ -50,7 +50,8 @@ def _compile(function: Function, nogil: bool) -> Function:
 
 
 @cache
-def _cache_root() -> Path | None:
+def cache_root() -> Path | None:
+    """The folder for what is worked out once for each machine, or None if it cannot be written."""
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqtagger"))
     try:
         root.mkdir(parents=True, exist_ok=True)
