@@ -1,17 +1,247 @@
 """Labelled sentences, and where they came from."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-from tagger.data.sentences import Sentences
+import numpy as np
+
+from tagger.corpus import schemes
+from tagger.data import pylists
+from tagger.data.arrays import Array, ranges
+from tagger.data.sentences import Sentences, is_arrow
+from tagger.data.spans import iob2_names, span_types
+from tagger.data.strings import Strings
 from tagger.data.tags import Tags
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
+
+MOST_TAGS = 4096
+
+
+class Problem(NamedTuple):
+    """One kind of thing that was left out or repaired, and the line of each case."""
+
+    what: str
+    lines: list[int]
 
 
 @dataclass
+class Origin:
+    """One file or data set, and how it was read."""
+
+    name: str = "the sentences"
+    layout: str = "lists"
+    token_column: str | None = None
+    tag_column: str | None = None
+    scheme: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, what: str, lines: Array | list[int]) -> None:
+        if len(lines):
+            self.problems.append(Problem(what, np.asarray(lines).tolist()))
+
+
+@dataclass(eq=False, repr=False)
 class Corpus:
     sentences: Sentences
     tags: Tags
-    """Span tags as valid IOB2, named by `iob2_names`; other tags as they are."""
+    """Span tags as valid IOB2, named by `iob2_names`; other tags as they are, with sorted names."""
     written: Tags
     """The tags as the source spelled them, unrepaired."""
-    scheme: str | None
-    """The span scheme of `written`, or None where the tags are not spans."""
+    origins: list[Origin]
+    origin_ids: Array
+    """For each sentence, its place in `origins`."""
+    lines: Array
+    """For each token, its line in a file, or else the number of its record."""
+    texts: Strings | None = None
+    """Each sentence's raw text, where the source has it."""
+    paragraph_starts: Array | None = None
+    """The numbers of the sentences that open a paragraph, where the source marks them."""
+    layers: list[str] = field(default_factory=list)
+    """The columns that look like tags, in the source's order. Empty once the user has named one."""
+    open_layer: Callable[[str], "Corpus"] | None = None
+
+    @staticmethod
+    def of(data: Any, tags: Any = None) -> "Corpus":
+        """A corpus as it is, anything that `read` takes, or sentences with their tags (None where unlabelled)."""
+        if tags is None:
+            if isinstance(data, Corpus):
+                return data
+            if not (isinstance(data, str | os.PathLike) or type(data).__module__.startswith("datasets.")):
+                raise InputError("give the sentences' tags as well, or a corpus from tagger.read")
+            from tagger.corpus.sources import read
+
+            return read(data)
+        sentences = Sentences.of(data)
+        written = tags if isinstance(tags, Tags) else _tags_of(tags)
+        if len(written) != len(sentences):
+            raise InputError(f"there are {len(sentences):,} sentences but {len(written):,} lists of tags")
+        lengths, tag_lengths = np.diff(sentences.offsets), np.diff(written.offsets)
+        for i in np.flatnonzero(lengths != tag_lengths)[:1]:
+            raise InputError(f"sentence {i + 1} has {lengths[i]} tokens but {tag_lengths[i]} tags")
+        lines = np.repeat(np.arange(1, len(lengths) + 1, dtype=np.int32), lengths)
+        return Corpus.from_written(sentences, written, Origin(), lines)
+
+    @staticmethod
+    def from_written(sentences: Sentences, written: Tags, origin: Origin, lines: Array) -> "Corpus":
+        """Work out the scheme of one source's tags, and put them in the standard form."""
+        for stray in schemes.strays(written)[:1]:
+            line = int(lines[np.argmax(written.ids == written.names.index(stray))])
+            message = f"the tag {stray!r} stands among span tags but is neither O nor prefixed, as B-PER is; correct it"
+            if origin.layout == "lists":
+                raise InputError(f"sentence {line}: {message}")
+            raise InputError(message, origin.name, line)
+        scheme = schemes.detect(written)
+        tags = schemes.to_iob2(written, scheme) if scheme else written.numbered_as(sorted(written.names))
+        origin = replace(origin, scheme=scheme, problems=list(origin.problems))
+        return Corpus(sentences, tags, written, [origin], np.zeros(len(sentences), np.int32), lines)
+
+    @staticmethod
+    def concat(parts: "list[Corpus]") -> "Corpus":
+        """Join corpora, whatever their schemes."""
+        if len(parts) == 1:
+            return parts[0]
+        kinds = {part.scheme is None: part.sources[0] for part in parts}
+        if len(kinds) > 1:
+            raise InputError(
+                f"{kinds[False]} has span tags but {kinds[True]} has tags of another kind; "
+                "use them apart, or choose with --tag-column"
+            )
+        tags = Tags.concat([part.tags for part in parts])
+        firsts = accumulate((len(part.origins) for part in parts), initial=0)
+        shifts = accumulate(map(len, parts), initial=0)
+        texts = [part.texts for part in parts if part.texts is not None]
+        paragraphs = [
+            (np.arange(len(part)) if part.paragraph_starts is None else part.paragraph_starts) + shift
+            for part, shift in zip(parts, shifts, strict=False)
+        ]
+        return Corpus(
+            Sentences.concat([part.sentences for part in parts]),
+            tags.numbered_as(iob2_names(span_types(tags.names)) if parts[0].scheme else sorted(tags.names)),
+            Tags.concat([part.written for part in parts]),
+            [origin for part in parts for origin in part.origins],
+            np.concatenate([part.origin_ids + first for part, first in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.lines for part in parts]),
+            Strings.concat(texts) if len(texts) == len(parts) else None,
+            np.concatenate(paragraphs) if any(part.paragraph_starts is not None for part in parts) else None,
+            [name for name in parts[0].layers if all(name in part.layers for part in parts)],
+            lambda name: Corpus.concat([part.with_layer(name) for part in parts]),
+        )
+
+    @property
+    def scheme(self) -> str | None:
+        """The span scheme of `written`, "mixed" where the sources differ, or None where the tags are not spans."""
+        return self.origins[0].scheme if len({origin.scheme for origin in self.origins}) == 1 else "mixed"
+
+    @property
+    def sources(self) -> list[str]:
+        return [origin.name for origin in self.origins]
+
+    @property
+    def column(self) -> str | None:
+        """The name, or else the number, of the tag column that was taken."""
+        return self.origins[0].tag_column
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __repr__(self) -> str:
+        return f"<Corpus: {len(self):,} sentences, {len(self.lines):,} tokens, {len(self.tags.names):,} tags>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"layers": [], "open_layer": None}  # the other columns stay with the file
+
+    def take(self, rows: slice | Array) -> "Corpus":
+        """The chosen sentences, by slice or by an array of their numbers."""
+        offsets, paragraphs = self.sentences.offsets, self.paragraph_starts
+        if paragraphs is not None:
+            paragraph_of = np.searchsorted(paragraphs, np.arange(len(self))[rows], "right")
+            paragraphs = np.flatnonzero(np.diff(paragraph_of, prepend=-1))
+        return replace(
+            self,
+            sentences=self.sentences.take(rows),
+            tags=self.tags.take(rows),
+            written=self.written.take(rows),
+            origin_ids=self.origin_ids[rows],
+            lines=self.lines[ranges(offsets[:-1][rows], offsets[1:][rows])[0]],
+            texts=None if self.texts is None else self.texts.take(rows),
+            paragraph_starts=paragraphs,
+            open_layer=lambda name: self.with_layer(name).take(rows),
+        )
+
+    def place(self, token: int) -> tuple[str, int]:
+        """The source and line of a token, by its flat position."""
+        sentence = np.searchsorted(self.sentences.offsets, token, "right") - 1
+        return self.origins[self.origin_ids[sentence]].name, int(self.lines[token])
+
+    def strict(self, gold_scheme: str | None = None) -> tuple[Tags, int]:
+        """IOB2 without the ill-formed spans, and how many tags were invalid.
+
+        For a system's output give the gold corpus's scheme, which holds unless the prefixes show another.
+        """
+        ids, invalid = self.tags.ids.copy(), 0
+        for own in {origin.scheme for origin in self.origins if origin.scheme}:
+            scheme = schemes.scheme_to_hold_to(own, gold_scheme or own)
+            rows = np.array([origin.scheme == own for origin in self.origins])[self.origin_ids]
+            written = self.written.take(np.flatnonzero(rows))
+            tags = schemes.to_iob2(written, scheme, strict=True).numbered_as(self.tags.names)
+            ids[np.repeat(rows, np.diff(self.tags.offsets))] = tags.ids
+            invalid += len(schemes.invalid(written, scheme))
+        return Tags(self.tags.names, ids, self.tags.offsets), invalid
+
+    def with_layer(self, column: str | int) -> "Corpus":
+        """The same sentences with the tags of another column: a name, or a number from 1."""
+        if self.open_layer is None:
+            raise InputError("there are no other tag columns", self.sources[0])
+        return self.open_layer(str(column))
+
+    def matching(self, labels: list[str]) -> "Corpus":
+        """The same sentences with the tag column that best fits a model's labels."""
+        best, best_fit = self, schemes.fit(self.tags, self.scheme is not None, labels)
+        for name in self.layers:
+            if best_fit < 1 and name != self.column:
+                with suppress(InputError):  # a column that cannot be read does not fit
+                    other = self.with_layer(name)
+                    if (fit := schemes.fit(other.tags, other.scheme is not None, labels)) > best_fit:
+                        best, best_fit = other, fit
+        if not best_fit:
+            raise InputError(
+                f"the tags ({some(self.tags.names)}) do not match the model's ({some(labels)}); "
+                "use a corpus with the model's tag set, or name its column with --tag-column",
+                self.sources[0],
+            )
+        if best is not self:
+            log.info("%s: taking the tags from column %s, which fits the model.", self.sources[0], best.column)
+        return best
+
+
+def some(names: list[str], most: int = 8) -> str:
+    """The first few names for a message, with any control character spelled out."""
+    shown = [name if name.isprintable() else repr(name) for name in names[:most]]
+    return ", ".join(shown) + (", ..." if len(names) > most else "")
+
+
+def number_tags(cells: Strings, offsets: Array, source: str | None = None, blanks: tuple[str, ...] = ("",)) -> Tags:
+    """Tags from a string for each token. Spaces around a tag do not count, and `blanks` mean unlabelled."""
+    values, ids = cells.distinct()
+    if len(values) > MOST_TAGS:
+        raise InputError(
+            f"the tag column has {len(values):,} different values, over the limit of {MOST_TAGS:,}, so it is "
+            "probably the wrong one" + ("; choose with --tag-column" if source else ""),
+            source,
+        )
+    spelled = [name.strip() for name in values.to_list()]
+    return Tags(spelled, ids, offsets).numbered_as([name for name in dict.fromkeys(spelled) if name not in blanks])
+
+
+def _tags_of(tags: Any) -> Tags:
+    rows, offsets = pylists.measure(tags.to_pylist() if is_arrow(tags) else tags)
+    try:
+        cells = pylists.flatten(rows, offsets[-1])
+    except InputError:
+        cells = pylists.flatten([["" if tag is None else tag for tag in row] for row in rows], offsets[-1])
+    return number_tags(Strings.from_packed(*cells), offsets)

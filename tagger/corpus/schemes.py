@@ -1,0 +1,177 @@
+"""Tag schemes: telling span tags from others, and converting between any scheme and IOB2."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.spans import iob2_names, span_types
+from tagger.data.tags import UNLABELLED, Tags
+
+PREFIXES = {"iob2": "BIIB", "iob1": "IIII", "io": "IIII", "bioes": "BIES", "bilou": "BILU", "bmes": "BMES"}
+"""Each scheme's prefix for a span's first, inner, last and only token."""
+UNPREFIXED = "unprefixed"
+"""The scheme of O and bare types, where a run of one type is one span."""
+BARE_TYPE = "ENTITY"
+"""The type given to the spans of bare B, I and O."""
+
+_BEGIN, _INSIDE, _END, _SINGLE, _OUTSIDE, _UNKNOWN = range(6)
+_ROLES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE, "O": _OUTSIDE}
+_NO_LABEL = ("_", "?")
+_PREFIXED = re.compile(r"([BIMELSU])(?:[-_](.+))?|(.+)[-_]([BIES])|O", re.IGNORECASE)
+_ENTITY_TYPE = re.compile(r"(per(s|son)?|loc(ation)?|org(ani[sz]ation)?|misc|gpe|date)\b", re.IGNORECASE)
+_PART_OF_SPEECH = re.compile(
+    r"AD[JPV]|AUX|[CS]?CONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SYM|VERB"
+    r"|CC|CD|W?DT|IN|JJ[RS]?|MD|NNP?S?|PRP\$?|RB[RS]?|TO|VB[DGNPZ]?"
+)
+
+
+def _parse(name: str) -> tuple[str, str] | None:
+    """A span tag's prefix and type."""
+    if not (match := _PREFIXED.fullmatch(name)):
+        return None
+    return (match[1] or match[4] or "O").upper(), match[2] or match[3] or BARE_TYPE
+
+
+def _counts(tags: Tags) -> dict[str, int]:
+    counts = np.bincount(tags.ids + 1, minlength=len(tags.names) + 1)[1:].tolist()
+    return {name: count for name, count in zip(tags.names, counts, strict=True) if count and name not in _NO_LABEL}
+
+
+def detect(written: Tags) -> str | None:
+    """The scheme that the tags are in, or None where they are not span tags."""
+    counts = _counts(written)
+    parsed = [tag for tag in map(_parse, counts) if tag]
+    prefixes = {prefix for prefix, _ in parsed}
+    if len(parsed) < len(counts):
+        return UNPREFIXED if _are_bare_types(counts) else None
+    letters = all(len(name) == 1 for name in counts)  # which could be a few classes of any kind
+    if letters and not ("O" in prefixes or prefixes >= {"B", "I"} or prefixes >= {"B", "E"}):
+        return None
+    for scheme, marks in (("bilou", "LU"), ("bmes", "M"), ("bioes", "ES")):
+        if prefixes & set(marks):
+            return scheme
+    if "I" not in prefixes:
+        return "iob2"
+    if "B" not in prefixes:
+        return "io"
+    return "iob1" if len(invalid(written, "iob1")) < len(invalid(written, "iob2")) else "iob2"
+
+
+def _are_bare_types(counts: dict[str, int]) -> bool:
+    """Some sets for parts of speech have an O as well, such as the pronoun among one-letter tags for tweets."""
+    types = [name for name in counts if name != "O"]
+    if "O" not in counts or 2 * sum(bool(_PART_OF_SPEECH.fullmatch(name)) for name in types) > len(types):
+        return False
+    if 2 * sum(len(name) == 1 for name in types) > len(types):
+        return 3 * counts["O"] > 2 * sum(counts.values())
+    return counts["O"] == max(counts.values()) or any(map(_ENTITY_TYPE.match, types))
+
+
+def strays(written: Tags) -> list[str]:
+    """The tags without a prefix in what is otherwise a column of prefixed span tags."""
+    counts = _counts(written)
+    odd = [name for name in counts if not _parse(name)]
+    prefixed = sum(name.startswith(("B-", "I-", "B_", "I_", "S-", "U-")) for name in counts)
+    mostly = 2 * sum(counts[name] for name in odd) < sum(counts.values())
+    return odd if (prefixed and mostly) or 2 * prefixed >= len(counts) else []
+
+
+def scheme_to_hold_to(own: str, gold: str) -> str:
+    """The scheme for strict scoring of a system's tags: the gold one, unless their prefixes show another."""
+    return gold if {own, gold} <= {"io", "iob1", "iob2"} else own
+
+
+class _Reading(NamedTuple):
+    """What each token's tag says, given the one before it."""
+
+    types: list[str]
+    roles: Array
+    kinds: Array
+    follows: Array
+    """The token before, in the same sentence, has the same type."""
+    continues: Array
+    """The token goes on with a span that is open, or that an unlabelled token may have opened."""
+    first: Array
+    """Whether each token starts a sentence, and True for the end."""
+
+
+def _read(written: Tags, scheme: str) -> _Reading:
+    parsed = [
+        None if name in _NO_LABEL else ("I", name) if scheme == UNPREFIXED and name != "O" else _parse(name)
+        for name in written.names
+    ]
+    types = sorted({tag[1] for tag in parsed if tag and tag[0] != "O"})
+    place = {kind: i for i, kind in enumerate(types)}
+    roles = np.array([_ROLES[tag[0]] if tag else _UNKNOWN for tag in (*parsed, None)], np.int8).take(written.ids)
+    kinds = np.array([place[tag[1]] if tag and tag[0] != "O" else -1 for tag in (*parsed, None)], np.int32)
+    kinds = kinds.take(written.ids)
+    first = np.zeros(len(roles) + 1, bool)
+    first[written.offsets] = True
+    before = np.roll(roles, 1)
+    follows = (kinds == np.roll(kinds, 1)) & ~first[:-1]
+    is_open = follows & (before <= _INSIDE) | (before == _UNKNOWN) & ~first[:-1]
+    return _Reading(types, roles, kinds, follows, is_open & ((roles == _INSIDE) | (roles == _END)), first)
+
+
+def _breaks(reading: _Reading, scheme: str) -> Array:
+    _, roles, _, follows, continues, first = reading
+    if scheme in ("io", UNPREFIXED):
+        return np.zeros(len(roles), bool)
+    if scheme == "iob1":
+        return (roles == _BEGIN) & ~follows & (first[:-1] | (np.roll(roles, 1) != _UNKNOWN))
+    orphans = ((roles == _INSIDE) | (roles == _END)) & ~continues
+    if scheme == "iob2":
+        return orphans
+    return orphans | (roles <= _INSIDE) & (first[1:] | ~np.roll(continues | (roles == _UNKNOWN), -1))
+
+
+def invalid(written: Tags, scheme: str) -> Array:
+    """The flat positions of the tags that the scheme does not allow where they stand."""
+    return np.flatnonzero(_breaks(_read(written, scheme), scheme))
+
+
+def to_iob2(written: Tags, scheme: str, strict: bool = False) -> Tags:
+    """Valid IOB2. Ill-formed spans are repaired as in seqeval's default mode, or dropped as in its strict mode."""
+    reading = _read(written, scheme)
+    types, roles, kinds, follows, continues, first = reading
+    if strict and scheme == "iob1":
+        # seqeval drops a misplaced B, though not the rest of its span, and a lone B just before another type's B.
+        cut_short = (roles == _BEGIN) & np.roll((roles == _BEGIN) & ~follows, -1) & ~first[1:]
+        dropped = _breaks(reading, scheme) | cut_short
+        kinds, continues = np.where(dropped, -1, kinds), continues & ~np.roll(dropped, 1)
+    elif strict:
+        span = np.cumsum(~continues)
+        kinds = np.where(np.isin(span, span[_breaks(reading, scheme)]), -1, kinds)
+    ids = np.maximum(2 * kinds + 1 + continues, 0, dtype=np.int32)
+    ids[roles == _UNKNOWN] = UNLABELLED
+    return Tags(iob2_names(types), ids, written.offsets)
+
+
+def from_iob2(tags: Tags, scheme: str) -> Tags:
+    """Valid IOB2 in one of the schemes of PREFIXES."""
+    types = span_types(tags.names)
+    _, roles, kinds, follows, continues, first = _read(tags.numbered_as(iob2_names(types)), "iob2")
+    goes_on = np.roll(continues, -1) & ~first[1:]
+    place = np.where(continues, np.where(goes_on, _INSIDE, _END), np.where(goes_on, _BEGIN, _SINGLE))
+    prefixes = PREFIXES[scheme]
+    if scheme == "iob1":
+        prefixes, place = "BIII", np.where(follows & ~continues, _BEGIN, _INSIDE)
+    spelled = ["O", *(f"{prefix}-{kind}" for kind in types for prefix in prefixes)]
+    ids = np.where(kinds >= 0, 4 * kinds + 1 + place, np.where(roles == _UNKNOWN, UNLABELLED, 0))
+    return Tags(spelled, ids.astype(np.int32), tags.offsets).numbered_as(list(dict.fromkeys(spelled)))
+
+
+def fit(tags: Tags, spans: bool, labels: list[str]) -> float:
+    """How well tags suit a model's labels, from 0 (they are another tag set) to 1 (the very same)."""
+    counts, known = _counts(tags), set(labels)
+    if spans != ("O" in known and all(name == "O" or name[:2] in ("B-", "I-") for name in known)):
+        return 0.0
+    if spans:
+        counts = {name[2:]: count for name, count in counts.items() if name[:2] == "B-"}
+        known = set(span_types(labels))
+        if not counts or not known:
+            return 1e-9  # nothing tells against them
+    covered = sum(count for name, count in counts.items() if name in known) / max(sum(counts.values()), 1)
+    return covered * len(known & set(counts)) / len(known) if spans or covered >= 0.5 else 0.0
