@@ -1,0 +1,45 @@
+"""The frame of a self-contained page, and the markup of a highlighted entity. All text is escaped here."""
+
+import zlib
+from html import escape
+
+MARK_STYLE = """
+mark.entity { color: inherit; background: hsl(var(--hue) 80% 55% / .28); border-radius: .3em; padding: .12em .3em;
+  -webkit-box-decoration-break: clone; box-decoration-break: clone; }
+mark.entity small { font-size: .7em; font-weight: 600; margin-left: .45em; white-space: nowrap; user-select: none; }
+"""
+_PAGE_STYLE = """
+:root { color-scheme: light dark; }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
+"""
+PAGE_END = "</body>\n</html>\n"
+
+_HUES = {"PER": 265, "ORG": 200, "LOC": 35, "MISC": 130}  # the commonest labels must not look alike
+
+
+def page_start(title: str, style: str = "") -> str:
+    return (
+        '<!DOCTYPE html>\n<html>\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n<style>{_PAGE_STYLE}{MARK_STYLE}{style}</style>\n</head>\n<body>\n"
+    )
+
+
+def page(title: str, body: str, style: str = "") -> str:
+    """`body` is markup, and `style` is CSS to add."""
+    return page_start(title, style) + body + PAGE_END
+
+
+def hue(label: str) -> int:
+    """A label's colour, in degrees. It is the same on every page."""
+    return _HUES.get(label, zlib.crc32(label.encode()) % 360)
+
+
+def mark_parts(label: str) -> tuple[str, str, str]:
+    """The markup before an entity's text, between that and a note such as its confidence, and after the note."""
+    return f'<mark class="entity" style="--hue:{hue(label)}">', f"<small>{escape(label)} ", "</small></mark>"
+
+
+def mark(text: str, label: str, note: str = "") -> str:
+    before, between, after = mark_parts(label)
+    return before + escape(text) + between + escape(note) + after
