@@ -1,0 +1,167 @@
+"""Hidden states that emit vectors of independent normal values."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.markov import checks
+from tagger.markov.hmm import HiddenMarkovModel
+from tagger.runtime.errors import InputError
+from tagger.runtime.jit import kernel
+
+_FLOOR = 1e-8  # of a feature's variance over all the data, so that its unit does not matter
+_SMALLEST_VARIANCE = 1e-300
+_KMEANS_SAMPLES = 200  # for each state
+
+
+@dataclass(eq=False, kw_only=True)
+class GaussianHMM(HiddenMarkovModel):
+    """Samples are rows of features; a flat array is one feature. `means_` is (states, features)."""
+
+    covariance_type: str = "diag"
+    min_covar: float | None = None
+    """The floor under learnt variances. By default, 1e-8 of the feature's variance over all the data."""
+    covars_prior: float = 0.0
+    """Added to each state's sum of squared deviations."""
+
+    _EMISSION_NAMES = ("means_", "covars_")
+
+    @property
+    def covars_(self) -> Array:
+        """Read as (states, features, features) diagonal matrices. Assign those, or (states, features) variances."""
+        if "covars_" not in vars(self):
+            raise AttributeError("the model has no covars_ yet; call fit, or assign them")
+        matrices = self._variances[:, :, None] * np.eye(self._variances.shape[1])
+        matrices.flags.writeable = False  # a change to this copy would be lost
+        return matrices
+
+    @covars_.setter
+    def covars_(self, value: Any) -> None:
+        variances = checks.rows(value, "covars_")
+        if variances.ndim == 3 and variances.shape[1] == variances.shape[2]:
+            checks.require(np.eye(variances.shape[1], dtype=bool) | (variances == 0), variances, "covars_", "0")
+            variances = variances.diagonal(axis1=1, axis2=2)
+        variances = checks.floats(variances, "covars_", (self.n_components, None))
+        checks.require(variances >= _SMALLEST_VARIANCE, variances, "covars_", "a variance above 0")
+        vars(self)["covars_"] = variances.copy()
+
+    @property
+    def _variances(self) -> Array:
+        return vars(self)["covars_"]
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.covariance_type != "diag":
+            raise InputError(f"the only covariance_type is 'diag', not {self.covariance_type!r}")
+        checks.amount(self.covars_prior, "covars_prior")
+        if self.min_covar is not None:
+            checks.amount(self.min_covar, "min_covar")
+
+    def _check_emissions(self) -> None:
+        self.means_: Array = checks.floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None))
+        checks.floats(self._variances, "covars_", self.means_.shape)
+
+    def _samples(self, X: Any) -> Array:
+        features = None
+        if hasattr(self, "means_"):
+            features = checks.floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None)).shape[1]
+        return checks.floats(checks.rows(X, "X"), "X", (None, features))
+
+    def _start_emissions(self, data: Array, states: Array | None, random: np.random.Generator) -> None:
+        if hasattr(self, "means_") and hasattr(self, "covars_"):
+            return
+        variances = overall = _spread(data.var(axis=0), data[0])
+        if not hasattr(self, "means_") and states is None:
+            self.means_, variances = _k_means(data, self.n_components, overall, random)
+        elif not hasattr(self, "means_"):
+            self.means_ = np.tile(data.mean(axis=0), (self.n_components, 1))
+            self.means_[states] = data  # moments are taken about these, and any sample of the state is near enough
+        if not hasattr(self, "covars_"):
+            self.covars_ = np.tile(self._floored(variances, overall), (self.n_components, 1))
+
+    def _scorer(self, data: Array) -> Callable[[slice], Array]:
+        means, scales = self.means_.T.copy(), (-0.5 / self._variances).T.copy()
+        peaks = -0.5 * np.log(2 * np.pi * self._variances).sum(axis=1)
+
+        def score(samples: slice) -> Array:
+            scores = np.empty((samples.stop - samples.start, len(peaks)))
+            _log_densities(data[samples], means, scales, peaks, scores)
+            return scores
+
+        return score
+
+    def _empty_tallies(self) -> Array:
+        return np.zeros((3, *self.means_.shape[::-1]))
+
+    def _tally(self, data: Array, weights: Array, tallies: Array) -> None:
+        _add_moments(data, weights, self.means_.T.copy(), tallies)
+
+    def _update_emissions(self, tallies: Array) -> None:
+        weights, deviations, squares = tallies.transpose(0, 2, 1)
+        visited = weights > 1e-100  # any other state keeps what it has
+        shares, weights = weights / weights.sum(axis=0), np.where(visited, weights, np.inf)
+        shifts = deviations / weights
+        means, variances = self.means_ + shifts, squares / weights - shifts**2
+        centre = (shares * means).sum(axis=0)
+        overall = _spread((shares * (variances + (means - centre) ** 2)).sum(axis=0), centre)
+        if "m" in self.params:
+            self.means_ = means
+        if "c" in self.params:
+            variances = (variances if "m" in self.params else squares / weights) + self.covars_prior / weights
+            self.covars_ = np.where(visited, self._floored(variances, overall), self._variances)
+
+    def _floored(self, variances: Array, overall: Array) -> Array:
+        return np.clip(np.maximum(variances, self.min_covar or _FLOOR * overall), _SMALLEST_VARIANCE, checks.LARGEST)
+
+    def _emit(self, states: Array, random: np.random.Generator) -> Array:
+        return random.normal(self.means_[states], np.sqrt(self._variances)[states])
+
+
+def _spread(variances: Array, typical: Array) -> Array:
+    """A feature that varies only by rounding has no scale of its own, and is given 1."""
+    return np.where(variances > (1e-13 * typical) ** 2, variances, 1.0)
+
+
+def _k_means(data: Array, count: int, overall: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Centres, and the variance about them. Features are tried as they are and standardised, as either can mislead."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    if len(data) < count:
+        raise InputError(f"{count} states cannot be learnt from {len(data)} samples")
+    data = random.choice(data, min(len(data), max(20_000, _KMEANS_SAMPLES * count)), replace=False)
+    tried = []
+    for unit in (1.0, np.sqrt(overall)):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than states
+            clusters = KMeans(count, n_init=3, random_state=random.integers(1 << 31)).fit(data / unit)
+        centres = clusters.cluster_centers_ * unit
+        tried.append((centres, ((data - centres[clusters.labels_]) ** 2).mean(axis=0)))
+    return min(tried, key=lambda start: np.log(start[1] + _FLOOR * overall).sum())
+
+
+@kernel
+def _log_densities(data: Array, means: Array, scales: Array, peaks: Array, scores: Array) -> None:
+    for i in range(len(data)):
+        for state in range(len(peaks)):
+            scores[i, state] = peaks[state]
+        for feature in range(len(means)):
+            value = data[i, feature]
+            for state in range(len(peaks)):
+                scores[i, state] += (value - means[feature, state]) ** 2 * scales[feature, state]
+
+
+@kernel
+def _add_moments(data: Array, weights: Array, means: Array, moments: Array) -> None:
+    """The weighted 0th, 1st and 2nd moments about `means`, which unlike those about zero do not cancel."""
+    for i in range(len(data)):
+        for feature in range(len(means)):
+            value = data[i, feature]
+            for state in range(means.shape[1]):
+                weight, deviation = weights[i, state], value - means[feature, state]
+                moments[0, feature, state] += weight
+                moments[1, feature, state] += weight * deviation
+                moments[2, feature, state] += weight * deviation * deviation

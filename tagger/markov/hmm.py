@@ -1,0 +1,226 @@
+"""What hidden Markov models share, whatever they emit: inference, counting and Baum-Welch."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.lattice import Graph
+from tagger.markov import checks
+from tagger.markov.trellis import BATCH_CELLS, MOST_STATES, Trellis
+from tagger.markov.walk import walk
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
+
+
+@dataclass
+class Monitor:
+    """How a run of Baum-Welch went."""
+
+    history: list[float] = field(default_factory=list)
+    """The log-likelihood of the data before each iteration's update."""
+    converged: bool = False
+    """Whether the last gain was below `tol`."""
+
+    @property
+    def iter(self) -> int:
+        return len(self.history)
+
+
+@dataclass(eq=False)
+class HiddenMarkovModel(ABC):
+    """`X` holds the samples of all sequences end to end, and `lengths` their lengths. None means one sequence."""
+
+    n_components: int = 1
+    _: KW_ONLY
+    n_iter: int = 10
+    tol: float = 1e-2
+    """Baum-Welch stops once the log-likelihood gains less than this."""
+    random_state: int | np.random.Generator | None = None
+    pseudocount: float = 0.0
+    """Added to the count of every start, transition and symbol. Starts and transitions of probability 0 stay so."""
+    params: str = "stemc"
+    """The first letters of the parameters that `fit` updates."""
+    init_params: str = ""
+    """The first letters of the parameters that `fit` starts afresh even if the caller assigned them."""
+
+    _EMISSION_NAMES: ClassVar[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        self.startprob_: Array
+        self.transmat_: Array
+        self._own: dict[str, Array] = {}  # what `fit` both started and learnt, and so starts afresh the next time
+        self._check_settings()
+
+    def fit(self, X: Any, lengths: Any = None, *, states: Any = None) -> Self:
+        """Learn by Baum-Welch, or by counting if each sample's state is given."""
+        self._check_settings()
+        fresh = [name for name in self._names() if name[0] in self.init_params or not self._is_assigned(name)]
+        draft = type(self).__new__(type(self))  # a fit that fails leaves the model as it was
+        vars(draft).update({name: value for name, value in vars(self).items() if name not in fresh})
+        draft._learn(X, lengths, states)
+        vars(self).update(vars(draft), _own={name: vars(draft)[name] for name in fresh})
+        return self
+
+    def score(self, X: Any, lengths: Any = None) -> float:
+        """The log-likelihood of all the sequences; minus infinity if one is impossible."""
+        return float(self._read(X, lengths).log_scores().sum())
+
+    def decode(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
+        """The joint log probability of the likeliest states, and those states. An impossible sequence's are -1."""
+        log_scores, states = self._read(X, lengths).best_paths()
+        return float(log_scores.sum()), states
+
+    def predict(self, X: Any, lengths: Any = None) -> Array:
+        """The states of `decode`."""
+        return self.decode(X, lengths)[1]
+
+    def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
+        """`score` and `predict_proba` in one pass."""
+        log_scores, posteriors = self._read(X, lengths).smoothed()
+        return float(log_scores.sum()), posteriors
+
+    def predict_proba(self, X: Any, lengths: Any = None) -> Array:
+        """(samples, states): P(state | the whole sequence). An impossible sequence's are 0."""
+        return self.score_samples(X, lengths)[1]
+
+    def filter(self, X: Any, lengths: Any = None) -> Array:
+        """(samples, states): P(state | the sequence up to and including this sample)."""
+        return self._read(X, lengths).filtered()
+
+    def sample(self, n_samples: int = 1, random_state: int | np.random.Generator | None = None) -> tuple[Array, Array]:
+        """Draw one sequence: its samples and its states."""
+        self._check_parameters()
+        random = checks.generator(self.random_state if random_state is None else random_state)
+        table = np.vstack([self.transmat_, self.startprob_])
+        states = walk(table, checks.whole_number(n_samples, "n_samples", 1), random)
+        return self._emit(states, random), states
+
+    def _learn(self, X: Any, lengths: Any, states: Any) -> None:
+        size, data = self.n_components, self._samples(X)
+        offsets = checks.sequence_offsets(lengths, len(data))
+        if states is not None:
+            states = checks.integers(states, "states", len(data), 0, size - 1)
+        if not hasattr(self, "startprob_"):
+            self.startprob_ = np.full(size, 1 / size)
+        if not hasattr(self, "transmat_"):
+            self.transmat_ = np.full((size, size), 1 / size)
+        self._start_emissions(data, states, checks.generator(self.random_state))
+        self._check_parameters()
+        self.monitor_ = Monitor(converged=states is not None)
+        if states is not None:
+            self._count(data, offsets, states)
+        history = self.monitor_.history
+        while len(history) < self.n_iter and not self.monitor_.converged:
+            history.append(self._baum_welch(data, offsets))
+            self.monitor_.converged = len(history) > 1 and history[-1] - history[-2] < self.tol
+
+    def _baum_welch(self, data: Array, offsets: Array) -> float:
+        """One iteration. Return the log-likelihood from before it."""
+        starts, steps, tallies = np.zeros(self.n_components), np.zeros_like(self.transmat_), self._empty_tallies()
+        total, first = 0.0, 0
+        for samples, batch in self._trellis(data, offsets).expectations():
+            if batch.log_scores.min() == -np.inf:
+                sequence = first + batch.log_scores.argmin()
+                raise InputError(f"sequence {sequence} is impossible under the parameters that the fit starts from")
+            last = first + len(batch.log_scores)
+            starts += batch.posteriors[offsets[first:last] - samples.start].sum(axis=0)
+            steps += batch.transitions
+            self._tally(data[samples], batch.posteriors, tallies)
+            total, first = total + batch.log_scores.sum(), last
+        self._update(starts, steps, tallies)
+        return float(total)
+
+    def _count(self, data: Array, offsets: Array, states: Array) -> None:
+        size, tallies = self.n_components, self._empty_tallies()
+        within = np.delete(np.arange(len(states)), offsets[:-1])
+        possible = self.startprob_[states] > 0
+        possible[within] = self.transmat_[states[within - 1], states[within]] > 0
+        checks.require(possible, states, "states", "a state that the assigned startprob_ and transmat_ allow there")
+        steps = np.bincount(states[within - 1] * size + states[within], minlength=size * size).reshape(size, size)
+        if not self.pseudocount and len(unknown := np.flatnonzero(steps.sum(axis=1) == 0)):
+            log.warning(f"No step out of state {', '.join(map(str, unknown))} is labelled, so none is learnt.")
+        for first in range(0, len(data), BATCH_CELLS // size):
+            samples = slice(first, first + BATCH_CELLS // size)
+            self._tally(data[samples], np.equal.outer(states[samples], np.arange(size)).astype(np.float64), tallies)
+        self._update(np.bincount(states[offsets[:-1]], minlength=size), steps, tallies)
+
+    def _update(self, starts: Array, steps: Array, tallies: Array) -> None:
+        if "s" in self.params:
+            self.startprob_ = normalised(starts + self.pseudocount * (self.startprob_ > 0), self.startprob_)
+        if "t" in self.params:
+            self.transmat_ = normalised(steps + self.pseudocount * (self.transmat_ > 0), self.transmat_)
+        self._update_emissions(tallies)
+
+    def _read(self, X: Any, lengths: Any) -> Trellis:
+        self._check_parameters()
+        data = self._samples(X)
+        return self._trellis(data, checks.sequence_offsets(lengths, len(data)))
+
+    def _trellis(self, data: Array, offsets: Array) -> Trellis:
+        with np.errstate(divide="ignore"):
+            graph = Graph(np.log(self.startprob_), np.log(self.transmat_), np.zeros(self.n_components))
+            return Trellis(graph, offsets, self._scorer(data))
+
+    def _names(self) -> tuple[str, ...]:
+        return "startprob_", "transmat_", *self._EMISSION_NAMES
+
+    def _is_assigned(self, name: str) -> bool:
+        return vars(self).get(name) is not None and vars(self)[name] is not self._own.get(name)
+
+    def _check_settings(self) -> None:
+        checks.whole_number(self.n_components, "n_components", 1, MOST_STATES)
+        checks.whole_number(self.n_iter, "n_iter", 0)
+        checks.amount(self.pseudocount, "pseudocount")
+        if not isinstance(self.tol, Real) or math.isnan(self.tol):
+            raise InputError(f"tol must be a number, not {self.tol!r}")
+        for name, letters in (("params", self.params), ("init_params", self.init_params)):
+            if not isinstance(letters, str) or set(letters) - set("stemc"):
+                raise InputError(f"{name} must be first letters of {', '.join(self._names())}, not {letters!r}")
+
+    def _check_parameters(self) -> None:
+        self._check_settings()
+        if missing := [name for name in self._names() if name not in vars(self)]:
+            raise InputError(f"the model has no {', '.join(missing)} yet; call fit, or assign them")
+        self.startprob_ = checks.probabilities(self.startprob_, "startprob_", (self.n_components,))
+        self.transmat_ = checks.probabilities(self.transmat_, "transmat_", (self.n_components, self.n_components))
+        self._check_emissions()
+
+    @abstractmethod
+    def _check_emissions(self) -> None: ...
+
+    @abstractmethod
+    def _samples(self, X: Any) -> Array:
+        """`X` as the kernels take it, checked against whatever parameters there are."""
+
+    @abstractmethod
+    def _start_emissions(self, data: Array, states: Array | None, random: np.random.Generator) -> None:
+        """Give the emission parameters that are missing a value to start from."""
+
+    @abstractmethod
+    def _scorer(self, data: Array) -> Callable[[slice], Array]:
+        """A function from a run of samples to their log-likelihoods in each state."""
+
+    @abstractmethod
+    def _empty_tallies(self) -> Array: ...
+
+    @abstractmethod
+    def _tally(self, data: Array, weights: Array, tallies: Array) -> None:
+        """Add the samples to each state's statistics, by their (samples, states) weights."""
+
+    @abstractmethod
+    def _update_emissions(self, tallies: Array) -> None: ...
+
+    @abstractmethod
+    def _emit(self, states: Array, random: np.random.Generator) -> Array: ...
+
+
+def normalised(counts: Array, otherwise: Array | float) -> Array:
+    """Each row as shares of its total. A row without counts is taken from `otherwise`."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.divide(counts, totals, out=np.full(counts.shape, otherwise), where=totals > 0)
