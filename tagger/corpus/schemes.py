@@ -34,6 +34,16 @@ def _parse(name: str) -> tuple[str, str] | None:
     return (match[1] or match[4] or "O").upper(), match[2] or match[3] or BARE_TYPE
 
 
+def is_prefixed(name: str) -> bool:
+    """Whether a name is O or spelled like B-PER."""
+    return _parse(name) is not None
+
+
+def are_parts_of_speech(names: list[str]) -> bool:
+    """Whether most are tags of Universal Dependencies or the Penn Treebank."""
+    return 2 * sum(bool(_PART_OF_SPEECH.fullmatch(name)) for name in names) > len(names)
+
+
 def _counts(tags: Tags) -> dict[str, int]:
     counts = np.bincount(tags.ids + 1, minlength=len(tags.names) + 1)[1:].tolist()
     return {name: count for name, count in zip(tags.names, counts, strict=True) if count and name not in _NO_LABEL}
@@ -62,7 +72,7 @@ def detect(written: Tags) -> str | None:
 def _are_bare_types(counts: dict[str, int]) -> bool:
     """Some sets for parts of speech have an O as well, such as the pronoun among one-letter tags for tweets."""
     types = [name for name in counts if name != "O"]
-    if "O" not in counts or 2 * sum(bool(_PART_OF_SPEECH.fullmatch(name)) for name in types) > len(types):
+    if "O" not in counts or are_parts_of_speech(types):
         return False
     if 2 * sum(len(name) == 1 for name in types) > len(types):
         return 3 * counts["O"] > 2 * sum(counts.values())

@@ -1,0 +1,155 @@
+"""Files with a token a row: which rows are tokens, and where their sentences start."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.corpus import conllu, schemes
+from tagger.corpus.columns import CONLLU, NUMBERS, SPANS, Column, Sheet, find_column, tag_columns, token_column
+from tagger.corpus.corpus import Origin
+from tagger.corpus.headers import skip_preamble
+from tagger.corpus.table import Table, find_separator, first_lines, split_table
+from tagger.data.arrays import Array
+from tagger.data.strings import Strings
+from tagger.runtime.errors import InputError
+
+DOCUMENT_MARK = "-DOCSTART-"
+_GROUP_NAME = re.compile(r"(s(ent(ence)?)?|doc(ument)?)[ _.-]?(id|idx|index|no|nr|num(ber)?|#)|sent(ence)?", re.I)
+_SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
+
+
+class ColumnFile(NamedTuple):
+    table: Table
+    sheet: Sheet
+    header: int | None
+    """The header's row."""
+
+
+def read_columns(text: str, source: str, tokens: str | int | None = None, tags: str | int | None = None) -> ColumnFile:
+    """Read text with LF line ends. `tokens` and `tags` are the columns that the user named."""
+    table = split_table(text, find_separator(first_lines(text)), source)
+    origin = Origin(source, f"columns split at {_SEPARATORS[table.separator]}")
+    is_break = table.filled == 0
+    is_break[_document_marks(table)] = True
+    hashed = table.starting_with("#", np.flatnonzero(~is_break))
+    is_plain = ~is_break
+    is_plain[hashed] = False
+    if not is_plain.any():  # nothing but hashtags and comments
+        is_plain[hashed] = [not re.match(r"#+ \S+ ", table.line(row)) for row in hashed]
+    rows, hashed = np.flatnonzero(is_plain), hashed[~is_plain[hashed]]
+    if not len(rows):
+        raise InputError("there are no tokens here", source)
+
+    names, header = conllu.column_names(table, rows, hashed), None
+    if names:
+        origin.layout, rows = CONLLU, conllu.word_rows(table, rows, names, source)
+    else:
+        table = table.aligned(rows)
+        rows, header = skip_preamble(table, rows, is_break, [str(name) for name in (tokens, tags) if name], origin)
+        names = [] if header is None else table.row(header)
+        hashed = hashed if header is None else hashed[hashed > header]
+        table.check_widths(rows, source)
+
+    width = max(len(names), table.filled[rows].max())
+    names = [*names, *[""] * (width - len(names))]
+    columns = [Column(name or str(i + 1), partial(_cells, table, i, rows), len(rows)) for i, name in enumerate(names)]
+    groups = [column for column in columns if _GROUP_NAME.fullmatch(column.name)]
+    if origin.layout == CONLLU:
+        words, layers = find_column(columns, tokens or "form", source), conllu.layers(columns)
+    else:
+        words = token_column(columns, tokens, tags, source)
+        layers = tag_columns([column for column in columns if column not in groups], words)
+        judges = layers or ([find_column(columns, tags, source)] if tags else [])
+        if len(hashtags := _tokens_among(hashed, table, rows, columns, judges, is_break, origin)):
+            rows = np.sort(np.concatenate([rows, hashtags]), kind="stable")
+            table.check_widths(rows, source)
+            for number, column in enumerate(columns):
+                column.cells, column.size = partial(_cells, table, number, rows), len(rows)
+
+    starts = _changes(np.cumsum(is_break)[rows])
+    if origin.layout != CONLLU and (groups or len(starts) == 1):
+        others = [column for column in columns if column is not words and column not in layers]
+        if len(numbered := _numbered_starts(groups, others)):
+            starts = numbered
+        elif not is_break[rows[0] :].any():
+            starts = _after_full_stops(words, layers)
+            origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[starts[1:]]])
+    sheet = Sheet(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
+    sheet.texts, sheet.paragraph_starts = conllu.texts_and_paragraphs(table, hashed, rows[starts])
+    return ColumnFile(table, sheet, header)
+
+
+def _cells(table: Table, column: int, rows: Array, chosen: slice) -> Strings:
+    return table.column(column, rows[chosen])
+
+
+def _changes(values: Array) -> Array:
+    """Where each run of equal values starts."""
+    return np.append(0, np.flatnonzero(values[1:] != values[:-1]) + 1)
+
+
+def _document_marks(table: Table) -> Array:
+    sizes = table.cells.ends - table.cells.starts
+    cells = np.flatnonzero(sizes == len(DOCUMENT_MARK))
+    cells = cells[table.cells.take(cells).keys() == Strings.from_list([DOCUMENT_MARK]).keys()]
+    return np.searchsorted(table.offsets, cells, "right") - 1
+
+
+def _tokens_among(
+    hashed: Array,
+    table: Table,
+    rows: Array,
+    columns: list[Column],
+    layers: list[Column],
+    is_break: Array,
+    origin: Origin,
+) -> Array:
+    """The rows that start with # and yet are tokens: they have a tag, or stand inside a sentence."""
+    if not len(hashed) or (columns[0].holds == NUMBERS and len(columns) > 2):
+        return hashed[:0]
+    fits = table.fit(hashed, rows)
+    if not layers:
+        return hashed[fits]
+    prose = np.isin(hashed, np.concatenate([table.starting_with(mark, hashed) for mark in ("# ", "## ")]))
+    before, breaks = rows[np.maximum(np.searchsorted(rows, hashed) - 1, 0)], np.cumsum(is_break)
+    inside = (before < hashed) & (breaks[before] == breaks[hashed])
+    layer = max(layers, key=lambda column: column.holds)
+    values, ids = table.column(columns.index(layer), hashed).distinct()
+    if layer.holds == SPANS and all(schemes.is_prefixed(tag) for tag in layer.sample.names if tag not in ("_", "?")):
+        tagged = np.array([tag in ("_", "?") or schemes.is_prefixed(tag) for tag in values.to_list()])[ids]
+    else:
+        seen = np.isin(values.keys(), layer.cells(slice(None)).distinct()[0].keys())
+        one_word = np.array([len(tag.split()) == 1 for tag in values.to_list()])
+        capitals = np.array([tag == tag.upper() and not tag.isdigit() for tag in values.to_list()])
+        tagged = seen[ids] | one_word[ids] & (capitals[ids] | ~prose)
+    is_token = fits & tagged | inside & ~prose
+    lone = ~is_token & (table.filled[hashed] == 1) & ~prose
+    origin.note("words after # without a tag, taken for comments", table.lines[hashed[lone]])
+    return hashed[is_token]
+
+
+def _numbered_starts(groups: list[Column], others: list[Column]) -> Array:
+    """Where a column of sentence ids changes, or a column of token numbers starts again."""
+    starts = [np.empty(0, np.int64)]
+    for column in groups or [column for column in others if column.holds == NUMBERS]:
+        cells = column.cells(slice(None))
+        values, ids = cells.distinct()
+        filled = np.flatnonzero(cells.ends > cells.starts)  # an id may stand on a sentence's first row alone
+        changes = filled[_changes(ids[filled])] if len(filled) else filled
+        in_runs = len(changes) == len(values) - (len(filled) < len(ids)) and 2 * len(changes) <= len(ids)
+        if groups or (in_runs and filled[0] == 0 and len(changes) > 1):
+            starts += [np.zeros(1, np.int64), changes]
+        elif values[0] in ("0", "1") and np.all((ids[1:] == ids[:-1] + 1) | (ids[1:] == 0)) and (ids[1:] == 0).any():
+            starts.append(np.flatnonzero(ids == 0))
+    return np.unique(np.concatenate(starts))
+
+
+def _after_full_stops(words: Column, layers: list[Column]) -> Array:
+    keys = words.cells(slice(None)).keys()
+    stops = np.isin(keys, Strings.from_list(".!?。").keys())
+    for layer in [layer for layer in layers if layer.holds == SPANS][:1]:
+        stops &= layer.cells(slice(None)).keys() == Strings.from_list("O").keys()
+    closers = np.isin(keys, Strings.from_list([*".!?。)]”’»", "''"]).keys())
+    return np.append(0, np.flatnonzero(stops[:-1] & ~closers[1:]) + 1)
