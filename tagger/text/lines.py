@@ -12,14 +12,14 @@ _NEARBY = 6  # lines on each side that are evidence
 REACH = (_NEARBY + 3) * _WIDEST
 """No token further away than this has a say in a line break."""
 
-_WIDTH, _FIRST_WORD, _STOPPED = range(3)
+_WIDTH, _FIRST_WORD, _STOPPED, _PROSE = range(4)
 
 
 def unwrap(data: Array, tokens: Tokens, roles: Array, stops: Array) -> Array:
     """The tokens before which a line break only wraps. `stops` marks those that follow a sentence's last mark."""
     firsts = np.flatnonzero(tokens.gaps >= LINE)
     wraps = np.zeros(len(firsts), np.bool_)
-    _find_wraps(data, tokens, roles, stops, firsts, np.empty((len(firsts), 3), np.int64), wraps)
+    _find_wraps(data, tokens, roles, stops, firsts, np.empty((len(firsts), 4), np.int64), wraps)
     return firsts[wraps]
 
 
@@ -46,7 +46,9 @@ def _find_wraps(
             second += 1
         lines[i, _WIDTH] = max(_width(data, starts[first], ends[stop - 1], roles), stop - first)
         lines[i, _FIRST_WORD] = _width(data, starts[first], ends[second - 1], roles)
-        lines[i, _STOPPED] = stops[stop]
+        lines[i, _STOPPED], lines[i, _PROSE] = stops[stop], read_role(data, starts[first], roles)[1] == LOWER
+        for t in range(first + 1, stop + 1):
+            lines[i, _PROSE] |= stops[t]
     for i in range(1, count):
         if gaps[firsts[i]] == PARAGRAPH or max(lines[i - 1, _WIDTH], lines[i, _WIDTH]) > _WIDEST:
             continue
@@ -57,13 +59,17 @@ def _find_wraps(
             if lines[bottom + 1, _WIDTH] > _WIDEST:
                 break
             bottom += 1
-        margin = full = stopped = 0
+        margin = full = stopped = flush = prose = 0
         for j in range(top, bottom + 1):
-            margin = max(margin, lines[j, _WIDTH])
+            prose |= lines[j, _PROSE]
+            if lines[j, _FIRST_WORD] < lines[j, _WIDTH] or data[starts[firsts[j]]] > 0x7F:  # a lone URL may overhang
+                margin = max(margin, lines[j, _WIDTH])
         for j in range(top, bottom):
-            full += lines[j, _WIDTH] + 1 + lines[j + 1, _FIRST_WORD] > 0.85 * margin
+            needed = lines[j, _WIDTH] + 1 + lines[j + 1, _FIRST_WORD]
+            full += needed > 0.85 * margin and lines[j, _WIDTH] <= margin
+            flush += needed > margin >= lines[j, _WIDTH] and not lines[j, _STOPPED]
             stopped += lines[j, _STOPPED]
         breaks = bottom - top
-        wrapped = full >= 0.7 * breaks and stopped <= max(1, 0.5 * breaks)
-        prose = margin >= _NARROW or lines[bottom, _STOPPED] or read_role(data, starts[firsts[i]], roles)[1] == LOWER
-        wraps[i] = wrapped and prose and lines[i - 1, _WIDTH] + 1 + lines[i, _FIRST_WORD] > 0.7 * margin
+        wrapped = (full >= 0.7 * breaks and stopped <= max(1, 0.5 * breaks)) or (flush >= 3 and 60 <= margin <= 100)
+        no_room = lines[i - 1, _WIDTH] + 1 + lines[i, _FIRST_WORD] > 0.7 * margin
+        wraps[i] = wrapped and no_room and margin > 0 and (prose or margin >= _NARROW)

@@ -31,6 +31,8 @@ from tagger.text.tokenisation import Tokenisation
 from tagger.text.tokens import MEMO_ROOM, Memo, Tokens, scan
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_UNCUT = r"[!?]{2}|\d,\d|(?P<mark>[*=_$~^<>#`])(?P=mark)"  # treebanks keep "?!", "1,000" and "***" whole
+_MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle
 
 
 class Cues(NamedTuple):
@@ -43,8 +45,9 @@ class Cues(NamedTuple):
 
 
 class Rulebook:
-    def __init__(self, lang: str, whole_hyphens: bool) -> None:
-        self.lang, self.whole_hyphens = lang, whole_hyphens
+    def __init__(self, lang: str, whole_hyphens: bool, whole_ordinals: bool) -> None:
+        self.lang = lang
+        self._uncut = "|".join([_UNCUT, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
         self._lock = threading.Lock()
         self._asked = 0
         saved = self._load()
@@ -62,8 +65,8 @@ class Rulebook:
             del self._tokenizer  # its vocabulary only grows
         plain = unicodedata.normalize("NFC", outline).translate(_STRAIGHT_QUOTES)
         starts = {token.idx for token in self._tokenizer(plain)}
-        if self.whole_hyphens:
-            starts -= {at for hyphen in re.finditer(r"(?<=\w)-(?=\w)", plain) for at in hyphen.span()}
+        for match in re.finditer(f"(?=({self._uncut}))", plain):
+            starts -= set(range(match.start(1) + 1, match.end(1)))
         if not unicodedata.is_normalized("NFC", outline):
             lengths = [len(unicodedata.normalize("NFC", outline[: at + 1])) - 1 for at in range(len(outline))]
             starts = {lengths.index(start) for start in starts if start in lengths}
@@ -83,13 +86,13 @@ class Rulebook:
         from spacy.vocab import Vocab
 
         language = self._language
-        own = abbreviations.LEADING + abbreviations.OTHER if self.lang == "en" else []
+        own = abbreviations.of(self.lang)
         return Tokenizer(
             Vocab(),
-            {word: [{"ORTH": word}] for word in own} | language.tokenizer_exceptions,
+            {word: [{"ORTH": word}] for word in own.leading + own.other} | language.tokenizer_exceptions,
             util.compile_prefix_regex(language.prefixes).search,
             util.compile_suffix_regex(language.suffixes).search,
-            util.compile_infix_regex(language.infixes).finditer,
+            util.compile_infix_regex([*language.infixes, *_MORE_INFIXES.get(self.lang, [])]).finditer,
             language.token_match,
             language.url_match,
         )
@@ -98,7 +101,7 @@ class Rulebook:
         if (root := cache_root()) is None:
             return self._derive()
         sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-        digest = hashlib.sha256(sources + f"{version('spacy')} {self.whole_hyphens}".encode()).hexdigest()[:16]
+        digest = hashlib.sha256(sources + f"{version('spacy')} {self._uncut}".encode()).hexdigest()[:16]
         path = root / f"rules-{self.lang}-{digest}.npz"
         with suppress(OSError, ValueError, EOFError, BadZipFile), path.open("rb") as file:
             return dict(np.load(file))
@@ -112,24 +115,25 @@ class Rulebook:
         patterns = [*language.prefixes, *language.suffixes, *language.infixes]
         patterns.append(getattr(getattr(language.token_match, "__self__", None), "pattern", ""))
         named = _runs(" ".join(specials + patterns))
-        memo = Memo(_keys(named), np.zeros(0, np.int64), np.zeros(0, np.int64), self._ask)
+        memo = Memo(keys_of(named), np.zeros(0, np.int64), np.zeros(0, np.int64), self._ask)
         scan(np.frombuffer(_everyday_text(specials, named).encode(), np.uint8), roles_of(Tokenisation()), memo)
-        ordinals = [f"{day}." for day in range(1, 32)] if len(self._tokenizer("23.")) == 1 else []
+        ordinals = [f"{day}." for day in range(1, 32)] if self._ask("23.") == 1 else []
+        own = abbreviations.of(self.lang)
         dotted = [word for word in specials if word.endswith(".") and word[0].isalpha()]
         return {
             "named": memo.named.keys,
             "outlines": memo.outlines.keys[: memo.count],
             "cuts": memo.cuts[: memo.count],
-            "leading": _keys(abbreviations.LEADING),
-            "abbreviations": _keys(dotted + ordinals + (abbreviations.OTHER if self.lang == "en" else [])),
-            "before_numbers": _keys(abbreviations.BEFORE_NUMBERS),
-            "openers": _keys([word.capitalize() for word in language.stop_words if len(word) > 1]),
+            "leading": keys_of(own.leading),
+            "abbreviations": keys_of(dotted + ordinals),
+            "before_numbers": keys_of(own.before_numbers),
+            "openers": keys_of([word.capitalize() for word in language.stop_words if len(word) > 1]),
         }
 
 
 @cache
-def rulebook(lang: str, whole_hyphens: bool) -> Rulebook:
-    return Rulebook(lang, whole_hyphens)
+def rulebook(lang: str, whole_hyphens: bool, whole_ordinals: bool) -> Rulebook:
+    return Rulebook(lang, whole_hyphens, whole_ordinals)
 
 
 if hasattr(os, "register_at_fork"):
@@ -142,7 +146,7 @@ def _runs(text: str) -> list[str]:
     return sorted({run for wordy, group in groups if wordy for run in re.findall(r"\d+|.+", "".join(group))})
 
 
-def _keys(words: list[str]) -> Array:
+def keys_of(words: list[str]) -> Array:
     forms = [unicodedata.normalize(form, word) for word in words for form in ("NFC", "NFD")]
     return np.unique(Strings.from_list(forms).keys())
 

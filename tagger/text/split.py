@@ -10,6 +10,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
+from tagger.text.lexicon import join_words
 from tagger.text.lines import REACH, unwrap
 from tagger.text.passage import Passage
 from tagger.text.roles import roles_of
@@ -61,8 +62,10 @@ def _split(rest: _Rest, tokenisation: Tokenisation, lines: str, source: str, fin
     if lines not in LINES:
         raise InputError(f"lines must be one of {', '.join(LINES)}, not {lines!r}")
     data = np.frombuffer(rest.text, np.uint8)
-    rules = rulebook(tokenisation.lang, tokenisation.whole_hyphens)
+    rules = rulebook(tokenisation.lang, tokenisation.whole_hyphens, tokenisation.whole_ordinals)
     tokens = rules.scan(data, roles_of(tokenisation))
+    if tokenisation.lexicon:
+        tokens = join_words(data, tokens, tokenisation.lexicon)
     count, gaps = len(tokens.starts), tokens.gaps
     gaps[0] = PARAGRAPH
     certain = LINE if lines == "sentences" else PARAGRAPH  # nothing is judged across such a gap

@@ -12,7 +12,7 @@ from tagger.text.tokens import BLANK, LINE, PARAGRAPH, Tokens, read_role
 _DOT, _ELLIPSIS, _STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _COMMA = range(1, 8)
 _MARKS = np.zeros(0x10000, np.uint8)
 for _kind, _characters in enumerate(
-    [".", "…", "!?‼⁇⁈⁉؟۔।॥։።፧။។", "。！？｡", ")]}）」』】》", "\"'‘’“”«»‹›*_", ",;"], 1
+    [".", "…", "!?‼⁇⁈⁉؟۔।॥։።፧။។", "。！？｡", ")]}）」』】》", "\"'‘’“”«»‹›*_", ",;:"], 1
 ):
     _MARKS[[*map(ord, _characters)]] = _kind
 _LONGEST_WORD = 24  # bytes of an abbreviation, or of the marks that close a sentence
@@ -39,6 +39,11 @@ def _mark(data: Array, at: int, marks: Array) -> int:
 
 
 @inline
+def _ends_in_smiley(data: Array, end: int) -> bool:
+    return end > 2 and data[end - 1] == 0x29 and data[end - 2 - (data[end - 2] == 0x2D)] in (0x3A, 0x3B)
+
+
+@inline
 def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens_line: bool) -> bool:
     """Judge a full stop by the word before it and the one that begins at `start`."""
     word, letters, dots, first = dot, 0, 0, SYMBOL
@@ -58,6 +63,8 @@ def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, ope
         return False
     if first == DIGIT and (following == LOWER or (opens_line and letters <= 2)):
         return False  # an ordinal, or the number of an item
+    if word == dot and dot and data[dot - 1] == 0x20:
+        return following not in (DIGIT, LOWER)  # text that is spaced out already, as in "0 . 5"
     initials = first in (UPPER, LOWER) and letters <= (2 * dots + 1 if dots else 1)
     if initials or find(cues.abbreviations, key) >= 0:
         return find(cues.openers, fingerprint(data, start, end)) >= 0
@@ -71,6 +78,9 @@ def _find_stops(data: Array, tokens: Tokens, classes: Array, marks: Array, cues:
         at = last = _back(data, ends[t - 1])
         mark = _mark(data, at, marks)
         if not mark:
+            continue
+        if gaps[t] >= BLANK and _ends_in_smiley(data, ends[t - 1]):
+            stops[t] = gaps[t] == PARAGRAPH or read_role(data, starts[t], classes)[1] == UPPER
             continue
         while mark in (_CLOSER, _QUOTE) and at > max(0, last - _LONGEST_WORD):
             at = _back(data, at)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,7 +20,10 @@ KINDS = {
     "characters": "characters, spaces included",
     "characters-no-spaces": "characters, without spaces",
 }
-_SAMPLE_RUNS, _RUN_TOKENS, _SAMPLE_SENTENCES = 32, 256, 100
+UNSPACED = [(0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3041, 0x9FFF), (0x20000, 0x3FFFF)]
+"""Scripts that put no space between words: Thai, Lao, Burmese, Khmer, kana and Chinese characters."""
+
+_SAMPLE_RUNS, _RUN_TOKENS, _SAMPLE_SENTENCES = 32, 192, 100
 
 
 @dataclass(frozen=True)
@@ -28,23 +32,34 @@ class Tokenisation:
     lang: str = "en"
     whole_hyphens: bool = False
     """Whether "well-known" is one word, whatever the language's rules say."""
+    whole_ordinals: bool = False
+    """Whether "3." is one word."""
+    lexicon: str = field(default="", repr=False)
+    """A word on each line, where spaces do not show the words, as in Chinese or Vietnamese."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.kind, str) or self.kind not in KINDS:
+        for setting in fields(self):
+            if type(value := getattr(self, setting.name)) is not setting.type:
+                raise InputError(f"{value!r} is not a valid {setting.name} of a tokenisation")
+        if self.kind not in KINDS:
             raise InputError(f"unknown tokenisation {self.kind!r}; choose from {', '.join(KINDS)}")
         if not _is_language(self.lang):
             raise InputError(f"spaCy has no language {self.lang!r}; give a code such as en or de, or xx for any other")
-        if not isinstance(self.whole_hyphens, bool):
-            raise InputError(f"whole_hyphens must be true or false, not {self.whole_hyphens!r}")
 
     def describe(self) -> str:
-        return KINDS[self.kind].format(lang=self.lang) + (", hyphenated words whole" if self.whole_hyphens else "")
+        habits = {
+            "hyphenated words whole": self.whole_hyphens,
+            "ordinals whole": self.whole_ordinals,
+            "with the longest match among the corpus's words": self.lexicon,
+        }
+        return ", ".join([KINDS[self.kind].format(lang=self.lang), *(habit for habit in habits if habits[habit])])
 
 
-def _is_language(code: object) -> bool:
+@cache
+def _is_language(code: str) -> bool:
     """Look among spaCy's files, since importing it takes longer than training does."""
     spacy = find_spec("spacy")
-    if not (spacy and spacy.origin and isinstance(code, str) and re.fullmatch("[a-z]{2,3}", code)):
+    if not (spacy and spacy.origin and re.fullmatch("[a-z]{2,3}", code)):
         return False
     return Path(spacy.origin).with_name("lang").joinpath(code).is_dir()
 
@@ -57,8 +72,15 @@ def infer_tokenisation(
         _warn_if_respelled(sentences, texts)
     sample = _sample(sentences.tokens)
     kind = kind or _infer_kind(sample)
-    whole_hyphens = kind == "words" and len(re.findall(r"-(?<=[^\W\d]-)[^\W\d]", sample)) > sample.count("\n-\n")
-    return Tokenisation(kind, lang, whole_hyphens)
+    if kind != "words":
+        return Tokenisation(kind, lang)
+    return Tokenisation(
+        kind,
+        _infer_language(sample) if lang == "en" else lang,
+        whole_hyphens=len(re.findall(r"-(?<=[^\W\d]-)[^\W\d]", sample)) > sample.count("\n-\n"),
+        whole_ordinals=len(re.findall(r"\.(?<=\d\.)\n", sample)) > max(2, len(re.findall(r"\.(?<=\d\n\.)", sample))),
+        lexicon=_infer_lexicon(sample, sentences.tokens),
+    )
 
 
 def _sample(tokens: Strings) -> str:
@@ -66,6 +88,10 @@ def _sample(tokens: Strings) -> str:
     if len(tokens) > _SAMPLE_RUNS * _RUN_TOKENS:
         firsts = np.linspace(0, len(tokens) - _RUN_TOKENS, _SAMPLE_RUNS).astype(np.int64)
         tokens = tokens.take((firsts[:, None] + np.arange(_RUN_TOKENS)).ravel())
+    return _as_lines(tokens)
+
+
+def _as_lines(tokens: Strings) -> str:
     data, bounds = tokens.packed()
     return unicodedata.normalize("NFC", np.insert(data, bounds, ord("\n")).tobytes().decode())
 
@@ -79,6 +105,24 @@ def _infer_kind(sample: str) -> str:
     split = len(re.findall(r"\n(?:(?<=\d\n)[.,]\n\d|['’]\n[st]\n)", sample))
     whole = len(re.findall(r"[-.,'’/](?:\w|(?<=\w.))", sample))
     return "punctuation" if split > 5 * whole else "words"
+
+
+def _infer_language(sample: str) -> str:
+    """English rules harm other languages: they would cut the German "im" as "I'm"."""
+    if not sample.isascii() and len(re.findall("\n[가-힣]", sample)) > sample.count("\n") / 3:
+        return "ko"
+    english = sum(sample.count(f"\n{word}\n") for word in ("the", "and", "of", "with", "you", "THE"))
+    return "xx" if sample.count("\n") > max(2000, 200 * english) else "en"
+
+
+def _infer_lexicon(sample: str, tokens: Strings) -> str:
+    if sample.isascii():
+        return ""
+    unspaced = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED)
+    word = re.compile(f"\n([{unspaced}]{{2,}}|\\w+(?: \\w+)+)(?=\n)")
+    if len(word.findall(sample)) < 0.05 * sample.count("\n"):
+        return ""
+    return "\n".join(sorted(set(word.findall(_as_lines(tokens.distinct()[0])))))
 
 
 def _warn_if_respelled(sentences: Sentences, texts: Strings) -> None:

@@ -1,0 +1,214 @@
+import textwrap
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagger.runtime.errors import InputError
+from tagger.text import KINDS, Tokenisation, split_stream, split_text
+from tagger.text.split import LINES, LONGEST_SENTENCE
+
+WORDS = Tokenisation()
+FRAGMENTS = [
+    *[
+        "Mira",
+        "flew",
+        "to",
+        "Fig.",
+        "3.5",
+        "don't",
+        "é",
+        "e\u0301",
+        "한국",
+        "東京",
+        "😀",
+        "👩\u200d🔬",
+        "http://a.io/b",
+    ],
+    *[".", "!", "。", ",", '"', "”", "(", ")", "-", "\u0301", "\ufeff", "\0"],
+    *[" ", " ", " ", "  ", "\t", "\u00a0", "\u3000", "\x85", "\u2028", "\n", "\n", "\r", "\r\n", "\n\n", "\f"],
+]
+texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_size=40).map("".join)
+tokenisations = st.sampled_from([*map(Tokenisation, KINDS), Tokenisation(lexicon="東京\nflew to")])
+PROSE = [
+    "Mira Novak, who chairs the board of Acme Corp. in Lisbon, flew to Porto on Monday with Dr. Anna Lee.",
+    "The talks there went on for three days and ended without any agreement on the price of the ships.",
+    "Nobody was surprised.",
+    "A second round will be held in New York before the end of the year, according to Fig. 3 of the plan.",
+]
+
+
+def tokens(text, tokenisation=WORDS):
+    return split_text(text, tokenisation).sentences.tokens.to_list()
+
+
+def sentences(text, tokenisation=WORDS, lines="auto"):
+    passage = split_text(text, tokenisation, lines)
+    offsets = passage.sentences.offsets
+    return [" ".join(text.split()) for text in passage.texts(offsets[:-1], offsets[1:]).to_list()]
+
+
+def contents(passages):
+    starts, ends = [x for p in passages for x in p.starts.tolist()], [x for p in passages for x in p.ends.tolist()]
+    return [sentence for passage in passages for sentence in passage.sentences], starts, ends
+
+
+@given(texts, tokenisations, st.sampled_from(LINES))
+def test_tokens_are_slices_that_cover_all_but_whitespace(text, tokenisation, lines):
+    passage = split_text(text, tokenisation, lines)
+    written = passage.written.to_list()
+    assert [text[start:end] for start, end in zip(passage.starts, passage.ends, strict=True)] == written
+    assert "".join("".join(written).split()) == "".join(text.split())
+    assert all(written) and all(passage.sentences)
+
+
+@given(st.lists(texts, min_size=1, max_size=4), tokenisations, st.sampled_from(LINES), st.randoms(use_true_random=True))
+def test_a_stream_gives_the_same_wherever_it_is_cut(parts, tokenisation, lines, random):
+    text = "".join(part * random.choice([1, 400]) for part in parts)
+    cuts = sorted(random.randint(0, len(text)) for _ in range(30))
+    pieces = [text[start:end] for start, end in pairwise([0, *cuts, None])]
+    whole = split_text(text, tokenisation, lines)
+    assert contents(list(split_stream(pieces, tokenisation, "a", lines))) == contents([whole])
+
+
+@pytest.mark.parametrize("filler", ["word ", "x", "?", " ", "\n", "a,", "A line of some words\n", "é.", "\u0301"])
+def test_a_stream_holds_back_a_bounded_amount(filler):
+    text = "Go " + filler * (6_000_000 if len(filler) == 1 else 100_000) + " on"
+    pieces = iter([text[at : at + 100_001] for at in range(0, len(text), 100_001)])
+    stream = split_stream(pieces, WORDS, "a")
+    first = next(stream)
+    assert next(pieces, None) is not None or filler == "\u0301"
+    assert first.starts[0] == 0
+
+
+def test_a_sentence_a_line_is_answered_before_the_next_line_is_read():
+    pieces = iter(["One. Two\nThr", "ee\n", "Four"])
+    stream = split_stream(pieces, WORDS, "a", "sentences")
+    assert next(stream).sentences == [["One", ".", "Two"]]
+    assert next(stream).sentences == [["Three"]]
+    assert list(pieces) == ["Four"]
+
+
+@pytest.mark.parametrize("lang", ["en", "de", "fr", "es", "ru"])
+def test_words_are_those_of_spacy(lang, root):
+    from importlib import import_module
+
+    text = " ".join(import_module(f"spacy.lang.{lang}.examples").sentences)
+    if lang == "en":
+        text += (root / "corpora/news.txt").read_text(encoding="utf-8")
+        text += " I can't, cannot (won't) pay $3.50/kg for 10km of well-known C++ at https://a.org/b?c=1, 5pm. :-)"
+    assert tokens(text, Tokenisation(lang=lang)) == [token.text for token in spacy.blank(lang)(" ".join(text.split()))]
+
+
+@pytest.mark.parametrize(
+    ("tokenisation", "text", "expected"),
+    [
+        (Tokenisation("punctuation"), "5-HT2 (0.3 mg/kg)", "5|-|HT2|(|0|.|3|mg|/|kg|)"),
+        (Tokenisation("characters"), "서울\t 에 가", "서|울| |에| |가"),
+        (Tokenisation("characters-no-spaces"), "서울 에", "서|울|에"),
+        (Tokenisation(whole_hyphens=True), "a well-known (co-op)", "a|well-known|(|co-op|)"),
+        (Tokenisation(lang="xx", whole_ordinals=True), "od 2004. godine", "od|2004.|godine"),
+        (Tokenisation(lang="ko"), "협회(KFA)가 1,187명의 30%를", "협회|(|KFA|)|가|1,187명의|30|%|를"),
+        (Tokenisation(lang="zh"), "我在IBM工作。", "我|在|IBM|工|作|。"),
+        (Tokenisation(lang="ja", lexicon="東京\n東京都\n行く"), "東京都に行く、東京", "東京都|に|行く|、|東京"),
+        (Tokenisation(lang="th", lexicon="ไป\nกรุงเทพ"), "ไปกรุงเทพ", "ไป|กรุงเทพ"),
+        (Tokenisation(lang="vi", lexicon="Hà Nội"), "ở Hà Nội.", "ở|Hà Nội|."),
+        (WORDS, "What?! ***", "What|?!|***"),
+    ],
+)
+def test_each_tokenisation(tokenisation, text, expected):
+    assert tokens(text, tokenisation) == expected.split("|")
+
+
+@pytest.mark.parametrize("tokenisation", [*map(Tokenisation, KINDS), Tokenisation(lang="de")])
+def test_decomposed_text_and_curly_quotes_are_cut_alike(tokenisation):
+    text = "\"José's café isn't in 서울 (가.)\" Ü. said É. Zola, z.B. für's naïve-öl. 'Là' ends."
+    expected = split_text(text, tokenisation).sentences.to_lists()
+    curly = text.replace("'", "’").replace('"', "“", 1).replace('"', "”")
+    found = split_text(unicodedata.normalize("NFD", curly), tokenisation).sentences
+    straight = str.maketrans("’“”", '\'""')
+    assert [[unicodedata.normalize("NFC", word).translate(straight) for word in row] for row in found] == expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["See Fig. 3 and Fig. A for Dr. Lee's 0.5 mg, e.g. Table 2.", "It works."],
+        ["J. K. Smith et al. (2001) grew E. coli in the U.S. Army.", "No. 5 did not."],
+        ["He joined Acme Inc.", "The firm grew."],
+        ['"Why?" she asked.', '"Go!"', "(He went.)", "Good."],
+        ["Wait... what?", "i see.", "ok"],
+        ["1. Open it.", "2. Close it in 2020.", "Done."],
+    ],
+)
+def test_sentence_ends_are_the_same_for_every_kind(expected, kind):
+    assert sentences(" ".join(expected), Tokenisation(kind)) == expected
+
+
+def test_a_full_stop_needs_no_space_in_chinese():
+    assert sentences("他说：“好。”我走了！再见", Tokenisation("characters")) == ["他说：“好。”", "我走了！", "再见"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("width", [24, 40, 72, 100])
+def test_wrapped_paragraphs_need_no_flag(width, line_end):
+    text = "Talks in Porto\n\n" + textwrap.fill(" ".join(PROSE), width) + "\n"
+    assert sentences(text.replace("\n", line_end)) == ["Talks in Porto", *PROSE]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        PROSE,
+        ["Talks in Porto", *PROSE],
+        [sentence.rstrip(".").lower() for sentence in PROSE],
+        ["Mira Novak", "John Smith", "Anna Lee"],
+        ["apples", "pears", "plums"],
+    ],
+)
+def test_a_sentence_a_line_needs_no_flag(expected):
+    assert sentences("\n".join(expected)) == expected
+
+
+def test_the_meaning_of_a_line_break_can_be_forced():
+    text = "One. Two\nThree and some more\n \nFour"
+    assert sentences(text, lines="sentences") == ["One. Two", "Three and some more", "Four"]
+    assert sentences(text, lines="wrapped") == ["One.", "Two Three and some more", "Four"]
+
+
+def test_endless_text_is_cut_at_whitespace_if_there_is_any():
+    spaced = split_text("(ab) " * 1000, WORDS).sentences
+    assert [len(sentence) for sentence in spaced] == [999, 999, 999, 3]
+    unspaced = split_text("가" * 2500, Tokenisation("characters")).sentences
+    assert [len(sentence) for sentence in unspaced] == [LONGEST_SENTENCE, LONGEST_SENTENCE, 500]
+
+
+def test_threads_and_a_full_memo_change_nothing(monkeypatch):
+    from tagger.text.rulebook import rulebook
+
+    many = [" ".join(f"a{chr(0x2600 + i)}{chr(0x2600 + j)}b." for j in range(40)) for i in range(16)]
+    expected = list(map(tokens, many))
+    memo = rulebook("en", False, False)._memo
+    memo.clear()
+    monkeypatch.setattr("tagger.text.tokens.MEMO_ROOM", memo.count + 50)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(tokens, many)) == expected
+    monkeypatch.undo()
+    memo.clear()
+
+
+@pytest.mark.parametrize("text", ["", " \r\n\n"])
+def test_empty_text_has_no_sentences(text):
+    assert [split_text(text, Tokenisation(kind)).sentences for kind in KINDS] == [[]] * len(KINDS)
+    assert not list(split_stream([text], WORDS, "a"))
+
+
+@pytest.mark.parametrize(("text", "message"), [(["a"], "model.predict"), (b"a", "bytes"), ("a\ud800", "offset 1")])
+def test_what_is_not_text_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        split_text(text, WORDS)
