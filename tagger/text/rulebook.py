@@ -25,7 +25,7 @@ from tagger.data.keys import KeyTable
 from tagger.data.strings import Strings
 from tagger.runtime.files import atomic_write
 from tagger.runtime.jit import cache_root
-from tagger.text import abbreviations
+from tagger.text import wordlists
 from tagger.text.roles import roles_of
 from tagger.text.tokenisation import Tokenisation
 from tagger.text.tokens import MEMO_ROOM, Memo, Tokens, scan
@@ -36,11 +36,12 @@ _MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these a
 
 
 class Cues(NamedTuple):
-    """Words that tell whether a full stop ends a sentence."""
+    """Words that tell whether a full stop or a line break ends a sentence. `openers` often begin one."""
 
     leading: KeyTable
     abbreviations: KeyTable
     before_numbers: KeyTable
+    dangling: KeyTable
     openers: KeyTable
 
 
@@ -86,10 +87,10 @@ class Rulebook:
         from spacy.vocab import Vocab
 
         language = self._language
-        own = abbreviations.of(self.lang)
+        own = wordlists.of(self.lang)
         return Tokenizer(
             Vocab(),
-            {word: [{"ORTH": word}] for word in own.leading + own.other} | language.tokenizer_exceptions,
+            {word: [{"ORTH": word}] for word in own.leading + own.abbreviations} | language.tokenizer_exceptions,
             util.compile_prefix_regex(language.prefixes).search,
             util.compile_suffix_regex(language.suffixes).search,
             util.compile_infix_regex([*language.infixes, *_MORE_INFIXES.get(self.lang, [])]).finditer,
@@ -118,7 +119,7 @@ class Rulebook:
         memo = Memo(keys_of(named), np.zeros(0, np.int64), np.zeros(0, np.int64), self._ask)
         scan(np.frombuffer(_everyday_text(specials, named).encode(), np.uint8), roles_of(Tokenisation()), memo)
         ordinals = [f"{day}." for day in range(1, 32)] if self._ask("23.") == 1 else []
-        own = abbreviations.of(self.lang)
+        own = wordlists.of(self.lang)
         dotted = [word for word in specials if word.endswith(".") and word[0].isalpha()]
         return {
             "named": memo.named.keys,
@@ -127,6 +128,7 @@ class Rulebook:
             "leading": keys_of(own.leading),
             "abbreviations": keys_of(dotted + ordinals),
             "before_numbers": keys_of(own.before_numbers),
+            "dangling": keys_of(own.dangling + own.leading),
             "openers": keys_of([word.capitalize() for word in language.stop_words if len(word) > 1]),
         }
 

@@ -78,7 +78,7 @@ def _split(rest: _Rest, tokenisation: Tokenisation, lines: str, source: str, fin
         stops = find_stops(data, tokens, classes, rules.cues)
         breaks = gaps >= (LINE if lines == "auto" else PARAGRAPH)
         if lines == "auto":
-            breaks[unwrap(data, tokens, classes, stops)] = False
+            breaks[unwrap(data, tokens, classes, stops, rules.cues.dangling)] = False
         breaks |= stops
     offsets = np.empty(count + 1, np.int64)
     offsets = offsets[: _cut(breaks, gaps, rest.done, max(closed, count - REACH), offsets)]

@@ -44,8 +44,8 @@ def _ends_in_smiley(data: Array, end: int) -> bool:
 
 
 @inline
-def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens_line: bool) -> bool:
-    """Judge a full stop by the word before it and the one that begins at `start`."""
+def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens: bool) -> bool:
+    """Judge a full stop by the word before it and the one that begins at `start`. `opens`: that word is the first."""
     word, letters, dots, first = dot, 0, 0, SYMBOL
     while word > max(0, dot - _LONGEST_WORD):
         point, role, _ = read_role(data, _back(data, word), classes)
@@ -61,7 +61,7 @@ def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, ope
     key = fingerprint(data, word, dot + 1)
     if find(cues.leading, key) >= 0 or (following == DIGIT and find(cues.before_numbers, key) >= 0):
         return False
-    if first == DIGIT and (following == LOWER or (opens_line and letters <= 2)):
+    if first == DIGIT and (following == LOWER or (opens and letters <= 2)):
         return False  # an ordinal, or the number of an item
     if word == dot and dot and data[dot - 1] == 0x20:
         return following not in (DIGIT, LOWER)  # text that is spaced out already, as in "0 . 5"
@@ -99,6 +99,9 @@ def _find_stops(data: Array, tokens: Tokens, classes: Array, marks: Array, cues:
         elif at < last and following == LOWER:
             continue  # "Why?" she asked.
         elif mark == _DOT:
-            stops[t] = _dot_ends(data, at, starts[t], classes, cues, gaps[max(0, t - 2)] >= LINE)
+            chunk = t - 1
+            while gaps[chunk] < BLANK and chunk > t - 4:
+                chunk -= 1
+            stops[t] = _dot_ends(data, at, starts[t], classes, cues, gaps[chunk] >= LINE or stops[chunk])
         else:
             stops[t] = True

@@ -109,9 +109,11 @@ def _infer_kind(sample: str) -> str:
 
 def _infer_language(sample: str) -> str:
     """English rules harm other languages: they would cut the German "im" as "I'm"."""
-    if not sample.isascii() and len(re.findall("\n[가-힣]", sample)) > sample.count("\n") / 3:
+    if sample.isascii():
+        return "en"
+    if len(re.findall("\n[가-힣]", sample)) > sample.count("\n") / 3:
         return "ko"
-    english = sum(sample.count(f"\n{word}\n") for word in ("the", "and", "of", "with", "you", "THE"))
+    english = sum(sample.count(f"\n{word}\n") for word in ("the", "and", "of", "with", "you", "The", "THE"))
     return "xx" if sample.count("\n") > max(2000, 200 * english) else "en"
 
 

@@ -93,7 +93,7 @@ def test_a_sentence_a_line_is_answered_before_the_next_line_is_read():
     assert list(pieces) == ["Four"]
 
 
-@pytest.mark.parametrize("lang", ["en", "de", "fr", "es", "ru"])
+@pytest.mark.parametrize("lang", ["en", "de", "es", "it", "uk"])
 def test_words_are_those_of_spacy(lang, root):
     from importlib import import_module
 

@@ -19,9 +19,9 @@ from tagger.text import Tokenisation, infer_tokenisation
         ("서|울| |에|.", Tokenisation("characters")),
         ("我|在|北|京", Tokenisation("characters-no-spaces")),
         ("서울에|간다|.", Tokenisation(lang="ko")),
-        ("Am|3.|Mai|im|Haus|.", Tokenisation(lang="xx", whole_ordinals=True)),
+        ("Am|3.|März|im|Haus|.", Tokenisation(lang="xx", whole_ordinals=True)),
         ("我|在|北京|工作", Tokenisation(lang="xx", lexicon="北京\n工作")),
-        ("ở|Hà Nội|.", Tokenisation(lang="xx", lexicon="Hà Nội")),
+        ("sống|ở|Hà Nội|.", Tokenisation(lang="xx", lexicon="Hà Nội")),
     ],
 )
 def test_the_corpus_shows_how_it_was_cut(sentence, expected):
