@@ -1,6 +1,7 @@
 """Notices and progress bars. Both go to standard error, never among the results."""
 
 import logging
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -28,3 +29,8 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
             yield lambda amount: bar.advance(task, amount)
     finally:
         _one_bar.release()
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would command a terminal or break a line."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
