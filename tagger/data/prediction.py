@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tagger.data.arrays import Array
+import numpy as np
+
+from tagger.data.arrays import Array, join_offsets
 from tagger.data.spans import Spans
 from tagger.data.tags import Tags
 
@@ -14,6 +16,11 @@ class Alternatives(NamedTuple):
     tags: Tags
     probabilities: Array
     offsets: Array
+
+    @staticmethod
+    def concat(parts: "list[Alternatives]") -> "Alternatives":
+        tags, probabilities, offsets = map(list, zip(*parts, strict=True))
+        return Alternatives(Tags.concat(tags), np.concatenate(probabilities), join_offsets(offsets))
 
 
 @dataclass
@@ -31,3 +38,20 @@ class Prediction:
     marginals: Array | None = None
     """(tokens, labels), if asked for."""
     alternatives: Alternatives | None = None
+
+    @staticmethod
+    def concat(parts: "list[Prediction]") -> "Prediction":
+        if len(parts) == 1:
+            return parts[0]
+        tags = Tags.concat([part.tags for part in parts])
+        marginals = [part.marginals for part in parts if part.marginals is not None]
+        ranked = [part.alternatives for part in parts if part.alternatives is not None]
+        return Prediction(
+            tags,
+            None if parts[0].spans is None else Spans.of(tags),
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.confidences for part in parts]),
+            np.concatenate([part.log_scores for part in parts]),
+            np.concatenate(marginals) if marginals else None,
+            Alternatives.concat(ranked) if ranked else None,
+        )

@@ -1,0 +1,59 @@
+"""From posteriors, which are too sure of themselves, to confidences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, ranges
+
+_SUREST = 1e-12
+FEWEST_SENTENCES, FEWEST_CASES = 200, 30
+
+
+class Calibration(NamedTuple):
+    """logit(confidence) = slope * logit(probability) + shift, with a positive slope."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+
+    def __call__(self, probabilities: Array) -> Array:
+        return probabilities if self == (1, 0) else _logistic(self.slope * _logit(probabilities) + self.shift)
+
+    def probability_at(self, confidence: float) -> float:
+        return float(_logistic((_logit(np.array(confidence)) - self.shift) / self.slope))
+
+    @staticmethod
+    def fit(probabilities: Array, right: Array) -> "Calibration":
+        """Logistic regression by iterated least squares, from a flat start and with a weak pull to no change."""
+        inputs, point = np.stack([_logit(probabilities), np.ones(len(right))]), np.zeros(2)
+        targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))  # never quite certain
+        for _ in range(25):
+            fitted = _logistic(point @ inputs)
+            slope = inputs @ (fitted - targets) + (point - (1, 0))
+            change = np.linalg.solve((inputs * (fitted * (1 - fitted))) @ inputs.T + np.eye(2), slope)
+            point -= change
+            if np.abs(change).max() < 1e-3:
+                break
+        return Calibration(max(float(point[0]), 0.05), float(point[1]))
+
+
+def held_out(offsets: Array, most_tokens: int = 12_000) -> Array:
+    """The sentences to set aside: a tenth at most, and none of a tiny corpus.
+
+    They are a few unbroken runs, since single sentences share their names with the rest of their document.
+    """
+    count = len(offsets) - 1
+    if count < FEWEST_SENTENCES:
+        return np.arange(0)
+    runs = 4
+    ends = np.arange(1, runs + 1) * count // runs
+    return ranges(ends - max(1, int(count * min(0.1, most_tokens / offsets[-1]) / runs)), ends)[0]
+
+
+def _logit(probabilities: Array) -> Array:
+    clipped = np.clip(probabilities, _SUREST, 1 - _SUREST)
+    return np.log(clipped / (1 - clipped))
+
+
+def _logistic(values: Array) -> Array:
+    return 1 / (1 + np.exp(-np.maximum(values, -700)))

@@ -1,0 +1,1 @@
+"""The linear-chain conditional random field: features, their weights, and training."""

@@ -1,0 +1,192 @@
+"""What every model has: settings, training, what it remembers of its corpus, and a stored form."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, fields
+from pathlib import PurePath
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import Array
+from tagger.data.keys import join
+from tagger.data.sentences import Sentences
+from tagger.data.spans import Spans, iob2_names, span_types
+from tagger.data.strings import Strings
+from tagger.data.tags import UNLABELLED
+from tagger.models import storage
+from tagger.models.calibration import Calibration
+from tagger.models.decoding import Scorer
+from tagger.models.spelling import EXACT, spell
+from tagger.models.storage import Stored, require
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import PathLike
+from tagger.runtime.jit import kernel
+from tagger.text import Tokenisation, infer_tokenisation
+
+
+@dataclass
+class Trained:
+    """Everything that training leaves behind."""
+
+    labels: list[str]
+    spans: bool
+    scorer: Scorer
+    calibration: Calibration
+    tokenisation: Tokenisation
+    words: Strings
+    entities: Array
+    """The keys of the token sequences that were entities."""
+    trained_on: dict[str, Any]
+
+
+@dataclass(eq=False, kw_only=True)
+class Estimator(ABC):
+    """The fields are the settings, as scikit-learn has them: `fit` reads them and never changes them."""
+
+    lang: str = "en"
+    """The language whose rules split raw text into words."""
+    tokenisation: str | None = None
+    """How raw text is cut into tokens. By default, as the training corpus was."""
+    calibrate: bool = True
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def _store_scorer(self, stored: Stored) -> None: ...
+
+    @abstractmethod
+    def _restore_scorer(self, stored: Stored, labels: list[str], spans: bool, words: Strings) -> Scorer: ...
+
+    @property
+    def trained(self) -> Trained:
+        try:
+            return self.trained_
+        except AttributeError:
+            raise NotTrainedError(f"this {type(self).__name__} is not trained; call fit, or use tagger.load") from None
+
+    @property
+    def labels(self) -> list[str]:
+        """The tags that the model gives, span tags as IOB2, in the order of the marginals' columns."""
+        return list(self.trained.labels)
+
+    @property
+    def finds_spans(self) -> bool:
+        return self.trained.spans
+
+    @property
+    def tokenisation_(self) -> Tokenisation:
+        return self.trained.tokenisation
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        for name, value in settings.items():
+            if name not in self.get_params():
+                raise InputError(f"{type(self).__name__} has no setting {name!r}, only {', '.join(self.get_params())}")
+            setattr(self, name, value)
+        return self
+
+    def _corpora(self, sentences: Any, tags: Any, dev: Any) -> tuple[Corpus, Corpus | None, Tokenisation]:
+        """What `fit` was given, checked. `dev` is a corpus or a (sentences, tags) pair."""
+        corpus = Corpus.of(sentences, tags)
+        if not (corpus.tags.ids != UNLABELLED).any():
+            raise InputError("there are no labelled tokens to train on")
+        if dev is not None:
+            dev = (Corpus.of(*dev) if isinstance(dev, tuple) else Corpus.of(dev)).matching(corpus.tags.names)
+        return corpus, dev, infer_tokenisation(corpus.sentences, corpus.texts, self.lang, self.tokenisation)
+
+    def _finish(
+        self, corpus: Corpus, scorer: Scorer, words: Strings, tokenisation: Tokenisation, calibration: Calibration
+    ) -> Self:
+        spans = corpus.scheme is not None
+        entities = np.unique(_span_keys(corpus.sentences, Spans.of(corpus.tags))) if spans else np.arange(0)
+        trained_on = {
+            # A model is passed around, and its maker's folders are no one else's business.
+            "sources": [name if name.startswith("hf:") else PurePath(name).name for name in corpus.sources],
+            "column": corpus.column,
+            "sentences": len(corpus),
+            "tokens": len(corpus.tags.ids),
+        }
+        self.trained_ = Trained(
+            corpus.tags.names, spans, scorer, calibration, tokenisation, words, entities, trained_on
+        )
+        return self
+
+    def knows_words(self, words: Strings) -> Array:
+        """Whether each word occurred in training."""
+        different, numbers = words.distinct()
+        return np.isin(spell(different)[:, EXACT], spell(self.trained.words)[:, EXACT])[numbers]
+
+    def knows_entities(self, sentences: Sentences, spans: Spans) -> Array:
+        """Whether each span's tokens were an entity in training."""
+        return np.isin(_span_keys(sentences, spans), self.trained.entities)
+
+    def describe(self) -> dict[str, Any]:
+        trained = self.trained
+        return {
+            "kind": self.kind,
+            "settings": self._stored_settings(),
+            "labels": self.labels,
+            "spans": trained.spans,
+            "tokenisation": asdict(trained.tokenisation),
+            "calibration": trained.calibration._asdict(),
+            "trained_on": trained.trained_on,
+        }
+
+    def save(self, path: PathLike) -> None:
+        storage.write(self.to_stored(), path)
+
+    def to_stored(self) -> Stored:
+        stored = Stored(self.describe(), {"entities": self.trained.entities})
+        stored.put_strings("words", self.trained.words)
+        self._store_scorer(stored)
+        return stored
+
+    def _stored_settings(self) -> dict[str, Any]:
+        return {
+            name: value.item() if isinstance(value, np.generic) else value for name, value in self.get_params().items()
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        model = cls(**stored.header["settings"])
+        model._restore(stored)
+        return model
+
+    def _restore(self, stored: Stored) -> None:
+        header, words = stored.header, stored.strings("words")
+        labels, spans, calibration = header["labels"], bool(header["spans"]), Calibration(**header["calibration"])
+        require(labels and all(isinstance(label, str) for label in labels), "labels")
+        require(labels == (iob2_names(span_types(labels)) if spans else sorted(set(labels))), "labels")
+        require(np.isfinite(calibration).all() and calibration.slope > 0, "calibration values")
+        scorer, entities = self._restore_scorer(stored, labels, spans, words), stored.array("entities", np.int64, None)
+        tokenisation = Tokenisation(**header["tokenisation"])
+        self.trained_ = Trained(labels, spans, scorer, calibration, tokenisation, words, entities, header["trained_on"])
+
+    def __getstate__(self) -> tuple[dict[str, Any], Stored | None]:
+        """Pickle the stored form: it is small, and the same bytes every time, as `datasets` needs for its cache."""
+        return self.get_params(), self.to_stored() if hasattr(self, "trained_") else None
+
+    def __setstate__(self, state: tuple[dict[str, Any], Stored | None]) -> None:
+        vars(self).update(state[0])
+        if state[1]:
+            self._restore(state[1])
+
+
+class NotTrainedError(InputError, AttributeError):
+    """Also an AttributeError, so that `hasattr(model, "labels")` has an answer."""
+
+
+def _span_keys(sentences: Sentences, spans: Spans) -> Array:
+    keys = np.zeros(len(spans.starts), np.int64)
+    _join_runs(sentences.tokens.keys(), spans.starts, spans.ends, keys)
+    return keys
+
+
+@kernel
+def _join_runs(token_keys: Array, starts: Array, ends: Array, keys: Array) -> None:
+    for i in range(len(keys)):
+        for token in range(starts[i], ends[i]):
+            keys[i] = join(keys[i], token_keys[token])

@@ -1,0 +1,1 @@
+"""The hidden Markov model: counts, and the scores derived from them."""

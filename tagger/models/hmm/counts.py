@@ -1,0 +1,131 @@
+"""The raw counts of an HMM. They add up, so shards can be counted apart; all else is derived after adding."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.keys import distinct
+from tagger.data.sentences import Sentences
+from tagger.data.spans import iob2_names, span_types
+from tagger.data.strings import Strings
+from tagger.data.tags import UNLABELLED, Tags
+from tagger.models.roles import Roles, neighbours
+from tagger.models.spelling import EXACT, spell
+
+ANY_WORD = -1
+
+
+class Tally(NamedTuple):
+    """Event i is the tuple `fields[:, i]`, and happened `counts[i]` times."""
+
+    fields: Array
+    counts: Array
+
+    @staticmethod
+    def of(fields: list[Array], counts: Array | None = None) -> "Tally":
+        """Add up the events that are the same, and drop those that come to nothing."""
+        keys = fields[0].astype(np.int64)
+        for field in fields[1:]:
+            keys *= 0x2545F4914F6CDD1D
+            keys += field
+        numbers, firsts = distinct(keys)
+        totals = np.bincount(numbers, counts).astype(np.float64)
+        return Tally(np.array([field[firsts[totals != 0]] for field in fields], np.int32), totals[totals != 0])
+
+    def renumbered(self, *tables: Array) -> "Tally":
+        return Tally(np.array([table[field] for table, field in zip(tables, self.fields, strict=True)]), self.counts)
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally.of(list(np.hstack([self.fields, other.fields])), np.append(self.counts, other.counts))
+
+
+@dataclass(frozen=True)
+class Counts:
+    roles: Roles
+    words: Strings
+    emissions: Tally
+    """(word, role)"""
+    steps: Tally
+    """(word, role, next word, next role). The edge of a sentence is ANY_WORD with the role `len(roles)`."""
+    trigrams: Tally
+    """(role, role, role), for second order alone."""
+
+    @staticmethod
+    def of(sentences: Sentences, tags: Tags, roles: Roles, order: int = 1, own_words: int | None = None) -> "Counts":
+        """Count what is labelled. Leave `own_words` unset for a shard: which words are commonest is not yet known."""
+        spellings, ids = sentences.tokens.distinct()
+        words, merged = _merge_spellings(spellings)
+        ids, tags_as_roles, edge = merged[ids], roles.of(tags), len(roles)
+        emissions = _labelled(Tally.of([ids, tags_as_roles]), [1])
+        if own_words is not None:
+            ids = _only(_commonest(words, emissions, own_words), len(words))[ids]
+        firsts = sentences.offsets[:-1][np.diff(sentences.offsets) > 0]
+        before, after = neighbours(tags_as_roles, sentences.offsets, edge)
+        onward = Tally.of([ids, tags_as_roles, neighbours(ids, sentences.offsets, ANY_WORD)[1], after])
+        starts = Tally.of([np.full(len(firsts), ANY_WORD), before[firsts], ids[firsts], tags_as_roles[firsts]])
+        trigrams = Tally.of([field if order == 2 else field[:0] for field in (before, tags_as_roles, after)])
+        return Counts(roles, words, emissions, _labelled(onward.plus(starts), [1, 3]), _labelled(trigrams, [0, 1, 2]))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        labels = self.roles.labels + other.roles.labels
+        labels = iob2_names(span_types(labels)) if self.roles.spans else sorted(set(labels))
+        roles = self.roles if labels == self.roles.labels else Roles(labels, self.roles.spans, self.roles.detail)
+        words, numbers = _merge_spellings(Strings.concat([self.words, other.words]))
+        ours = self._tallies_in(roles, numbers[: len(self.words)])
+        theirs = other._tallies_in(roles, numbers[len(self.words) :])
+        return Counts(roles, words, *(a.plus(b) for a, b in zip(ours, theirs, strict=True)))
+
+    def __mul__(self, weight: float) -> "Counts":
+        tallies = (Tally(tally.fields, tally.counts * weight) for tally in (self.emissions, self.steps, self.trigrams))
+        return Counts(self.roles, self.words, *tallies)
+
+    def _tallies_in(self, roles: Roles, word_numbers: Array) -> list[Tally]:
+        place = {name: i for i, name in enumerate(roles.names)}
+        role = np.array([*(place[name] for name in self.roles.names), len(roles)], np.int32)
+        word = np.append(word_numbers, np.int32(ANY_WORD))
+        steps, trigrams = self.steps.renumbered(word, role, word, role), self.trigrams.renumbered(role, role, role)
+        return [self.emissions.renumbered(word, role), steps, trigrams]
+
+    def commonest(self, count: int) -> Array:
+        return _commonest(self.words, self.emissions, count)
+
+    def with_own_words(self, own: Array) -> "Counts":
+        """Let the steps tell only these words apart. They are the words that get states of their own."""
+        word, role = _only(own, len(self.words)), np.arange(len(self.roles) + 1)
+        steps = self.steps.renumbered(word, role, word, role)
+        return replace(self, steps=Tally.of(list(steps.fields), steps.counts))
+
+    def own_words(self) -> Array:
+        return np.setdiff1d(self.steps.fields[[0, 2]], [ANY_WORD])
+
+    def without(self, sentences: Sentences, tags: Tags) -> "Counts":
+        """The counts as if these sentences had been left out."""
+        order = 2 if len(self.trigrams.counts) else 1
+        return (self + Counts.of(sentences, tags, self.roles, order) * -1).with_own_words(self.own_words())
+
+
+def _merge_spellings(words: Strings) -> tuple[Strings, Array]:
+    """One word for spellings that differ only in Unicode form or style of quote, and each spelling's number."""
+    numbers, firsts = distinct(spell(words)[:, EXACT].copy())
+    return words.take(firsts), numbers
+
+
+def _labelled(tally: Tally, role_fields: list[int]) -> Tally:
+    kept = (tally.fields[role_fields] != UNLABELLED).all(axis=0)
+    return Tally(tally.fields[:, kept], tally.counts[kept])
+
+
+def _commonest(words: Strings, emissions: Tally, count: int) -> Array:
+    """Ties go by key, so that the order in which shards are added does not matter."""
+    totals = np.bincount(emissions.fields[0], emissions.counts, len(words))
+    least = np.sort(totals)[-min(count, len(totals))] if count else np.inf
+    leaders = np.flatnonzero(totals >= least)
+    return leaders[np.lexsort((words.take(leaders).keys(), -totals[leaders]))[:count]]
+
+
+def _only(kept: Array, word_count: int) -> Array:
+    table = np.full(word_count + 1, ANY_WORD, np.int32)
+    table[kept] = kept
+    return table

@@ -1,0 +1,91 @@
+"""The HMM tagger."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from tagger.data.strings import Strings
+from tagger.models.calibration import Calibration, held_out
+from tagger.models.checking import calibrated
+from tagger.models.hmm.counts import ANY_WORD, Counts, Tally
+from tagger.models.hmm.scorer import Scorer
+from tagger.models.roles import Detail, Roles
+from tagger.models.storage import Stored, require
+from tagger.models.tagger import Tagger
+from tagger.runtime.errors import InputError
+
+
+@dataclass(eq=False, kw_only=True)
+class HMM(Tagger):
+    """A hidden Markov model, trained by counting."""
+
+    smoothing: str = "interpolated"
+    """Or "add-k", for the textbook model: plain tags as states, and one score for all unknown words."""
+    k: float = 0.1
+    order: int = 1
+    own_words: int = 100
+    """How many of the commonest words get states of their own."""
+
+    kind: ClassVar[str] = "hmm"
+
+    def fit(self, sentences: Any, tags: Any = None, *, dev: Any = None) -> Self:
+        """Train on a corpus, or on sentences and their tags. `dev` calibrates the confidences."""
+        self._check_settings()
+        corpus, dev, tokenisation = self._corpora(sentences, tags, dev)
+        labels, spans = corpus.tags.names, corpus.scheme is not None
+        counts = Counts.of(corpus.sentences, corpus.tags, self._roles(labels, spans), self.order, self._own_words)
+        scorer, calibration = Scorer(counts, self._k), Calibration()
+        if self.calibrate and dev:
+            calibration = calibrated(scorer, labels, spans, dev)
+        elif self.calibrate:
+            aside = corpus.take(held_out(corpus.sentences.offsets))
+            rest = Scorer(counts.without(aside.sentences, aside.tags), self._k, ready=False) if aside else scorer
+            calibration = calibrated(rest, labels, spans, aside)
+        return self._finish(corpus, scorer, counts.words, tokenisation, calibration)
+
+    def _check_settings(self) -> None:
+        if self.smoothing not in ("interpolated", "add-k"):
+            raise InputError(f"smoothing is 'interpolated' or 'add-k', not {self.smoothing!r}")
+        if not 1e-9 <= self.k <= 1e9:
+            raise InputError(f"k must be from 1e-9 to 1e9, so that every sentence has a path; {self.k} is not")
+        if self.order not in (1, 2) or (self.order == 2 and self._k):
+            raise InputError("the order is 1 or, with interpolated smoothing, 2")
+        if self.own_words < 0:
+            raise InputError("own_words cannot be negative")
+
+    @property
+    def _k(self) -> float | None:
+        return float(self.k) if self.smoothing == "add-k" else None
+
+    @property
+    def _own_words(self) -> int:
+        return 0 if self._k else self.own_words
+
+    def _roles(self, labels: list[str], spans: bool) -> Roles:
+        return Roles(labels, spans, Detail.PLAIN if self._k else Detail.NEIGHBOURS)
+
+    def _store_scorer(self, stored: Stored) -> None:
+        scorer = cast(Scorer, self.trained.scorer)
+        stored.header.update(k=scorer.k, detail=int(scorer.counts.roles.detail))
+        for name in ("emissions", "steps", "trigrams"):
+            stored.arrays[name], stored.arrays[f"{name}_counts"] = getattr(scorer.counts, name)
+
+    def _restore_scorer(self, stored: Stored, labels: list[str], spans: bool, words: Strings) -> Scorer:
+        roles = Roles(labels, spans, Detail(stored.header["detail"]))
+
+        def tally(name: str, *limits: range) -> Tally:
+            fields = stored.array(name, np.int32, len(limits), None)
+            counts = stored.array(f"{name}_counts", np.float64, fields.shape[1])
+            inside = all(
+                ((field >= limit.start) & (field < limit.stop)).all()
+                for field, limit in zip(fields, limits, strict=True)
+            )
+            require(inside and (counts > 0).all(), name)
+            return Tally(fields, counts)
+
+        word, role, role_or_edge = range(ANY_WORD, len(words)), range(len(roles)), range(len(roles) + 1)
+        emissions, steps = tally("emissions", word[1:], role), tally("steps", word, role_or_edge, word, role_or_edge)
+        trigrams = tally("trigrams", role_or_edge, role, role_or_edge)
+        require(0 <= stored.header["k"] <= 1e9, "settings")
+        return Scorer(Counts(roles, words, emissions, steps, trigrams), stored.header["k"])

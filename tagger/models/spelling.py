@@ -1,0 +1,98 @@
+"""What a word's spelling says, as keys: the word, its lower case, its shape and its affixes.
+
+Composed and decomposed letters give the same keys, as do curly and straight quotes. Saved CRFs hold these keys.
+"""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.characters import MARK, SYMBOL, Characters, characters, class_of, lower, read_point
+from tagger.data.keys import fingerprint, join
+from tagger.data.strings import Strings
+from tagger.runtime.jit import inline, kernel
+
+EXACT, LOWER, SHAPE = 0, 1, 2
+FIRST_PREFIX, FIRST_SUFFIX, KEYS = 3, 7, 12
+PREFIXES, SUFFIXES = range(FIRST_PREFIX, FIRST_SUFFIX), range(FIRST_SUFFIX, KEYS)
+"""The columns of affixes of 1, 2, ... characters, in lower case. One that is longer than the word has the key 0."""
+
+_STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
+
+
+def normalise(word: str) -> str:
+    return unicodedata.normalize("NFC", word).translate(_STRAIGHT)
+
+
+def spell(words: Strings, by_shape: bool = False) -> Array:
+    """(words, KEYS) of int64. With `by_shape`, an affix has another key for each shape of word."""
+    keys, unsettled = np.empty((len(words), KEYS), np.int64), np.empty(len(words), np.bool_)
+    if _spell(words.data, words.starts, words.ends, by_shape, characters(), _may_change(), keys, unsettled):
+        some = Strings.from_list(map(normalise, words.take(unsettled).to_list()))
+        settled = keys[unsettled]
+        _spell(some.data, some.starts, some.ends, by_shape, characters(), _may_change(), settled, unsettled.copy())
+        keys[unsettled] = settled
+    return keys
+
+
+@cache
+def _may_change() -> Array:
+    """The code points for whose sake a word goes through `normalise`. The last stands for all later ones."""
+    changes = characters().classes == MARK
+    changes[0x1100:0x1200] = changes[0xD800:0xE000] = changes[-1] = True  # Hangul letters compose, but are not marks
+    changes[list(_STRAIGHT)] = True
+    text = np.where(changes, 32, np.arange(len(changes))).astype("<u4").tobytes().decode("utf-32-le")
+    for block in range(0, len(text), 256):
+        if not unicodedata.is_normalized("NFC", part := text[block : block + 256]):
+            changes[block : block + 256] |= [not unicodedata.is_normalized("NFC", letter) for letter in part]
+    return changes
+
+
+@inline
+def _then(key: int, point: int) -> int:
+    return (key ^ key >> 29 ^ point) * 0x100000001B3F5A37
+
+
+@kernel
+def _spell(
+    data: Array,
+    starts: Array,
+    ends: Array,
+    by_shape: bool,
+    table: Characters,
+    may_change: Array,
+    keys: Array,
+    unsettled: Array,
+) -> bool:
+    any_unsettled = False
+    for i in range(len(starts)):
+        start, end = starts[i], ends[i]
+        lowered, shape, previous, length, at, changes = 1, 1, -1, 0, start, False
+        while at < end:
+            point, at = read_point(data, at)
+            changes |= may_change[min(point, len(may_change) - 1)]
+            lowered, kind = _then(lowered, lower(table, point)), class_of(table, point)
+            if length < FIRST_SUFFIX - FIRST_PREFIX:
+                keys[i, FIRST_PREFIX + length] = lowered
+            length += 1
+            mark = point + 8 if kind == SYMBOL else kind + 0  # symbols are themselves; a run of one class is one mark
+            if mark != previous and kind != MARK:
+                shape, previous = _then(shape, mark), mark
+        unsettled[i] = changes
+        any_unsettled |= changes
+        keys[i, EXACT] = fingerprint(data, start, end)
+        keys[i, LOWER], keys[i, SHAPE] = join(LOWER, lowered), join(SHAPE, shape)
+        seed, suffix = shape * KEYS if by_shape else 0, 1
+        for column in range(FIRST_PREFIX, FIRST_SUFFIX):
+            keys[i, column] = join(seed + column, keys[i, column]) if column - FIRST_PREFIX < length else 0
+        for column in range(FIRST_SUFFIX, KEYS):
+            keys[i, column] = 0
+            if column - FIRST_SUFFIX < length:
+                at -= 1
+                while data[at] & 0xC0 == 0x80:
+                    at -= 1
+                suffix = _then(suffix, lower(table, read_point(data, at)[0]))
+                keys[i, column] = join(seed + column, suffix)
+    return any_unsettled
