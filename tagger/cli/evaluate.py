@@ -1,5 +1,81 @@
-EXAMPLE = ""
+"""`tagger evaluate`, and the showing of results that `score` and `run` share with it."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tagger.cli import options
+from tagger.runtime.files import atomic_write, check_output
+
+if TYPE_CHECKING:
+    from tagger.evaluation import Evaluation
+
+EXAMPLE = "tagger evaluate ner.model test.conll --html report.html"
 
 
-def evaluate() -> None:
-    raise NotImplementedError
+def evaluate(
+    model: options.Model,
+    corpus: options.Corpus,
+    decoder: options.DecoderChoice = options.Decoder.viterbi,
+    strict: options.Strict = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Start from raw text, and score the cutting of it too.")] = False,
+    min_confidence: options.MinConfidence = None,
+    beam: options.Beam = None,
+    beam_width: options.BeamWidth = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    subset: options.Subset = None,
+    split: options.Split = None,
+    revision: options.Revision = None,
+    token_column: options.TokenColumn = None,
+    tag_column: options.TagColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score a model on a labelled corpus, and show what it gets wrong."""
+    from tagger import evaluation, load, read
+
+    if html:
+        check_output(html, [model, corpus])
+    tagger = load(model)
+    gold = read(
+        corpus,
+        subset=subset,
+        split=split,
+        revision=revision,
+        token_column=token_column,
+        tag_column=tag_column,
+        encoding=encoding,
+        lang=tagger.tokenisation_.lang,
+        default_split="test",
+    )
+    result = evaluation.evaluate(
+        tagger,
+        gold,
+        decoder=decoder.value,
+        strict=strict,
+        raw=raw,
+        min_confidence=min_confidence,
+        beam=beam,
+        beam_width=beam_width,
+    )
+    show(result, as_json=as_json, html=html, title=f"{model} on {corpus}")
+
+
+def show(
+    result: "Evaluation | list[Evaluation]",
+    *,
+    as_json: bool = False,
+    html: Path | None = None,
+    title: str | None = None,
+) -> None:
+    """Print the report of one result or of several systems, and write their page if `html` names a file."""
+    from tagger.evaluation import html_report, text_report
+
+    results = result if isinstance(result, list) else [result]
+    if html:
+        check_output(html, [*results[0].sources, *(each.file for each in results if each.file)])  # a folder's files
+        with atomic_write(html) as file:
+            file.write(html_report(*results, title=title).encode(errors="replace"))
+    print(json.dumps(result, indent=2, default=lambda each: each.to_dict()) if as_json else text_report(*results))

@@ -17,6 +17,12 @@ class Decoder(StrEnum):
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a built-in model: en-ner, en-pos.")]
 Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help="A file, a folder, or hf:OWNER/NAME.")]
 DecoderChoice = Annotated[Decoder, typer.Option(help="The likeliest sequence, or the most tokens right on average.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="Choose entities by confidence: higher for precision, lower for recall."),
+]
+Beam = Annotated[float | None, typer.Option(min=0, help="Drop paths whose log score is this far behind the best.")]
+BeamWidth = Annotated[int | None, typer.Option(min=1, help="Keep only this many paths at each token.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report page.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Do not count entities whose tags are ill-formed.")]

@@ -1,5 +1,60 @@
-EXAMPLE = ""
+"""`tagger score`."""
+
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tagger.cli import options
+from tagger.cli.evaluate import show
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import check_output
+
+if TYPE_CHECKING:
+    from tagger.corpus import Corpus
+
+EXAMPLE = "tagger score test.conll ours.conll theirs.conll"
 
 
-def score() -> None:
-    raise NotImplementedError
+def score(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="A corpus. Alone, a file with both columns of tags.")],
+    predicted: Annotated[
+        list[str] | None, typer.Argument(metavar="PREDICTED...", help="A file for each system.")
+    ] = None,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    predicted_column: Annotated[str | None, typer.Option(help="The systems' tags: a name, or a number from 1.")] = None,
+    subset: options.Subset = None,
+    split: options.Split = None,
+    revision: options.Revision = None,
+    token_column: options.TokenColumn = None,
+    tag_column: options.TagColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score any system's output, and test whether one system beats another."""
+    from tagger import evaluation, read
+
+    if not predicted and (tag_column is None) != (predicted_column is None):
+        raise typer.BadParameter("for a lone file, give both --tag-column and --predicted-column, or neither")
+    if html:
+        check_output(html, [gold, *(predicted or [])])
+    read_test = partial(read, encoding=encoding, default_split="test")
+
+    def read_system(source: str) -> "Corpus":
+        with suppress(InputError):  # the columns that were named for GOLD hold here only if they exist
+            return read_test(source, token_column=token_column, tag_column=predicted_column or tag_column)
+        return read_test(source, tag_column=predicted_column)
+
+    corpus = read_test(
+        gold, subset=subset, split=split, revision=revision, token_column=token_column, tag_column=tag_column
+    )
+    systems = map(read_system, predicted or ([gold] if predicted_column else []))
+    results = evaluation.score(corpus, *systems, strict=strict)
+    show(
+        results,
+        as_json=as_json,
+        html=html,
+        title=f"{predicted[0]} against {gold}" if predicted and len(predicted) == 1 else None,
+    )

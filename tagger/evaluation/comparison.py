@@ -1,0 +1,142 @@
+"""Gold and predicted spans side by side. A token with a part of speech counts as a span of length one."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.spans import Spans
+from tagger.data.tags import UNLABELLED, Tags
+
+
+class Outcome(IntEnum):
+    correct = 0
+    missed = 1
+    spurious = 2
+    wrong_type = 3
+    wrong_boundary = 4
+
+
+class Cell(NamedTuple):
+    """A place in the confusion table. A side is None where it has no span with the other's bounds."""
+
+    outcome: str
+    gold: str | None
+    predicted: str | None
+
+
+def spans_of(tags: Tags, entities: bool) -> Spans:
+    """The entities that IOB2 tags spell, or else each labelled token."""
+    if entities:
+        return Spans.of(tags)
+    starts = np.flatnonzero(tags.ids != UNLABELLED)
+    return Spans(tags.names, starts, starts + 1, tags.ids[starts])
+
+
+@dataclass(eq=False)
+class Side:
+    spans: Spans
+    seen: Array | None = None
+    """Whether the model met each span's words in training."""
+    confidences: Array | None = None
+
+    def take(self, which: Array) -> "Side":
+        seen, confidences = (None if values is None else values[which] for values in (self.seen, self.confidences))
+        return Side(self.spans.take(which), seen, confidences)
+
+    def moved(self, starts: Array, ends: Array) -> "Side":
+        """The same spans between new bounds, less those that have nothing left."""
+        return Side(self.spans._replace(starts=starts, ends=ends), self.seen, self.confidences).take(starts < ends)
+
+    def labelled(self, unlabelled: Array) -> "Side":
+        """Cut each span at the first token that has no gold tag, since nothing there is right or wrong."""
+        if not unlabelled.any():
+            return self
+        gaps = np.append(np.flatnonzero(unlabelled), len(unlabelled))
+        _, starts, ends, _ = self.spans
+        return self.moved(starts, np.minimum(ends, gaps[np.searchsorted(gaps, starts)]))
+
+    def typed_as(self, types: list[str]) -> "Side":
+        kinds = Tags(self.spans.types, self.spans.kinds, np.zeros(1)).numbered_as(types).ids
+        return Side(self.spans._replace(types=types, kinds=kinds), self.seen, self.confidences)
+
+
+class Comparison:
+    """Spans that overlap, directly or through others, form one case, and each case has one outcome."""
+
+    def __init__(self, gold: Side, predicted: Side, offsets: Array) -> None:
+        self.types = sorted({*gold.spans.types, *predicted.spans.types})
+        self.gold, self.predicted, self.offsets = gold.typed_as(self.types), predicted.typed_as(self.types), offsets
+        ours, theirs = self.gold.spans, self.predicted.spans
+
+        depth = np.zeros(offsets[-1] + 1, np.int8)  # the running sum is how many spans straddle the gap before a token
+        for spans in (ours, theirs):
+            depth[spans.starts + 1] += 1
+            depth[spans.ends] -= 1
+        opens = np.zeros(len(depth), bool)
+        opens[ours.starts] = opens[theirs.starts] = True
+        opens &= np.cumsum(depth, dtype=np.int8) == 0
+        case_at = np.cumsum(opens) - 1
+        self.gold_cases, self.predicted_cases = case_at[ours.starts], case_at[theirs.starts]
+
+        self.outcomes = np.zeros(case_at[-1] + 1, np.int8)
+        self.outcomes[self.gold_cases] = Outcome.missed
+        overlaps = self.outcomes[self.predicted_cases] == Outcome.missed
+        self.outcomes[self.predicted_cases] = np.where(overlaps, Outcome.wrong_boundary, Outcome.spurious)
+        self._pairs = same_bounds(ours, theirs)
+        same_type = ours.kinds[self._pairs[0]] == theirs.kinds[self._pairs[1]]
+        self.outcomes[self.gold_cases[self._pairs[0]]] = np.where(same_type, Outcome.correct, Outcome.wrong_type)
+
+    @staticmethod
+    def on_tokens(gold: Side, predicted: Side, gold_tags: Tags) -> "Comparison":
+        """Compare spans of the same tokens, leaving out those without a gold tag."""
+        return Comparison(gold, predicted.labelled(gold_tags.ids == UNLABELLED), gold_tags.offsets)
+
+    @cached_property
+    def found(self) -> Array:
+        """Whether each gold span was predicted."""
+        return self.outcomes[self.gold_cases] == Outcome.correct
+
+    @cached_property
+    def right(self) -> Array:
+        """Whether each predicted span is a gold one."""
+        return self.outcomes[self.predicted_cases] == Outcome.correct
+
+    def counts(self, gold_groups: Array, predicted_groups: Array, groups: int) -> Array:
+        """A row for each group of spans, holding how many are correct, gold and predicted."""
+        members = gold_groups[self.found], gold_groups, predicted_groups
+        return np.stack([np.bincount(group, minlength=groups) for group in members], axis=1)
+
+    def by_type(self) -> Array:
+        return self.counts(self.gold.spans.kinds, self.predicted.spans.kinds, len(self.types))
+
+    def by_sentence(self) -> Array:
+        gold, predicted = (
+            np.searchsorted(self.offsets, side.spans.starts, "right") - 1 for side in (self.gold, self.predicted)
+        )
+        return self.counts(gold, predicted, len(self.offsets) - 1)
+
+    def confusion(self) -> dict[Cell, int]:
+        """How many spans fall in each cell of the confusion table. Cells with none are left out."""
+        ours, theirs = self._pairs
+        gold, predicted = self.gold.spans.kinds, self.predicted.spans.kinds
+        names, none = [*self.types, None], len(self.types)
+        twins = np.full(len(gold), none)
+        twins[ours] = predicted[theirs]
+        shape = len(Outcome), len(names), len(names)
+        of_gold = np.ravel_multi_index((self.outcomes[self.gold_cases], gold, twins), shape)
+        of_predicted = np.ravel_multi_index((self.outcomes[self.predicted_cases], none, predicted), shape)
+        cells, counts = np.unique(np.concatenate([of_gold, np.delete(of_predicted, theirs)]), return_counts=True)
+        rows = np.stack([*np.unravel_index(cells, shape), counts], axis=1).tolist()
+        return {Cell(Outcome(outcome).name, names[row], names[column]): count for outcome, row, column, count in rows}
+
+
+def same_bounds(ours: Spans, theirs: Spans) -> tuple[Array, Array]:
+    """The places in `ours` and in `theirs` of the spans that start and end alike."""
+    places = np.searchsorted(theirs.starts, ours.starts)
+    starts, ends = (np.append(bounds, -1)[places] for bounds in (theirs.starts, theirs.ends))
+    paired = np.flatnonzero((starts == ours.starts) & (ends == ours.ends))
+    return paired, places[paired]

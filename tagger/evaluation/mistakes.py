@@ -1,0 +1,102 @@
+"""Mistakes in their context, made into Python objects only when they are asked for."""
+
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import Array
+from tagger.data.spans import Spans
+from tagger.data.strings import Strings
+from tagger.evaluation.comparison import Comparison, Outcome
+
+_CONTEXT = 45
+"""About how many characters are shown on either side."""
+
+
+class Mention(NamedTuple):
+    start: int
+    """`context[start:end]` is the text."""
+    end: int
+    text: str
+    label: str
+
+
+class Mistake(NamedTuple):
+    kind: str
+    """missed, spurious, wrong_type or wrong_boundary."""
+    file: str
+    line: int
+    context: str
+    gold: list[Mention]
+    predicted: list[Mention]
+    confidence: float | None
+    """The model's in what it predicted, if there is a model and it predicted anything."""
+
+    def to_dict(self) -> dict[str, Any]:
+        mentions = {side: [mention._asdict() for mention in getattr(self, side)] for side in ("gold", "predicted")}
+        return self._asdict() | mentions
+
+
+class Pieces(NamedTuple):
+    """The text that spans are laid on: a corpus's tokens, or parts of them where a model cut the text otherwise."""
+
+    corpus: Corpus
+    strings: Strings
+    spaced: Array
+    """Whether a space follows each piece."""
+    tokens: Array
+    """The corpus's token that each piece is from."""
+
+    @staticmethod
+    def of(corpus: Corpus, tokenisation_kind: str) -> "Pieces":
+        tokens = corpus.sentences.tokens
+        spaced = np.full(len(tokens), not tokenisation_kind.startswith("characters"))
+        return Pieces(corpus, tokens, spaced, np.arange(len(tokens)))
+
+
+def case_confidences(comparison: Comparison) -> Array:
+    """The highest confidence of any span predicted in each case, or -1."""
+    highest = np.full(len(comparison.outcomes), -1.0)
+    if comparison.predicted.confidences is not None:
+        np.maximum.at(highest, comparison.predicted_cases, comparison.predicted.confidences.astype(np.float64))
+    return highest
+
+
+def describe(comparison: Comparison, pieces: Pieces, cases: Array, confidences: Array) -> list[Mistake]:
+    """The chosen cases. `confidences` has a value for every case."""
+    mistakes = []
+    for case in cases.tolist():
+        gold = comparison.gold.spans.take(slice(*np.searchsorted(comparison.gold_cases, [case, case + 1])))
+        predicted = comparison.predicted.spans.take(
+            slice(*np.searchsorted(comparison.predicted_cases, [case, case + 1]))
+        )
+        start, end = min([*gold.starts, *predicted.starts]), max([*gold.ends, *predicted.ends])
+        context, mentions = _in_context(pieces, comparison.offsets, start, end, [gold, predicted])
+        file, line = pieces.corpus.place(pieces.tokens[start])
+        confidence = float(confidences[case]) if confidences[case] >= 0 else None
+        mistakes.append(Mistake(Outcome(comparison.outcomes[case]).name, file, line, context, *mentions, confidence))
+    return mistakes
+
+
+def _in_context(
+    pieces: Pieces, offsets: Array, start: int, end: int, sides: list[Spans]
+) -> tuple[str, tuple[list[Mention], list[Mention]]]:
+    opening, closing = offsets[np.searchsorted(offsets, start, "right") - 1], offsets[np.searchsorted(offsets, end)]
+    first, stop = max(opening, start - _CONTEXT), min(closing, end + _CONTEXT)
+    words = pieces.strings.take(slice(first, stop)).to_list()
+    spaced = [word + " " * space for word, space in zip(words, pieces.spaced[first:stop].tolist(), strict=True)]
+    at = list(accumulate(map(len, spaced), initial=0))
+    left = int(np.searchsorted(at, at[start - first] - _CONTEXT))
+    right = int(np.searchsorted(at, at[end - first] + _CONTEXT, "right")) - 1
+    lead = "… " if first + left > opening else ""
+    context = lead + "".join([*spaced[left : right - 1], words[right - 1]]) + (" …" if first + right < closing else "")
+
+    def mention(spans: Spans, i: int) -> Mention:
+        last = spans.ends[i] - 1 - first
+        begin, finish = (len(lead) - at[left] + x for x in (at[spans.starts[i] - first], at[last] + len(words[last])))
+        return Mention(begin, finish, context[begin:finish], spans.types[spans.kinds[i]])
+
+    gold, predicted = ([mention(spans, i) for i in range(len(spans.starts))] for spans in sides)
+    return context, (gold, predicted)

@@ -1,0 +1,41 @@
+"""Results as one self-contained page. The template escapes every value."""
+
+from importlib.resources import files
+
+from tagger.evaluation import tables
+from tagger.evaluation.mistakes import Mistake
+from tagger.evaluation.result import Evaluation
+from tagger.output import html
+
+_MOST_MISTAKES, _WIDEST_CONFUSION = 4000, 20
+
+
+def html_report(*results: Evaluation, title: str | None = None) -> str:
+    """One result, or several systems with a tab for each."""
+    import jinja2
+
+    template, style, script = (
+        files(__package__).joinpath(f"page.{suffix}").read_text("utf-8") for suffix in ("html", "css", "js")
+    )
+    title = title or f"Scores on {', '.join(results[0].sources)}"
+    templates = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters["count"] = "{:,}".format
+    body = templates.from_string(template).render(
+        title=title,
+        results=results,
+        script=script,
+        tables=tables,
+        html=html,
+        listed=_listed,
+        widest_confusion=_WIDEST_CONFUSION,
+    )
+    return html.page(title, body, style)
+
+
+def _listed(result: Evaluation) -> list[Mistake]:
+    """The mistakes that the page has room for. Each kind has its share, since missed entities have no confidence."""
+    kinds = [kind for kind, count in result.errors.items() if count]
+    mistakes = [mistake for kind in kinds for mistake in result.mistakes(_MOST_MISTAKES // len(kinds), kind)]
+    return sorted(mistakes, key=lambda mistake: (-(mistake.confidence or 0), mistake.file, mistake.line))

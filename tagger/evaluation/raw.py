@@ -1,0 +1,106 @@
+"""Laying a model's cut of the raw text over a corpus's tokens.
+
+Both are measured in letters: the characters of the corpus's words, without whitespace.
+"""
+
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import Array, offsets_of
+from tagger.data.spans import Spans
+from tagger.data.strings import Strings
+from tagger.data.tags import UNLABELLED
+from tagger.evaluation.comparison import Comparison, Side, same_bounds
+from tagger.evaluation.mistakes import Pieces
+from tagger.evaluation.scores import Scores
+from tagger.runtime.notices import log
+from tagger.text import Passage, Tokenisation, split_text
+
+
+def raw_text(corpus: Corpus, tokenisation: Tokenisation) -> tuple[str, Array]:
+    """The corpus as paragraphs, and where each sentence starts."""
+    texts = [""] * len(corpus) if corpus.texts is None else corpus.texts.to_list()
+    if not all(texts):
+        log.info(f"{corpus.sources[0]}: where the corpus has no raw text, its tokens are joined to stand for it.")
+        joiner = "" if tokenisation.kind.startswith("characters") else " "
+        texts = [text or joiner.join(tokens) for text, tokens in zip(texts, corpus.sentences, strict=True)]
+    if corpus.paragraph_starts is None:
+        log.info(f"{corpus.sources[0]}: no paragraphs are marked, so each sentence is fed alone, which is easier.")
+    opening = range(len(corpus)) if corpus.paragraph_starts is None else set(corpus.paragraph_starts.tolist())
+    parts = [("\n\n" if i in opening else " ") + text for i, text in enumerate(texts)]
+    return "".join(parts), offsets_of(list(map(len, parts)))
+
+
+class Overlay:
+    """The corpus's raw text as a model cuts it, and both cuts as runs of the pieces that they have in common."""
+
+    def __init__(self, corpus: Corpus, tokenisation: Tokenisation) -> None:
+        text, sentence_starts = raw_text(corpus, tokenisation)
+        self.passage: Passage = split_text(text, tokenisation)
+        words, cut = _letters(corpus.sentences.tokens), _letters(self.passage.written)
+        bounds = offsets_of(list(map(len, words)))
+        cut_offsets = np.searchsorted(self.passage.starts, sentence_starts)
+        starts, ends = _project(cut, cut_offsets, words, corpus.sentences.offsets)
+
+        edges = np.unique(np.concatenate([bounds, starts, ends]))
+        self._gold = np.searchsorted(edges, bounds[:-1]), np.searchsorted(edges, bounds[1:])
+        self._predicted = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
+        self.offsets = np.searchsorted(edges, bounds[corpus.sentences.offsets])
+
+        letters, tokens = "".join(words), np.searchsorted(bounds, edges[:-1], "right") - 1
+        strings = Strings.from_list(letters[start:end] for start, end in pairwise(edges.tolist()))
+        spaces = bounds[1:] == bounds[:-1] if tokenisation.kind.startswith("characters") else slice(None)
+        self.pieces = Pieces(corpus, strings, np.isin(edges[1:], bounds[1:][spaces]), tokens)
+
+    def compare(self, gold: Side, predicted: Side) -> Comparison:
+        """Compare spans of the corpus's tokens with spans of the passage's."""
+        unlabelled = self.pieces.corpus.tags.ids[self.pieces.tokens] == UNLABELLED
+        predicted = _laid(predicted, *self._predicted).labelled(unlabelled)
+        return Comparison(_laid(gold, *self._gold), predicted, self.offsets)
+
+    def token_f1(self) -> float:
+        return self._f1(np.arange(len(self._gold[0]) + 1), np.arange(len(self._predicted[0]) + 1))
+
+    def sentence_f1(self) -> float:
+        return self._f1(self.pieces.corpus.sentences.offsets, self.passage.sentences.offsets)
+
+    def _f1(self, gold_offsets: Array, predicted_offsets: Array) -> float:
+        gold, predicted = _laid(_runs(gold_offsets), *self._gold), _laid(_runs(predicted_offsets), *self._predicted)
+        paired, _ = same_bounds(gold.spans, predicted.spans)
+        return Scores.of(len(paired), len(gold.spans.starts), len(predicted.spans.starts)).f1
+
+
+def _runs(offsets: Array) -> Side:
+    offsets = np.unique(offsets)  # drops empty sentences
+    return Side(Spans([""], offsets[:-1], offsets[1:], np.zeros(len(offsets) - 1, np.int32)))
+
+
+def _laid(side: Side, starts: Array, ends: Array) -> Side:
+    return side.moved(starts[side.spans.starts], ends[side.spans.ends - 1])
+
+
+def _letters(tokens: Strings) -> list[str]:
+    words, ids = tokens.distinct()
+    return np.array(["".join(word.split()) for word in words.to_list()], object)[ids].tolist()
+
+
+def _project(cut: list[str], cut_offsets: Array, words: list[str], offsets: Array) -> tuple[Array, Array]:
+    """Where each token of `cut` starts and ends among the letters of `words`. The offsets pair their sentences.
+
+    Words need not spell their text, as "de el" for "del". What differs is stretched over what stands in its place,
+    so such a token covers both words and matches neither.
+    """
+    anchors = [(len(cut), len(words))]
+    for (first, stop), (start, end) in zip(pairwise(cut_offsets.tolist()), pairwise(offsets.tolist()), strict=True):
+        anchors.append((first, start))
+        if "".join(cut[first:stop]) != "".join(words[start:end]):
+            for i, j, size in SequenceMatcher(None, cut[first:stop], words[start:end]).get_matching_blocks():
+                anchors += [(first + i, start + j), (first + i + size, start + j + size)]
+    ours, theirs = np.array(sorted(anchors)).T
+    bounds, word_bounds = (offsets_of(list(map(len, tokens))) for tokens in (cut, words))
+    # A hair's breadth inwards keeps a token clear of words that stand for no text at all.
+    starts, ends = (np.interp(at, bounds[ours], word_bounds[theirs]) for at in (bounds[:-1] + 1e-6, bounds[1:] - 1e-6))
+    return np.rint(starts).astype(np.int64), np.rint(ends).astype(np.int64)

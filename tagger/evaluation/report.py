@@ -1,0 +1,112 @@
+"""Results as plain text, for a terminal."""
+
+from collections.abc import Sequence
+
+from tagger.evaluation import tables
+from tagger.evaluation.mistakes import Mention, Mistake
+from tagger.evaluation.result import Evaluation
+from tagger.runtime.notices import printable
+
+_WIDEST_CONFUSION, _CONFUSIONS, _MISTAKES = 8, 8, 5
+
+
+def text_report(*results: Evaluation) -> str:
+    """One result in full, or several systems side by side."""
+    first = results[0]
+    title = [f"{', '.join(first.sources)}: {tables.size(first)}"]
+    if len(results) > 1:
+        sections = [title, _systems(results), [each.verdict or "" for each in results[1:]], _f1_by_type(results)]
+    else:
+        figures = _columns([[*figure] for figure in tables.figures(first)], left=(0, 2))
+        sections = [title, figures, _by_type(first), _confusion(first), _mistakes(first)]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def _columns(rows: list[list[str]], left: tuple[int, ...] = (0,)) -> list[str]:
+    """Lines with the cells aligned, to the right unless their column is in `left`."""
+    from rich.cells import cell_len
+
+    rows = [list(map(printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        room = " " * (widths[column] - cell_len(cell))
+        return cell + room if column in left else room + cell
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _systems(results: Sequence[Evaluation]) -> list[str]:
+    headline, *others = (figure.name for figure in tables.figures(results[0]))
+    rows = [["", "System", headline, "95% interval", *others]]
+    for number, result in enumerate(results, 1):
+        value, *values = (figure.value for figure in tables.figures(result))
+        rows.append([f"#{number}", result.file or "", value, tables.interval(result), *values])
+    return _columns(rows, left=(0, 1))
+
+
+def _f1_by_type(results: Sequence[Evaluation]) -> list[str]:
+    rows = [["F1 by type", *(f"#{number + 1}" for number in range(len(results)))]]
+    for name in sorted({name for result in results for name in tables.by_type(result)}):
+        rows.append([name, *(tables.percent(r.by_type[name].f1) if name in r.by_type else "" for r in results)])
+    rows.append([""] * len(rows[0]))
+    for kind in results[0].errors:
+        if any(counts := [result.errors[kind] for result in results]):
+            rows.append([tables.capitalised(tables.kind_name(results[0], kind)), *(f"{n:,}" for n in counts)])
+    return _columns(rows)
+
+
+def _by_type(result: Evaluation) -> list[str]:
+    groups = [*tables.by_type(result).items(), *tables.by_familiarity(result).items()]
+    header = ["Type" if result.of_entities else "Tag", "Precision", "Recall", "F1", "Gold", "Predicted"]
+    lines = _columns([header, *([name, *tables.score_cells(scores)] for name, scores in groups)])
+    if len(result.by_type) > tables.MOST_TYPES:
+        lines.append(f"These are the {tables.MOST_TYPES} commonest of {len(result.by_type):,}; --json has them all.")
+    return lines if result.by_type else []
+
+
+def _confusion(result: Evaluation) -> list[str]:
+    counts = [f"{count:,} {tables.kind_name(result, kind)}" for kind, count in result.errors.items() if count]
+    if not counts:
+        return ["No mistakes."]
+    if len(result.by_type) <= _WIDEST_CONFUSION:
+        table = tables.confusion(result, _WIDEST_CONFUSION)
+        cells = ([f"{cell[1]:,}" if cell else "" for cell in row] for row in table.cells)
+        rows = [
+            ["Gold \\ predicted", *table.columns],
+            *([name, *row] for name, row in zip(table.rows, cells, strict=True)),
+        ]
+    else:
+        swaps = [(cell, count) for cell, count in result.confusion.items() if cell.outcome == "wrong_type"]
+        commonest = sorted(swaps, key=lambda swap: -swap[1])[:_CONFUSIONS]
+        rows = [[f"{cell.gold} taken for {cell.predicted}", f"{count:,}"] for cell, count in commonest]
+    return [f"Mistakes: {', '.join(counts)}", *_columns(rows)]
+
+
+def _mistakes(result: Evaluation) -> list[str]:
+    lines = []
+    for mistake in result.mistakes(_MISTAKES):
+        confidence = "" if mistake.confidence is None else f", confidence {mistake.confidence:.2f}"
+        lines += [
+            f"{mistake.file}:{mistake.line}: {tables.kind_name(result, mistake.kind)}{confidence}",
+            f"  gold       {_bracketed(mistake.context, mistake.gold)}",
+            f"  predicted  {_bracketed(mistake.context, mistake.predicted)}",
+        ]
+    return lines and ["The most confident mistakes:" if result.reliability else "The first mistakes:", *lines]
+
+
+def _bracketed(context: str, mentions: list[Mention]) -> str:
+    return "".join(f"[{text}]{label}" if label else text for text, label in tables.segments(context, mentions))
+
+
+def audit_report(suspects: list[Mistake]) -> str:
+    """A line for each doubtful label."""
+
+    def spelled(mentions: list[Mention]) -> str:
+        return " ".join(f"[{mention.text}]{mention.label}" for mention in mentions) or "no entity"
+
+    rows = [["Place", "Doubt", "Labelled", "Suggested", "Context"]]
+    for each in suspects:
+        labels = (spelled(mentions) for mentions in (each.gold, each.predicted))
+        rows.append([f"{each.file}:{each.line}", f"{each.confidence:.3f}", *labels, each.context])
+    return "\n".join(_columns(rows, left=(0, 2, 3, 4)))

@@ -1,0 +1,105 @@
+"""Everything that is known about one system's answers on one corpus."""
+
+from typing import Any
+
+import numpy as np
+
+from tagger.evaluation import statistics
+from tagger.evaluation.comparison import Comparison, Outcome
+from tagger.evaluation.mistakes import Mistake, Pieces, case_confidences, describe
+from tagger.evaluation.scores import Scores, counted_scores, seqeval_scores
+from tagger.runtime.errors import InputError
+
+ERRORS = [outcome.name for outcome in Outcome if outcome]
+_PLAIN_VALUES = (
+    *("file", "accuracy", "precision", "recall", "f1", "interval", "p_value", "verdict", "calibration_error", "strict"),
+    *("default_f1", "strict_f1", "invalid_tags", "token_f1", "sentence_f1", "sentences", "tokens", "errors"),
+)
+
+
+class Evaluation:
+    """Scores are fractions from 0 to 1. What does not apply, such as `f1` for parts of speech, is None."""
+
+    # Of entities, and of any tags from raw text.
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    # Of raw text only.
+    token_f1: float | None = None
+    sentence_f1: float | None = None
+    # Of `score` only. The last two hold from the second system on, against the first.
+    file: str | None = None
+    default_f1: float | None = None
+    strict_f1: float | None = None
+    invalid_tags: int | None = None
+    p_value: float | None = None
+    verdict: str | None = None
+
+    def __init__(
+        self, comparison: Comparison, pieces: Pieces, accuracy: float, *, strict: bool = False, raw: bool = False
+    ) -> None:
+        self._comparison, self._pieces, corpus = comparison, pieces, pieces.corpus
+        self.sources, self.sentences, self.tokens = corpus.sources, len(corpus), len(corpus.sentences.tokens)
+        self.of_entities = corpus.scheme is not None
+        self.accuracy, self.strict = accuracy, strict and self.of_entities
+
+        self.overall, self.by_type = (seqeval_scores if self.of_entities else counted_scores)(comparison)
+        if self.of_entities or raw:
+            self.precision, self.recall, self.f1 = self.overall[:3]
+        self.sentence_counts = comparison.by_sentence()
+        self.interval = statistics.bootstrap_interval(self.sentence_counts)
+        """The 95% interval of `headline`."""
+
+        outcomes = np.bincount(comparison.outcomes, minlength=len(Outcome)).tolist()
+        self.errors = {kind: outcomes[Outcome[kind]] for kind in ERRORS}
+        self.confusion = comparison.confusion()
+
+        self.seen: Scores | None = None
+        """For the entities that training had, or for the known words."""
+        self.unseen: Scores | None = None
+        if comparison.gold.seen is not None and comparison.predicted.seen is not None:
+            seen = comparison.predicted.seen.copy()
+            seen[comparison.right] = comparison.gold.seen[comparison.found]  # in raw text their tokens may differ
+            self.unseen, self.seen = (Scores.of(*row) for row in comparison.counts(comparison.gold.seen, seen, 2))
+
+        confidences = comparison.predicted.confidences
+        self.reliability = [] if confidences is None else statistics.reliability(confidences, comparison.right)
+        self.calibration_error = None if confidences is None else statistics.calibration_error(self.reliability)
+
+    @property
+    def headline(self) -> tuple[str, float]:
+        """The name and value of the figure that the interval and the paired test are about."""
+        if self.f1 is None:
+            return "accuracy", self.accuracy
+        return "strict " * self.strict + ("F1" if self.token_f1 is None else "end-to-end F1"), self.f1
+
+    def mistakes(self, limit: int | None = 10, kind: str | None = None) -> list[Mistake]:
+        """The most confident mistakes first, and those without a confidence in the corpus's order."""
+        if kind is not None and kind not in ERRORS:
+            raise InputError(f"there is no kind of mistake {kind!r}; choose from {', '.join(ERRORS)}")
+        outcomes, confidences = self._comparison.outcomes, case_confidences(self._comparison)
+        cases = np.flatnonzero(outcomes if kind is None else outcomes == Outcome[kind])
+        cases = cases[np.argsort(-confidences[cases], kind="stable")[:limit]]
+        return describe(self._comparison, self._pieces, cases, confidences)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        values = {name: getattr(self, name) for name in _PLAIN_VALUES}
+        values["by_type"] = {name: scores._asdict() for name, scores in self.by_type.items()}
+        if self.seen and self.unseen:
+            values |= {"seen": self.seen._asdict(), "unseen": self.unseen._asdict()}
+            if not self.of_entities:
+                values |= {"known_accuracy": self.seen.recall, "unknown_accuracy": self.unseen.recall}
+        values["confusion"] = [cell._asdict() | {"count": count} for cell, count in self.confusion.items()]
+        values["reliability"] = [each._asdict() for each in self.reliability] or None
+        values["mistakes"] = [mistake.to_dict() for mistake in self.mistakes()]
+        return {name: value for name, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        name, value = self.headline
+        figures = [
+            f"{name} {value:.2%}" + (" (95% interval {:.2%} to {:.2%})".format(*self.interval) if self.interval else "")
+        ]
+        if self.f1 is not None:
+            figures += [f"precision {self.precision:.2%}", f"recall {self.recall:.2%}", f"accuracy {self.accuracy:.2%}"]
+        return f"<Evaluation{f' of {self.file}' if self.file else ''}: {', '.join(figures)}>"

@@ -1,0 +1,64 @@
+"""Accuracy, precision, recall and F1."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.spans import Spans, iob2_names
+from tagger.data.tags import UNLABELLED, Tags
+from tagger.evaluation.comparison import Comparison
+
+
+class Scores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+    gold: int
+    """How many there are to find."""
+    predicted: int
+
+    @staticmethod
+    def of(correct: int, gold: int, predicted: int) -> "Scores":
+        correct, gold, predicted = int(correct), int(gold), int(predicted)
+        f1 = 2 * correct / max(gold + predicted, 1)
+        return Scores(correct / max(predicted, 1), correct / max(gold, 1), f1, gold, predicted)
+
+
+def accuracy(gold: Tags, predicted: Tags) -> float:
+    """The share of the labelled tokens that have the right tag."""
+    labelled = gold.ids != UNLABELLED
+    return float((predicted.numbered_as(gold.names).ids == gold.ids)[labelled].mean())
+
+
+def counted_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
+    """Overall and by type, from our own counts: for tags that are not spans, which seqeval would misread."""
+    counts = comparison.by_type()
+    by_type = {name: Scores.of(*row) for name, row in zip(comparison.types, counts.tolist(), strict=True) if any(row)}
+    return Scores.of(*counts.sum(axis=0)), by_type
+
+
+def seqeval_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
+    """Overall and by type, from one call of seqeval."""
+    from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
+
+    sides = comparison.gold.spans, comparison.predicted.spans
+    kinds = np.union1d(*(spans.kinds for spans in sides))
+    if not len(kinds):
+        return Scores.of(0, 0, 0), {}
+    precision, recall, f1, gold = precision_recall_fscore_support(*_for_seqeval(*sides), zero_division=0)
+    predicted = np.bincount(sides[1].kinds, minlength=len(comparison.types))[kinds]
+    rows = zip(*(column.tolist() for column in (kinds, precision, recall, f1, gold, predicted)), strict=True)
+    by_type = {comparison.types[kind]: Scores(*scores) for kind, *scores in rows}
+    # The micro average follows from the figures by type. Asking seqeval for it would read all the tags again.
+    return Scores.of(np.rint(recall * gold).sum(), gold.sum(), predicted.sum()), by_type
+
+
+def _for_seqeval(gold: Spans, predicted: Spans) -> list[list[list[str]]]:
+    """Both sides as one sentence of valid IOB2, without the tokens that are O in both, which count for nothing.
+
+    Types go by number, in their own order, so that seqeval has no odd name to misread.
+    """
+    names = np.array(iob2_names([f"{kind:06}" for kind in range(len(gold.types))]), object)
+    offsets = np.array([0, max(spans.ends.max(initial=0) for spans in (gold, predicted))])
+    ids = np.stack([spans.to_tags(offsets).ids for spans in (gold, predicted)])
+    return [[row] for row in names[ids[:, ids.any(axis=0)]].tolist()]

@@ -1,0 +1,76 @@
+"""How far figures can be trusted: intervals, a paired test, and calibration.
+
+Both resamplings take a row of (correct, gold, predicted) counts for each sentence. Sentences with the same row are
+interchangeable, so they draw how many of each row to take, and their cost does not grow with the corpus.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.keys import distinct
+
+FEWEST_SENTENCES = 10
+"""Resampling fewer would promise a precision that is not there."""
+_RESAMPLES, _SHUFFLES, _BINS = 2_000, 20_000, 10
+
+
+def _f1(counts: Array) -> Array:
+    """Also accuracy, where each token has one gold and one predicted tag."""
+    return 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
+
+
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    numbers, firsts = distinct(rows @ np.array([1 << 42, 1 << 21, 1]))
+    return rows[firsts], np.bincount(numbers)
+
+
+def bootstrap_interval(counts: Array, seed: int = 0) -> tuple[float, float] | None:
+    """The middle 95% of the F1 of corpora drawn from these sentences with replacement."""
+    if len(counts) < FEWEST_SENTENCES:
+        return None
+    rows, times = _distinct_rows(counts)
+    draws = np.random.default_rng(seed).multinomial(len(counts), times / len(counts), _RESAMPLES)
+    low, high = np.quantile(_f1(draws @ rows), [0.025, 0.975]).tolist()
+    return low, high
+
+
+def paired_p_value(first: Array, second: Array, seed: int = 0) -> float:
+    """How often swapping two systems' answers on random sentences leaves a gap in F1 as wide, either way round."""
+    totals = first.sum(axis=0), second.sum(axis=0)
+    rows, times = _distinct_rows(second - first)
+    moved = np.random.default_rng(seed).binomial(times, 0.5, (_SHUFFLES, len(times))) @ rows
+    gaps = np.abs(_f1(totals[0] + moved) - _f1(totals[1] - moved))
+    as_wide = np.count_nonzero(gaps >= abs(_f1(totals[0]) - _f1(totals[1])) - 1e-12)
+    return (int(as_wide) + 1) / (_SHUFFLES + 1)
+
+
+class Bin(NamedTuple):
+    """The predictions whose confidence lies from `low` up to `high`."""
+
+    low: float
+    high: float
+    predictions: int
+    confidence: float
+    """Their mean confidence."""
+    accuracy: float
+    """The share of them that are right."""
+
+
+def reliability(confidences: Array, right: Array) -> list[Bin]:
+    """Those of ten equal bins that hold a prediction."""
+    confidences = confidences.astype(np.float64)
+    bins = np.minimum(confidences * _BINS, _BINS - 1).astype(np.intp)
+    sums = (np.bincount(bins, weights, _BINS).tolist() for weights in (None, confidences, right))
+    return [
+        Bin(i / _BINS, (i + 1) / _BINS, count, claimed / count, hits / count)
+        for i, (count, claimed, hits) in enumerate(zip(*sums, strict=True))
+        if count
+    ]
+
+
+def calibration_error(bins: list[Bin]) -> float:
+    """The mean gap between confidence and accuracy, each bin weighted by its size."""
+    gaps = sum(each.predictions * abs(each.confidence - each.accuracy) for each in bins)
+    return gaps / max(sum(each.predictions for each in bins), 1)
