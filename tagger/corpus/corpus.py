@@ -38,11 +38,17 @@ class Origin:
     token_column: str | None = None
     tag_column: str | None = None
     scheme: str | None = None
+    unit: str = "line"
+    """What the numbers of its lines count: lines, or records."""
     problems: list[Problem] = field(default_factory=list)
 
     def note(self, what: str, lines: Array | list[int]) -> None:
         if len(lines):
             self.problems.append(Problem(what, np.asarray(lines).tolist()))
+
+    def report(self) -> None:
+        for what, lines in self.problems:
+            log.warning("%s: %s: %s (the first at %s %s).", self.name, what, f"{len(lines):,}", self.unit, lines[0])
 
 
 @dataclass(eq=False, repr=False)

@@ -41,7 +41,7 @@ class Table:
         return Strings(cells.data, np.where(at <= last, cells.starts, cells.ends), cells.ends)
 
     def row(self, row: int) -> list[str]:
-        return [self.cells[self.offsets[row] + i] for i in range(self.filled[row])]
+        return [self.cells[self.offsets[row] + i].strip() for i in range(self.filled[row])]
 
     def width(self, rows: Array) -> Array:
         return self.offsets[1:][rows] - self.offsets[rows]
@@ -68,8 +68,12 @@ class Table:
         return fits if fits.all() else fits | (self.width(rows) == np.bincount(self.width(others)).argmax())
 
     def aligned(self, rows: Array) -> "Table":
-        """The table without empty cells, if that shows that its columns were lined up with several tabs."""
-        if self.separator != "\t" or (fits := self.fit(rows, rows)).all():
+        """The table cut another way if its rows are uneven: columns lined up with several tabs, or a single column."""
+        if (fits := self.fit(rows, rows)).all():
+            return self
+        if self.separator == " " and 10 * np.count_nonzero(self.filled[rows] == 1) > 6 * len(rows):
+            return replace(self, cells=self.text, offsets=np.arange(len(self.text) + 1), filled=self.filled.clip(0, 1))
+        if self.separator != "\t":
             return self
         kept = self.cells.ends > self.cells.starts
         kept[self.offsets[:-1]] |= self.filled <= 2  # an empty token, or a blank row
@@ -135,7 +139,9 @@ def split_table(text: str, separator: str, source: str) -> Table:
         room = np.count_nonzero(data <= _SPACE) + len(lines)
         starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
         offsets, filled = np.zeros(len(lines) + 1, np.int64), np.empty(len(lines), np.int64)
-        _split(data, line_ends, separator == "\t", starts, ends, offsets, filled)
+        padded = _split(data, line_ends, separator == "\t", starts, ends, offsets, filled)
+        if 100 * padded > len(lines):  # a habit of the file, whereas a rare space belongs to its token
+            _trim(data, starts, ends, offsets, filled)
         cells = Strings(data, starts[: offsets[-1]], ends[: offsets[-1]])
         table = Table(lines, separator, cells, offsets, filled, np.arange(1, len(lines) + 1, dtype=np.int32))
         if not (separator == "\t" and _is_quoted(text, table)):
@@ -150,7 +156,7 @@ def _is_quoted(text: str, table: Table) -> bool:
         if not _QUOTED.fullmatch(mark[0]):
             return False
         marks.append(mark[0])
-    return any('"' in mark[1:-1] for mark in marks) or 2 * len(marks) > np.count_nonzero(table.filled)
+    return any('"' in mark[1:-1] for mark in marks) or 2 * len(marks) > int(np.count_nonzero(table.filled))
 
 
 def _may_be_quoted(text: str) -> bool:
@@ -176,57 +182,64 @@ def _split_csv(text: str, lines: Strings, separator: str, source: str) -> Table:
     flat = Sentences.of(rows)
     cells = Strings(flat.tokens.data, flat.tokens.starts.copy(), flat.tokens.ends.copy())
     filled = np.empty(len(rows), np.int64)
-    _trim_rows(cells.data, cells.starts, cells.ends, flat.offsets, filled)
+    _trim(cells.data, cells.starts, cells.ends, flat.offsets, filled)
     return Table(lines, separator, cells, flat.offsets, filled, np.array(numbers[1:], np.int32))
 
 
 @inline
-def _trim(data: Array, start: int, end: int, starts: Array, ends: Array, cell: int) -> bool:
-    """Store a cell without the spaces around it, unless it is all spaces. Return whether it holds more."""
-    first, last = start, end
-    while first < last and data[first] == _SPACE:
-        first += 1
-    while first < last and data[last - 1] == _SPACE:
-        last -= 1
-    starts[cell], ends[cell] = (first, last) if first < last else (start, end)
-    return first < last
+def _content(data: Array, start: int, end: int) -> tuple[int, int]:
+    """A cell without the spaces around it."""
+    while start < end and data[np.uint64(start)] == _SPACE:
+        start += 1
+    while start < end and data[np.uint64(end - 1)] == _SPACE:
+        end -= 1
+    return start, end
 
 
 @kernel
-def _trim_rows(data: Array, starts: Array, ends: Array, offsets: Array, filled: Array) -> None:
+def _trim(data: Array, starts: Array, ends: Array, offsets: Array, filled: Array) -> None:
+    """Take the padding off the cells, except those that are nothing but spaces."""
     for row in range(len(filled)):
         filled[row] = 0
         for cell in range(offsets[row], offsets[row + 1]):
-            if _trim(data, starts[cell], ends[cell], starts, ends, cell):
-                filled[row] = cell + 1 - offsets[row]
+            first, last = _content(data, starts[cell], ends[cell])
+            if first < last:
+                starts[cell], ends[cell], filled[row] = first, last, cell + 1 - offsets[row]
 
 
 @kernel
-def _split(
-    data: Array, line_ends: Array, tabs: bool, starts: Array, ends: Array, offsets: Array, filled: Array
-) -> None:
-    """Cut each line at its tabs if `tabs` and it has any, and else at runs of blanks. Every row gets a cell."""
-    line_start = 0
+def _split(data: Array, line_ends: Array, tabs: bool, starts: Array, ends: Array, offsets: Array, filled: Array) -> int:
+    """Cut each line at its tabs if `tabs` and it has any, and else at runs of blanks. Every row gets a cell.
+
+    Return how many cells have spaces around their content.
+    """
+    line_start = padded = 0
     for row in range(len(line_ends)):
-        line_end, cell, start = line_ends[row], offsets[row], line_start
-        filled[row] = 0
-        for at in range(line_start, line_end + 1 if tabs else 0):
-            if data[np.uint64(at)] == _TAB or at == line_end:
-                cell += 1
-                if _trim(data, start, at, starts, ends, cell - 1):
-                    filled[row] = cell - offsets[row]
-                start = at + 1
-        if cell <= offsets[row] + 1:
-            cell, start = offsets[row], line_start
+        line_end, base = line_ends[row], offsets[row]
+        cell, start, last_filled = base, line_start, base
+        for at in range(line_start, line_end if tabs else 0):  # no branch here, since tabs come at random
+            ends[np.uint64(cell)] = at
+            cell += data[np.uint64(at)] == _TAB
+        if cell > base:
+            ends[cell] = line_end
+            cell += 1
+            for i in range(base, cell):
+                starts[i] = start
+                first, last = _content(data, start, ends[i])
+                if first < last:
+                    last_filled, padded = i + 1, padded + (last - first < ends[i] - start)
+                start = ends[i] + 1
+        else:
             for at in range(line_start, line_end + 1):
                 if data[np.uint64(at)] == _SPACE or data[np.uint64(at)] == _TAB or at == line_end:
                     starts[cell], ends[cell] = start, at
                     cell += at > start
                     start = at + 1
-            if cell == offsets[row] + 1 and starts[cell - 1] > line_start:  # the token is empty, or a space
-                starts[cell], ends[cell] = starts[cell - 1], ends[cell - 1]
-                starts[cell - 1], ends[cell - 1] = line_start, starts[cell] - 1
+            if cell == base + 1 and starts[base] > line_start:  # the token is empty, or a space
+                starts[cell], ends[cell] = starts[base], ends[base]
+                starts[base], ends[base] = line_start, starts[cell] - 1
                 cell += 1
-            filled[row] = cell - offsets[row]
-        offsets[row + 1] = max(cell, offsets[row] + 1)
+            last_filled = cell
+        filled[row], offsets[row + 1] = last_filled - base, max(cell, base + 1)
         line_start = line_end + 1
+    return padded
