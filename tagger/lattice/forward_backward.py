@@ -8,7 +8,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.lattice.step import Frontier, push, step
-from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.lattice.structure import Graph, Lattice, Steps, aligned, cells
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, splat, store
 
@@ -65,8 +65,8 @@ class Posterior:
 
     def expected_steps(self) -> Array:
         """(states, states): how often each step within a sequence is taken, on average over the paths."""
-        counts = np.zeros_like(self.graph.linear.matrix)
-        _count_all_steps(self.lattice, self.sums, np.zeros(counts.shape[1]), counts)
+        counts = aligned(self.graph.linear.matrix.shape, 0, np.float64)
+        _count_all_steps(self.lattice, self.sums, aligned(counts.shape[1:], 0, np.float64), counts)
         return (counts * self.graph.linear.matrix)[:, : self.graph.size]
 
 
@@ -84,7 +84,7 @@ def _sum_all(
 @inline
 def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Frontier, sums: Sums) -> float:
     """forward[t, j] = weight[t, j] * sum_i(forward[t - 1, i] * step[i, j]). Return the sequence's log score."""
-    alpha, reached, weights = sums
+    alpha, weights, reached = sums.forward, sums.weights, frontier.reached
     log_score = 0.0
     for token in range(first, last):
         top = _top_score(lattice, token)
@@ -98,9 +98,9 @@ def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Fro
     for token in range(first, last):
         if token == first:
             for cell in cells(lattice, token):
-                reached[cell] = steps.start[lattice.states[cell]]
+                reached[lattice.states[cell]] = steps.start[lattice.states[cell]]
         else:
-            step(steps.matrix, frontier, live, lattice, token, reached, False)
+            step(steps.matrix, frontier, live, lattice, token, False)
         # Each token is scaled by the total of the one before, so that the division holds nothing up.
         scale, reweighed = 1 / total if total else 0.0, False
         product *= total
@@ -109,11 +109,11 @@ def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Fro
         while True:
             live, total = 0, 0.0
             for cell in cells(lattice, token):
-                weights[cell] *= scale
-                value = reached[cell] * weights[cell]
-                alpha[cell] = value if value > _NEGLIGIBLE else 0.0
-                total += alpha[cell]
-                live = push(frontier, live, lattice.states[cell], value, value > _NEGLIGIBLE)
+                state, weight = lattice.states[cell], weights[cell] * scale
+                value = reached[state] * weight
+                weights[cell], alpha[cell] = weight, value if value > _NEGLIGIBLE else 0.0
+                total += value
+                live = push(frontier, live, state, value, value > _NEGLIGIBLE)
             if total > _SMALL or reweighed:
                 break
             log_score, reweighed = log_score + _reweigh(lattice, token, reached, scale, weights), True
@@ -133,9 +133,11 @@ def _reweigh(lattice: Lattice, token: int, reached: Array, scale: float, weights
     """Weigh a token against its best reachable cell, where its best cell is out of reach; return the change."""
     top = -np.inf
     for cell in cells(lattice, token):
-        top = max(top, math.log(reached[cell] * scale) + lattice.scores[cell])
+        if reached[lattice.states[cell]] > _NEGLIGIBLE:  # to make up for less would take an infinite weight
+            top = max(top, math.log(reached[lattice.states[cell]] * scale) + lattice.scores[cell])
     for cell in cells(lattice, token):
-        weights[cell] = math.exp(lattice.scores[cell] - top) if reached[cell] > 0 and top > -np.inf else 0.0
+        reachable = reached[lattice.states[cell]] > _NEGLIGIBLE and top > -np.inf
+        weights[cell] = math.exp(lattice.scores[cell] - top) if reachable else 0.0
     return top - _top_score(lattice, token)
 
 
@@ -158,13 +160,15 @@ def backward(
         if token == last - 1:
             total = _ending(lattice, steps, last, alpha)
             for cell in cells(lattice, token):
-                beta[cell] = steps.end[lattice.states[cell]] / total if total else 0.0
+                frontier.reached[lattice.states[cell]] = steps.end[lattice.states[cell]] / total if total else 0.0
         else:
-            step(reverse, frontier, live, lattice, token, beta, False)
+            step(reverse, frontier, live, lattice, token, False)
         live = 0
         for cell in cells(lattice, token):
-            beta[cell] = beta[cell] if alpha[cell] else 0.0
-            live = push(frontier, live, lattice.states[cell], weights[cell] * beta[cell], beta[cell] > 0)
+            state, weight, alive = lattice.states[cell], weights[cell], alpha[cell] > 0
+            value = frontier.reached[state]
+            beta[cell] = value if alive else 0.0
+            live = push(frontier, live, state, weight * value, alive)
 
 
 @inline

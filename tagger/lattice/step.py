@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice.structure import Lattice, cells
+from tagger.lattice.structure import Lattice, aligned
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import LANES, load, maximum, splat, store
 
@@ -19,12 +19,13 @@ class Frontier(NamedTuple):
 
     states: Array
     values: Array
-    window: Array
-    """Room for one vector."""
+    reached: Array
+    """By state, what the last step brought. Only the states of the token stepped to mean anything."""
 
     @staticmethod
     def empty(states: int, dtype: Any = np.float64) -> "Frontier":
-        return Frontier(np.empty(states + 1, np.uint16), np.empty(states + 1, dtype), np.empty(LANES, dtype))
+        room = states + LANES
+        return Frontier(np.empty(room, np.uint16), np.empty(room, dtype), aligned((room,), 0, dtype))
 
 
 @inline
@@ -36,19 +37,17 @@ def push(frontier: Frontier, live: int, state: int, value: float, alive: bool) -
 
 
 @inline
-def step(matrix: Array, frontier: Frontier, live: int, lattice: Lattice, token: int, out: Array, best: bool) -> None:
-    """out[cell] = max_i(value_i + matrix[i, state]) if `best`, else sum_i(value_i * matrix[i, state])."""
-    first = -LANES
-    for cell in cells(lattice, token):
-        state = np.int64(lattice.states[cell])
-        if state >= first + LANES:
-            first = state
-            reached = splat(-np.inf if best else 0.0, matrix)
-            for i in range(np.uint64(live)):
-                value, row = (
-                    splat(frontier.values[i], matrix),
-                    load(matrix, frontier.states[i] * matrix.shape[1] + first),
-                )
-                reached = maximum(reached, value + row) if best else reached + value * row
-            store(frontier.window, 0, reached)
-        out[cell] = frontier.window[np.uint64(state - first)]
+def step(matrix: Array, frontier: Frontier, live: int, lattice: Lattice, token: int, best: bool) -> None:
+    """reached[state] = max_i(value_i + matrix[i, state]) if `best`, else sum_i(value_i * matrix[i, state])."""
+    cell, stop = np.uint64(lattice.bounds[token]), np.uint64(lattice.bounds[token + 1])
+    while True:
+        first = np.int64(lattice.states[cell]) // LANES * LANES
+        reached = splat(-np.inf if best else 0.0, matrix)
+        for i in range(np.uint64(live)):
+            value, row = splat(frontier.values[i], matrix), load(matrix, frontier.states[i] * matrix.shape[1] + first)
+            reached = maximum(reached, value + row) if best else reached + value * row
+        store(frontier.reached, first, reached)
+        if lattice.states[stop - np.uint64(1)] < first + LANES:
+            return
+        while lattice.states[cell] < first + LANES:
+            cell += np.uint64(1)

@@ -1,5 +1,6 @@
 """The two inputs of every recurrence: the scores of states at tokens, and the scores of steps between states."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -64,7 +65,8 @@ class Graph:
     @cached_property
     def linear(self) -> Steps:
         """The exponentials of the scores, in float64."""
-        return Steps(*(np.exp(part, dtype=np.float64) for part in self.log))
+        start, matrix, end = (np.exp(part, dtype=np.float64) for part in self.log)
+        return Steps(start, padded(matrix[:, : self.size], 0.0), end)
 
     @cached_property
     def reverse(self) -> Array:
@@ -80,9 +82,16 @@ class Graph:
 
 def padded(matrix: Array, fill: float) -> Array:
     rows, columns = matrix.shape
-    result = np.full((rows, (columns // LANES + 2) * LANES), fill, matrix.dtype)
+    result = aligned((rows, (columns // LANES + 2) * LANES), fill, matrix.dtype)
     result[:, :columns] = matrix
     return result
+
+
+def aligned(shape: tuple[int, ...], fill: float, dtype: Any) -> Array:
+    """A full array that starts on a cache line, since a vector that straddles two is slow to load and store."""
+    size = math.prod(shape)
+    room = np.full(size + 64, fill, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size].reshape(shape)
 
 
 @inline

@@ -63,13 +63,14 @@ def _sweep(
     for token in range(first, last):
         if token == first:
             for cell in cells(lattice, token):
-                prefixes[cell] = steps.start[lattice.states[cell]]
+                frontier.reached[lattice.states[cell]] = steps.start[lattice.states[cell]]
         else:
-            step(steps.matrix, frontier, live, lattice, token, prefixes, True)
+            step(steps.matrix, frontier, live, lattice, token, True)
         live = 0
         for cell in cells(lattice, token):
-            prefixes[cell] += lattice.scores[cell]
-            live = push(frontier, live, lattice.states[cell], prefixes[cell], prefixes[cell] > -np.inf)
+            state = lattice.states[cell]
+            prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
+            live = push(frontier, live, state, value, value > -np.inf)
         # Now and then the scores are brought back near zero, where float32 still tells them apart.
         if live and (pruning or (token - first) % 16 == 15):
             top = frontier.values[0]
