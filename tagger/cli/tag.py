@@ -1,5 +1,106 @@
-EXAMPLE = ""
+"""`tagger tag`."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tagger.cli import options
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import check_output
+
+EXAMPLE = "tagger tag ner.model notes.txt -o notes.jsonl"
+
+_INPUT, _SEARCH = "Reading the input", "Choosing tags"
 
 
-def tag() -> None:
-    raise NotImplementedError
+class Format(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+    conll = "conll"
+    conllu = "conllu"
+    csv = "csv"
+    html = "html"
+
+
+class Lines(StrEnum):
+    auto = "auto"
+    sentences = "sentences"
+    wrapped = "wrapped"
+
+
+def tag(
+    model: options.Model,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders. By default, standard input.")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="OUT", help="A file, or a folder as for --output-dir.")
+    ] = None,
+    output_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a file for each input. A rerun skips what is finished.")
+    ] = None,
+    format: Annotated[Format | None, typer.Option(help="By default the suffix of OUT decides, and else text.")] = None,
+    marginals: Annotated[
+        bool, typer.Option("--marginals", help="Add each token's distribution over the tags.")
+    ] = False,
+    n_best: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=1000, help="Add the N likeliest tag sequences.")
+    ] = None,
+    decoder: options.DecoderChoice = options.Decoder.viterbi,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option(metavar="T", min=0, max=1, help="Give the entities surer than T.", rich_help_panel=_SEARCH),
+    ] = None,
+    beam: Annotated[
+        float | None,
+        typer.Option(min=0, help="Drop paths this far below the best, in log score.", rich_help_panel=_SEARCH),
+    ] = None,
+    beam_width: Annotated[
+        int | None, typer.Option(min=1, help="Keep this many states at each token.", rich_help_panel=_SEARCH)
+    ] = None,
+    lines: Annotated[
+        Lines, typer.Option(help="Each line is a sentence, or lines only wrap paragraphs.", rich_help_panel=_INPUT)
+    ] = Lines.auto,
+    tokenised: Annotated[
+        bool | None,
+        typer.Option(
+            "--tokenised/--raw", help="The input is CoNLL or CoNLL-U, or is running text.", rich_help_panel=_INPUT
+        ),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(
+            "--column", "--token-column", help="Of tokens, or of a Parquet file's text.", rich_help_panel=_INPUT
+        ),
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=_INPUT)] = None,
+) -> None:
+    """Tag raw text, tokenised files or Parquet shards."""
+    if output and output_dir:
+        raise typer.BadParameter("give -o or --output-dir, not both")
+    if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()):
+        output_dir = Path(output)
+
+    from tagger.models.loading import load, model_path
+    from tagger.output.folders import find_inputs, tag_files
+    from tagger.output.formats import format_of
+    from tagger.output.job import STDIN, Job
+
+    tagger, files = load(model), files or [STDIN]
+    search = {"decoder": decoder.value, "min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
+    search |= {"marginals": marginals, "n_best": n_best or 0}
+    try:
+        job = Job(
+            tagger, format.value if format else format_of(output), search, lines.value, encoding, tokenised, column
+        )
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+    if output_dir:
+        return tag_files(job, files, output_dir)
+    if output:
+        check_output(output, [model_path(model)])
+    sources = [source for name in files for source in ([name] if not Path(name).is_dir() else find_inputs([name]))]
+    return job.write(sources, None if output == "-" else output)

@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.prediction import Prediction
+from tagger.output import highlights, html
 from tagger.text import Passage
+
+_SHOWN = 500  # sentences in a notebook
 
 
 class Entity(NamedTuple):
@@ -68,6 +71,13 @@ class Document:
         entities = [self.entities[first:stop] for first, stop in pairwise([*cuts, None])]
         rows = self.passage.sentences.to_lists(), self.prediction.tags.to_lists()
         return list(map(Sentence, starts.tolist(), ends.tolist(), texts, *rows, entities))
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        lines = highlights.as_html(self.passage, self.prediction).split(b"</p>\n", _SHOWN)
+        more = f"<p>… and {len(self.passage.sentences) - _SHOWN:,} more sentences</p>" if lines.pop() else ""
+        shown = b"".join(line + b"</p>\n" for line in lines).decode()
+        return f"<style>{html.MARK_STYLE}{highlights.STYLE}</style>\n<div>\n{shown}{more}</div>"
 
     def __repr__(self) -> str:
         sentences = self.passage.sentences

@@ -1,8 +1,11 @@
 """A run of whole sentences from a text, which knows where each token stands in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from tagger.data.arrays import Array
+import numpy as np
+
+from tagger.data import render
+from tagger.data.arrays import Array, offsets_of
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 
@@ -17,6 +20,29 @@ class Passage:
     """Each token's offset, in code points from the start of the source."""
     ends: Array
     source: str
+    rows: Array | None = None
+    """Where the source is a table, each sentence's row, from 0. Offsets then count from the start of the row."""
+
+    @staticmethod
+    def of(sentences: Sentences, source: str) -> "Passage":
+        """Tokens that came without a text, as if each were followed by one space. Empty sentences are left out."""
+        spaced = render.join(sentences.tokens, " ")
+        written = Strings(spaced.data, spaced.starts, spaced.ends - 1)
+        points = offsets_of(written.data & 0xC0 != 0x80)
+        sentences = Sentences(written, np.unique(sentences.offsets))
+        return Passage(sentences, written, points[written.starts], points[written.ends], source)
+
+    def take(self, sentences: slice) -> "Passage":
+        first, stop, _ = sentences.indices(len(self.sentences))
+        tokens = slice(self.sentences.offsets[first], self.sentences.offsets[stop])
+        places = self.written.take(tokens), self.starts[tokens], self.ends[tokens]
+        rows = None if self.rows is None else self.rows[sentences]
+        return Passage(self.sentences.take(sentences), *places, self.source, rows)
+
+    def in_rows(self, rows: Array, origins: Array) -> "Passage":
+        """The same, given each sentence's row and the offset at which that row starts."""
+        shifts = np.repeat(origins, np.diff(self.sentences.offsets))
+        return replace(self, starts=self.starts - shifts, ends=self.ends - shifts, rows=rows)
 
     def texts(self, firsts: Array, stops: Array) -> Strings:
         """The text under each run of tokens `firsts[i]:stops[i]`, with the whitespace between them."""

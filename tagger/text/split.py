@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, offsets_of
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
@@ -39,6 +39,17 @@ def split_stream(
             yield passage
     if len((passage := _split(rest, tokenisation, lines, source, final=True)[0]).sentences):
         yield passage
+
+
+def split_rows(
+    texts: list[str], first_row: int, tokenisation: Tokenisation, source: str, lines: str, size: int
+) -> Iterator[Passage]:
+    """Many separate texts, `size` characters at a time."""
+    joined, origins = "\n\n".join(texts), offsets_of([len(text) + 2 for text in texts])
+    pieces = (joined[at : at + size] for at in range(0, len(joined), size))
+    for passage in split_stream(pieces, tokenisation, source, lines):
+        rows = np.searchsorted(origins, passage.starts[passage.sentences.offsets[:-1]], "right") - 1
+        yield passage.in_rows(first_row + rows, origins[rows])
 
 
 class _Rest(NamedTuple):

@@ -6,7 +6,8 @@ _LEADING = "Mr. Mrs. Dr. dr. Prof. prof. Fig. Figs. fig. figs. FIG. pp. e.g. E.g
 _OTHER = "St. Ave. Rd. Inc. Ltd. Co. Jr. etc."
 _ENGLISH_LEADING = """
     Ms. Drs. Messrs. Rev. Fr. Hon. Gov. Sen. Rep. Pres. Gen. Col. Maj. Capt. Lt. Sgt. Cpl. Adm. Mt. Ft. mr. mrs.
-    P.S. PS. Attn. Eq. Eqs. eq. Ref. Refs. Vol. vol. Ch. Chap. Sect. Suppl. Tab. Nos. viz. approx. Approx. ca. incl. esp.
+    P.S. PS. Attn. Eq. Eqs. eq. Ref. Refs. Vol. vol. Ch. Chap. Sect. Suppl. Tab. Nos. viz. approx. Approx. ca.
+    incl. esp.
 """
 _ENGLISH_OTHER = """
     al. Sr. Esq. Blvd. Dept. dept. Univ. Assn. Inst. Govt. govt. inc. corp. ltd. INC. CORP. LTD. CO.

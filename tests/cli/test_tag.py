@@ -1,0 +1,201 @@
+import gzip
+import io
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tagger
+from tagger.output import folders
+from tagger.output.job import Job
+
+TEXT = "😀 Mira Novak flew to Porto.\r\n\r\nShe met Anna Lee.\r\n"
+CONLLU = "# text = Mira flew\n1\tMira\tmira\t_\t_\t_\t2\tnsubj\t_\t_\n2\tflew\tfly\t_\t_\t_\t0\troot\t_\t_\n\n"
+
+
+@pytest.fixture(scope="module")
+def ner(root, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "ner.model"
+    tagger.HMM().fit(tagger.read(root / "corpora/news/train.conll")).save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def pos(ner):
+    tagger.HMM().fit([["Mira", "flew"]], [["PROPN", "VERB"]]).save(ner.with_name("pos.model"))
+    return ner.with_name("pos.model")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_bytes(TEXT.encode())
+
+
+def rows(jsonl):
+    return [json.loads(line) for line in jsonl.splitlines()]
+
+
+def entities(jsonl):
+    return [(e["start"], e["end"], e["text"], e["label"]) for row in rows(jsonl) for e in row["entities"]]
+
+
+def command(*arguments, python=()):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([sys.executable, *python, "-m", "tagger", "tag", *arguments], **pipes)
+
+
+def test_a_long_file_gets_the_entities_that_python_gets(cli, ner, root):
+    text = (root / "corpora/news.txt").read_text(encoding="utf-8")
+    text *= 600_000 // len(text)
+    Path("long.txt").write_bytes(text.encode())
+    assert cli("tag", ner, "long.txt", "-o", "out.jsonl").status == 0
+    assert entities(Path("out.jsonl").read_text("utf-8")) == [e[:4] for e in tagger.load(ner).tag(text).entities]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_offsets_count_code_points_of_the_decoded_text(cli, ner, encoding, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode(encoding))))
+    found = entities(cli("tag", ner, "--format", "jsonl").out)
+    assert (21, 26, "Porto", "LOC") in found
+    assert all(TEXT[start:end] == text for start, end, text, _ in found)
+
+
+def test_folders_and_gzip(cli, pos):
+    Path("in/deep").mkdir(parents=True)
+    Path("in/b.txt").write_text("Mira flew")
+    Path("in/.hidden").write_bytes(b"\0")
+    Path("in/deep/c.txt.gz").write_bytes(gzip.compress(b"flew"))
+    expected = f"==> {Path('in/b.txt')} <==\nMira/PROPN flew/VERB\n==> {Path('in/deep/c.txt.gz')} <==\nflew/VERB\n"
+    assert cli("tag", pos, "in").out == expected
+    cli("tag", pos, "in", "-o", "out.jsonl.gz")
+    assert [row["tags"] for row in rows(gzip.decompress(Path("out.jsonl.gz").read_bytes()))] == [
+        ["PROPN", "VERB"],
+        ["VERB"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["in.conllu", "in.txt"])
+def test_conllu_keeps_its_other_columns(cli, pos, name):
+    Path(name).write_text(CONLLU * 2)
+    tagged = CONLLU.replace("mira\t_", "mira\tPROPN").replace("fly\t_", "fly\tVERB")
+    assert cli("tag", pos, name, "--format", "conllu").out == tagged * 2
+    assert [row["tokens"] for row in rows(cli("tag", pos, name, "--format", "jsonl").out)] == [["Mira", "flew"]] * 2
+
+
+def test_a_list_of_tokens_gets_a_column_of_tags(cli, pos):
+    Path("in.txt").write_text("Mira\nflew\n\nflew\n")
+    assert (
+        cli("tag", pos, "in.txt", "--tokenised", "--format", "conll").out == "Mira\tPROPN\nflew\tVERB\n\nflew\tVERB\n"
+    )
+
+
+def test_parquet_rows_are_texts_of_their_own(cli, ner):
+    texts, tokens = [TEXT, None, "", "He flew to Porto"], [["to", "Porto"], None, [], ["in", "Porto"]]
+    pq.write_table(pa.table({"id": list("abcd"), "text": texts, "tokens": tokens}), "a.parquet")
+    found = rows(cli("tag", ner, "a.parquet", "--format", "jsonl").out)
+    assert [row["row"] for row in found] == [0, 0, 3]
+    assert all(texts[row["row"]][e["start"] : e["end"]] == e["text"] for row in found for e in row["entities"])
+    found = rows(cli("tag", ner, "a.parquet", "--format", "jsonl", "--column", "tokens").out)
+    assert [(row["row"], row["start"], row["tokens"]) for row in found] == [(0, 0, tokens[0]), (3, 0, tokens[3])]
+    assert "id, text, tokens" in cli("tag", ner, "a.parquet", "--column", "body").err
+
+
+@pytest.mark.parametrize("name", ["empty.txt", "empty.conll"])
+@pytest.mark.parametrize("format", ["text", "jsonl", "conll", "conllu"])
+def test_empty_input_gives_empty_output(cli, ner, name, format):
+    Path(name).touch()
+    assert cli("tag", ner, name, "--format", format)[:2] == (0, "")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--format", "csv", "--marginals"], ["-o", "a.html", "--n-best", "2"], ["-o", "a", "--output-dir", "b"]],
+)
+def test_nothing_asked_for_is_dropped(cli, ner, pos, arguments):
+    assert cli("tag", ner, "a.txt", *arguments).status == 2
+    assert cli("tag", pos, "a.txt", "--format", "csv").status == 2
+
+
+@pytest.mark.parametrize(("content", "message"), [(b"\x89PNG\0", "encoding"), (b"ok\n\0", "binary"), (None, "No such")])
+def test_bad_input_leaves_the_old_output(cli, ner, content, message):
+    if content:
+        Path("bad").write_bytes(content)
+    Path("out.csv").write_text("old")
+    run = cli("tag", ner, "a.txt", "bad", "-o", "out.csv")
+    assert (run.status, Path("out.csv").read_text()) == (1, "old")
+    assert message in run.err
+    assert not list(Path().glob(".*"))
+
+
+def test_an_input_is_never_replaced(cli, ner):
+    for arguments in (["a.txt", "-o", "./a.txt"], ["a.txt", "-o", ner], ["a.txt", "-o", "."], [".", "-o", "a.txt"]):
+        assert cli("tag", ner, *arguments).status == 1
+    assert Path("a.txt").read_bytes() == TEXT.encode()
+
+
+def test_a_rerun_does_only_what_is_missing_or_changed(cli, ner, pos):
+    Path("in").mkdir()
+    for name, content in {"a.txt": b"Mira flew.", "b.txt": b"\0", "c.txt": b"To Porto.", "d.parquet": b"no"}.items():
+        Path("in", name).write_bytes(content)
+
+    def rewritten(model=ner, *options, status=0):
+        for path in Path("in/out").glob("*.jsonl"):
+            os.utime(path, (1, 1))
+        run = cli("tag", model, "in", "-o", "in/out/", "--format", "jsonl", *options)
+        assert run.status == status
+        assert not status or ("b.txt" in run.err and "d.parquet" in run.err)
+        return "".join(sorted(path.stem for path in Path("in/out").glob("*.jsonl") if path.stat().st_mtime != 1))
+
+    assert rewritten(status=1) == "ac"
+    Path("in/b.txt").write_text("Mended.")
+    Path("in/d.parquet").unlink()
+    assert rewritten() == "b"
+    assert rewritten() == ""
+    Path("in/a.txt").write_text("Anna flew.")
+    Path("in/out/c.jsonl").write_text("damaged")
+    assert rewritten() == "ac"
+    assert rewritten(ner, "--marginals") == "abc"
+    assert rewritten(pos, "--marginals") == "abc"
+
+
+def test_inputs_with_one_name_get_different_outputs():
+    plan = folders.plan(["x/a.txt", "y/a.txt", "y/a.md", "y/b.txt.gz"], Path("out"), "csv")
+    expected = ["out/x/a.txt.csv", "out/y/a.txt.csv", "out/y/a.md.csv", "out/b.csv"]
+    assert [path.as_posix() for path in plan.values()] == expected
+
+
+def test_the_work_for_a_file_pickles(ner):
+    job = Job(tagger.load(ner), "csv")
+    work = folders.tag_file, job, folders.signature(job), Path("a.txt"), Path("out/a.csv")
+    function, *arguments = pickle.loads(pickle.dumps(work))
+    assert folders.signature(arguments[0]) == folders.signature(job)
+    assert function(*arguments) == folders.Outcome()
+    assert Path("out/a.csv").read_bytes().startswith(b"\xef\xbb\xbffile,")
+
+
+def test_a_pipe_is_answered_line_by_line_and_may_be_closed(pos):
+    with command(pos, "--lines", "sentences") as process:
+        for _ in range(2):
+            process.stdin.write(b"Mira flew\n")
+            process.stdin.flush()
+            assert process.stdout.readline() == b"Mira/PROPN flew/VERB\n"
+        process.stdout.close()
+        process.stdin.write(b"Mira flew\n")
+        process.stdin.close()
+        assert (process.wait(), b"Error" in process.stderr.read()) == (0, False)
+
+
+def test_everyday_text_needs_no_heavy_import(cli, ner):
+    text = "Dr. Mira Novak (of Acme Corp.) didn't fly to Porto's well-known \"fair\" on May 3, 2021."
+    Path("a.txt").write_text(text)
+    cli("tag", ner, "a.txt")
+    _, imports = command(ner, "a.txt", python=["-X", "importtime"]).communicate()
+    loaded = {line.split("|")[-1].strip() for line in imports.decode().splitlines()}
+    assert "numba" in loaded and not loaded & {"spacy", "pyarrow", "datasets"}
