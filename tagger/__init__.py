@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tagger import markov
     from tagger.corpus import Corpus, read
-    from tagger.evaluation import evaluate, score
+    from tagger.evaluation import audit, evaluate, score
     from tagger.models import CRF, HMM, Tagger, load
     from tagger.runtime.errors import InputError
 
-__all__ = ["CRF", "HMM", "Corpus", "InputError", "Tagger", "evaluate", "load", "markov", "read", "score"]
+__all__ = ["CRF", "HMM", "Corpus", "InputError", "Tagger", "audit", "evaluate", "load", "markov", "read", "score"]
 
 _HOMES = {
     "CRF": "models",
@@ -19,6 +19,7 @@ _HOMES = {
     "load": "models",
     "Corpus": "corpus",
     "read": "corpus",
+    "audit": "evaluation",
     "evaluate": "evaluation",
     "score": "evaluation",
     "InputError": "runtime.errors",

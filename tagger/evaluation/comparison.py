@@ -105,6 +105,14 @@ class Comparison:
         """Whether each predicted span is a gold one."""
         return self.outcomes[self.predicted_cases] == Outcome.correct
 
+    def bounds(self) -> tuple[Array, Array]:
+        """Where each case starts and ends."""
+        starts, ends = np.full(len(self.outcomes), self.offsets[-1]), np.zeros(len(self.outcomes), np.int64)
+        for side, cases in ((self.gold, self.gold_cases), (self.predicted, self.predicted_cases)):
+            np.minimum.at(starts, cases, side.spans.starts)
+            np.maximum.at(ends, cases, side.spans.ends)
+        return starts, ends
+
     def counts(self, gold_groups: Array, predicted_groups: Array, groups: int) -> Array:
         """A row for each group of spans, holding how many are correct, gold and predicted."""
         members = gold_groups[self.found], gold_groups, predicted_groups

@@ -66,14 +66,11 @@ def case_confidences(comparison: Comparison) -> Array:
 
 def describe(comparison: Comparison, pieces: Pieces, cases: Array, confidences: Array) -> list[Mistake]:
     """The chosen cases. `confidences` has a value for every case."""
-    mistakes = []
-    for case in cases.tolist():
-        gold = comparison.gold.spans.take(slice(*np.searchsorted(comparison.gold_cases, [case, case + 1])))
-        predicted = comparison.predicted.spans.take(
-            slice(*np.searchsorted(comparison.predicted_cases, [case, case + 1]))
-        )
-        start, end = min([*gold.starts, *predicted.starts]), max([*gold.ends, *predicted.ends])
-        context, mentions = _in_context(pieces, comparison.offsets, start, end, [gold, predicted])
+    mistakes, (starts, ends) = [], comparison.bounds()
+    sides = (comparison.gold.spans, comparison.gold_cases), (comparison.predicted.spans, comparison.predicted_cases)
+    for case, start, end in zip(cases.tolist(), starts[cases].tolist(), ends[cases].tolist(), strict=True):
+        members = [spans.take(slice(*np.searchsorted(numbers, [case, case + 1]))) for spans, numbers in sides]
+        context, mentions = _in_context(pieces, comparison.offsets, start, end, members)
         file, line = pieces.corpus.place(pieces.tokens[start])
         confidence = float(confidences[case]) if confidences[case] >= 0 else None
         mistakes.append(Mistake(Outcome(comparison.outcomes[case]).name, file, line, context, *mentions, confidence))

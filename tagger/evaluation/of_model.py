@@ -1,6 +1,6 @@
 """Scoring a model on a labelled corpus."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
@@ -11,13 +11,11 @@ from tagger.evaluation.mistakes import Pieces
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
 from tagger.evaluation.scores import accuracy
-
-if TYPE_CHECKING:
-    from tagger.models import Tagger
+from tagger.models import Tagger
 
 
 def evaluate(
-    model: "Tagger",
+    model: Tagger,
     corpus: Any,
     tags: Any = None,
     *,
@@ -57,13 +55,13 @@ def evaluate(
     return result
 
 
-def _side(model: "Tagger", sentences: Sentences, spans: Spans) -> Side:
+def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
     if model.finds_spans:
         return Side(spans, model.knows_entities(sentences, spans))
     return Side(spans, model.knows_words(sentences.tokens)[spans.starts])
 
 
-def _predicted_side(model: "Tagger", sentences: Sentences, prediction: Prediction) -> Side:
+def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:
     side = _side(model, sentences, prediction.spans or spans_of(prediction.tags, entities=False))
     side.confidences = prediction.confidences
     return side

@@ -95,18 +95,18 @@ def _mistakes(result: Evaluation) -> list[str]:
     return lines and ["The most confident mistakes:" if result.reliability else "The first mistakes:", *lines]
 
 
-def _bracketed(context: str, mentions: list[Mention]) -> str:
-    return "".join(f"[{text}]{label}" if label else text for text, label in tables.segments(context, mentions))
+def _bracketed(context: str, mentions: list[Mention], labelled: bool = True) -> str:
+    runs = tables.segments(context, mentions)
+    return "".join(f"[{text}]{label * labelled}" if label else text for text, label in runs)
 
 
 def audit_report(suspects: list[Mistake]) -> str:
     """A line for each doubtful label."""
-
-    def spelled(mentions: list[Mention]) -> str:
-        return " ".join(f"[{mention.text}]{mention.label}" for mention in mentions) or "no entity"
-
     rows = [["Place", "Doubt", "Labelled", "Suggested", "Context"]]
     for each in suspects:
-        labels = (spelled(mentions) for mentions in (each.gold, each.predicted))
-        rows.append([f"{each.file}:{each.line}", f"{each.confidence:.3f}", *labels, each.context])
+        labels = [" ".join(mention.label for mention in side) or "O" for side in (each.gold, each.predicted)]
+        context = _bracketed(each.context, each.gold or each.predicted, labelled=False)
+        if each.kind == "wrong_boundary":
+            context += "  -> " + " ".join(f"[{mention.text}]" for mention in each.predicted)
+        rows.append([f"{each.file}:{each.line}", f"{each.confidence:.3f}", *labels, context])
     return "\n".join(_columns(rows, left=(0, 2, 3, 4)))
