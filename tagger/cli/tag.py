@@ -1,6 +1,7 @@
 """`tagger tag`."""
 
 import os
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -99,8 +100,10 @@ def tag(
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
     if output_dir:
-        return tag_files(job, files, output_dir)
+        tag_files(job, files, output_dir)
+        return
     if output:
         check_output(output, [model_path(model)])
     sources = [source for name in files for source in ([name] if not Path(name).is_dir() else find_inputs([name]))]
-    return job.write(sources, None if output == "-" else output)
+    with suppress(BrokenPipeError):  # whoever was reading has had enough
+        job.write(sources, None if output == "-" else output)

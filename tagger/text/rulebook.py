@@ -115,7 +115,7 @@ class Rulebook:
         language, specials = self._language, list(self._tokenizer.rules)
         patterns = [*language.prefixes, *language.suffixes, *language.infixes]
         patterns.append(getattr(getattr(language.token_match, "__self__", None), "pattern", ""))
-        named = _runs(" ".join(specials + patterns))
+        named = _runs(" ".join(specials) + " " + re.sub(r"\\u\w{4}|\\U\w{8}", " ", " ".join(patterns)))
         memo = Memo(keys_of(named), np.zeros(0, np.int64), np.zeros(0, np.int64), self._ask)
         scan(np.frombuffer(_everyday_text(specials, named).encode(), np.uint8), roles_of(Tokenisation()), memo)
         ordinals = [f"{day}." for day in range(1, 32)] if self._ask("23.") == 1 else []
@@ -154,8 +154,20 @@ def keys_of(words: list[str]) -> Array:
 
 
 def _everyday_text(specials: list[str], named: list[str]) -> str:
-    words = ["word", "Word", "WORD", "단어", "1999", "99,999", "99.99"]
-    compounds = words + ["".join(parts) for parts in product(words[:5], "-/", words[:5])]
+    """Chunks whose outlines make up nearly all of ordinary prose."""
+    words = ["word", "Word", "WORD", "단어", "1999"]
+    shapes = [
+        *words,
+        *map("".join, product(words, "-/.,:", words)),
+        "word@word.word",
+        "word.word@word.word",
+        "www.word.word",
+    ]
     endings = ["", *'.,;:!?)"”%', "'s", "’s", "...", ").", "),", '."', ',"', ".”", ",”"]
-    chunks = [*product(["", *'("“$'], compounds, endings), *product([""], (specials + named)[:3000], ["", ".", ","])]
+    listed = [*dict.fromkeys(specials + named)][:2500]
+    chunks = [
+        *product(["", *'("“$'], shapes, endings),
+        *product([""], listed, ["", *".,:!?)"]),
+        *product('("“', listed, [""]),
+    ]
     return " ".join(map("".join, chunks))

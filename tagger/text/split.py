@@ -14,10 +14,10 @@ from tagger.text.lexicon import join_words
 from tagger.text.lines import REACH, unwrap
 from tagger.text.passage import Passage
 from tagger.text.roles import roles_of
-from tagger.text.rulebook import rulebook
+from tagger.text.rulebook import Cues, rulebook
 from tagger.text.stops import find_stops
 from tagger.text.tokenisation import Tokenisation
-from tagger.text.tokens import BLANK, LINE, PARAGRAPH, SAME_CHUNK
+from tagger.text.tokens import BLANK, LINE, PARAGRAPH, SAME_CHUNK, Tokens
 
 LINES = ("auto", "sentences", "wrapped")
 LONGEST_SENTENCE = 1000  # tokens, besides spaces
@@ -70,6 +70,7 @@ def _encode(text: str) -> bytes:
 
 
 def _split(rest: _Rest, tokenisation: Tokenisation, lines: str, source: str, final: bool) -> tuple[Passage, _Rest]:
+    """The sentences that no later text can change, and what to go on from."""
     if lines not in LINES:
         raise InputError(f"lines must be one of {', '.join(LINES)}, not {lines!r}")
     data = np.frombuffer(rest.text, np.uint8)
@@ -82,32 +83,33 @@ def _split(rest: _Rest, tokenisation: Tokenisation, lines: str, source: str, fin
     certain = LINE if lines == "sentences" else PARAGRAPH  # nothing is judged across such a gap
     closed = count if final else int(np.flatnonzero(gaps >= certain)[-1])
     gaps[count] = PARAGRAPH
-    if lines == "sentences":
-        breaks = gaps >= LINE
-    else:
-        classes = roles_of(Tokenisation())
-        stops = find_stops(data, tokens, classes, rules.cues)
-        breaks = gaps >= (LINE if lines == "auto" else PARAGRAPH)
-        if lines == "auto":
-            breaks[unwrap(data, tokens, classes, stops, rules.cues.dangling)] = False
-        breaks |= stops
-    offsets = np.empty(count + 1, np.int64)
+    breaks, offsets = _find_breaks(data, tokens, rules.cues, lines), np.empty(count + 1, np.int64)
     offsets = offsets[: _cut(breaks, gaps, rest.done, max(closed, count - REACH), offsets)]
     done = int(offsets[-1])
+
+    tails = np.flatnonzero(data.view(np.int8) < -0x40)  # the bytes that start no character
+    written = Strings(data, tokens.starts[rest.done : done], tokens.ends[rest.done : done])
+    starts, ends = (_in_points(places, tails, rest.offset) for places in (written.starts, written.ends))
+    passage = Passage(Sentences(written, offsets - rest.done), written, starts, ends, source)
 
     kept = max(done - REACH, min(closed, done))
     while gaps[kept] == SAME_CHUNK:
         kept -= 1
-    points = np.empty(len(data) + 1, np.int64)
-    _count_points(data, rest.offset, points)
     resume = tokens.starts[kept] if kept < count else len(data)
-    after = _Rest(rest.text[resume:], int(points[resume]), done - kept)
-
-    chosen = slice(rest.done, done)
-    written = Strings(data, tokens.starts[chosen], tokens.ends[chosen])
-    sentences = Sentences(written, offsets - rest.done)
-    passage = Passage(sentences, written, points[written.starts], points[written.ends], source)
+    after = _Rest(rest.text[resume:], int(rest.offset + resume - tails.searchsorted(resume)), done - kept)
     return _with_spaces(passage) if tokenisation.kind == "characters" else passage, after
+
+
+def _find_breaks(data: Array, tokens: Tokens, cues: Cues, lines: str) -> Array:
+    """For each gap, whether a sentence ends there."""
+    breaks = tokens.gaps >= (PARAGRAPH if lines == "wrapped" else LINE)
+    if lines == "sentences":
+        return breaks
+    classes = roles_of(Tokenisation())
+    stops = find_stops(data, tokens, classes, cues)
+    if lines == "auto":
+        breaks[unwrap(data, tokens, classes, stops, cues.dangling)] = False
+    return breaks | stops
 
 
 @kernel
@@ -127,12 +129,20 @@ def _cut(breaks: Array, gaps: Array, first: int, last: int, offsets: Array) -> i
     return count
 
 
+def _in_points(places: Array, tails: Array, offset: int) -> Array:
+    """Byte offsets, in order, as code point offsets."""
+    points = places + offset
+    _subtract_tails(places, tails, points)
+    return points
+
+
 @kernel
-def _count_points(data: Array, offset: int, points: Array) -> None:
-    """For each byte offset, the offset in code points."""
-    points[0] = offset
-    for at in range(len(data)):
-        points[at + 1] = offset = offset + (data[at] & 0xC0 != 0x80)
+def _subtract_tails(places: Array, tails: Array, points: Array) -> None:
+    passed = 0
+    for i in range(len(places)):
+        while passed < len(tails) and tails[passed] < places[i]:
+            passed += 1
+        points[i] -= passed
 
 
 def _with_spaces(passage: Passage) -> Passage:
