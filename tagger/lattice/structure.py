@@ -69,6 +69,11 @@ class Graph:
         return Steps(start, padded(matrix[:, : self.size], 0.0), end)
 
     @cached_property
+    def complete(self) -> bool:
+        """Whether every step is allowed."""
+        return bool(self.log.matrix[:, : self.size].min() > -np.inf)
+
+    @cached_property
     def reverse(self) -> Array:
         """`linear.matrix` with a row for each state stepped to."""
         return padded(self.linear.matrix[:, : self.size].T, 0.0)

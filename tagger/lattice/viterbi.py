@@ -29,17 +29,19 @@ def viterbi(lattice: Lattice, graph: Graph, beam: float | None = None, beam_widt
     paths = Paths(np.empty(tokens, np.int64), np.empty(sequences), np.empty_like(lattice.scores))
     frontier = Frontier.empty(graph.size, lattice.scores.dtype)
     leaders = np.empty(min(beam_width or 0, graph.size), lattice.scores.dtype)
-    _viterbi(lattice, graph.log, np.inf if beam is None else float(beam), leaders, frontier, paths)
+    _viterbi(lattice, graph.log, graph.complete, np.inf if beam is None else float(beam), leaders, frontier, paths)
     return paths
 
 
 @kernel
-def _viterbi(lattice: Lattice, steps: Steps, beam: float, leaders: Array, frontier: Frontier, paths: Paths) -> None:
+def _viterbi(
+    lattice: Lattice, steps: Steps, complete: bool, beam: float, leaders: Array, frontier: Frontier, paths: Paths
+) -> None:
     for i in range(len(lattice.offsets) - 1):
         first, last = lattice.offsets[i], lattice.offsets[i + 1]
         pruning = beam < np.inf or len(leaders) > 0
         while True:
-            _sweep(lattice, steps, first, last, pruning, beam, leaders, frontier, paths.prefixes)
+            _sweep(lattice, steps, complete, first, last, pruning, beam, leaders, frontier, paths.prefixes)
             paths.scores[i] = trace(lattice, steps, paths.prefixes, first, last, -1, paths.cells, 0)
             if paths.scores[i] > -np.inf or not pruning:
                 break
@@ -50,6 +52,7 @@ def _viterbi(lattice: Lattice, steps: Steps, beam: float, leaders: Array, fronti
 def _sweep(
     lattice: Lattice,
     steps: Steps,
+    complete: bool,
     first: int,
     last: int,
     pruning: bool,
@@ -66,21 +69,33 @@ def _sweep(
                 frontier.reached[lattice.states[cell]] = steps.start[lattice.states[cell]]
         else:
             step(steps.matrix, frontier, live, lattice, token, True)
-        live = 0
-        for cell in cells(lattice, token):
-            state = lattice.states[cell]
-            prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
-            live = push(frontier, live, state, value, value > -np.inf)
+        if complete:  # no state is out of reach, so the next step need not wait to learn which are
+            live = _enter(lattice, token, frontier, prefixes, True)
+        else:
+            live = _enter(lattice, token, frontier, prefixes, False)
         # Now and then the scores are brought back near zero, where float32 still tells them apart.
         if live and (pruning or (token - first) % 16 == 15):
             top = frontier.values[0]
             for i in range(live):
                 top = max(top, frontier.values[i])
+            if top == -np.inf:
+                continue
             floor = max(top - beam, _lowest_leader(frontier, live, leaders)) if pruning else -np.inf
             live = 0
             for cell in cells(lattice, token):
                 prefixes[cell] = prefixes[cell] - top if prefixes[cell] >= floor else -np.inf
                 live = push(frontier, live, lattice.states[cell], prefixes[cell], prefixes[cell] > -np.inf)
+
+
+@inline
+def _enter(lattice: Lattice, token: int, frontier: Frontier, prefixes: Array, keep_all: bool) -> int:
+    """Add the token's own scores to what the step brought, and make that the frontier."""
+    live = 0
+    for cell in cells(lattice, token):
+        state = lattice.states[cell]
+        prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
+        live = push(frontier, live, state, value, keep_all or value > -np.inf)
+    return live
 
 
 @inline
