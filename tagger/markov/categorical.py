@@ -46,10 +46,10 @@ class CategoricalHMM(HiddenMarkovModel):
             self.emissionprob_ = normalised(counts * noise, 0.0)
 
     def _scorer(self, data: Array) -> Callable[[slice], Array]:
-        if len(data) < self.emissionprob_.shape[1]:
-            scores = np.log(self.emissionprob_.T[data], order="C")
-            return lambda samples: scores[samples]
-        by_symbol = np.log(self.emissionprob_.T, order="C")
+        table = self.emissionprob_.T
+        if len(data) < len(table):  # fewer logs to take
+            table, data = table[data], np.arange(len(data))
+        by_symbol = np.log(table, order="C")
         return lambda samples: by_symbol.take(data[samples], axis=0)
 
     def _empty_tallies(self) -> Array:

@@ -55,7 +55,7 @@ def rows(value: Any, name: str) -> Array:
 
 def floats(value: Any, name: str, shape: Shape, also: float | None = None) -> Array:
     """Finite float64 values, among which `also` (NaN or minus infinity) is allowed."""
-    array = np.require(_shaped(numeric(value, name), name, shape), np.float64, "CAW")
+    array = np.require(_shaped(numeric(value, name), name, shape), np.float64, ("C", "A", "W"))
     lowest = -math.inf if also == -math.inf else -LARGEST
     if not lowest <= array.min() <= array.max() <= LARGEST:
         valid = (array >= lowest) & (array <= LARGEST)
@@ -82,7 +82,7 @@ def integers(value: Any, name: str, size: int | None, least: int, most: int) -> 
     if array.dtype.kind == "f" or not least <= array.min() <= array.max() <= most:
         valid = (array >= least) & (array <= most) & (array == np.floor(array))
         require(valid, array, name, f"a whole number from {least} to {most:,}")
-    return np.require(array, np.int64, "CAW")
+    return np.require(array, np.int64, ("C", "A", "W"))
 
 
 def sequence_offsets(lengths: Any, samples: int) -> Array:

@@ -1,4 +1,4 @@
-"""The Kalman recurrences. Filter and smoother take the same step: condition a Gaussian on a noisy linear image of it."""
+"""The Kalman filter and smoother, which take the same step: condition a Gaussian on a noisy linear image of it."""
 
 import math
 from typing import NamedTuple

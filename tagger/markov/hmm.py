@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph
 from tagger.markov import checks
 from tagger.markov.trellis import BATCH_CELLS, MOST_STATES, Trellis
 from tagger.markov.walk import walk
@@ -82,7 +81,7 @@ class HiddenMarkovModel(ABC):
 
     def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
         """`score` and `predict_proba` in one pass."""
-        log_scores, posteriors = self._read(X, lengths).smoothed()
+        log_scores, posteriors, _ = self._read(X, lengths).smoothed()
         return float(log_scores.sum()), posteriors
 
     def predict_proba(self, X: Any, lengths: Any = None) -> Array:
@@ -122,19 +121,18 @@ class HiddenMarkovModel(ABC):
 
     def _baum_welch(self, data: Array, offsets: Array) -> float:
         """One iteration. Return the log-likelihood from before it."""
-        starts, steps, tallies = np.zeros(self.n_components), np.zeros_like(self.transmat_), self._empty_tallies()
-        total, first = 0.0, 0
-        for samples, batch in self._trellis(data, offsets).expectations():
-            if batch.log_scores.min() == -np.inf:
-                sequence = first + batch.log_scores.argmin()
-                raise InputError(f"sequence {sequence} is impossible under the parameters that the fit starts from")
-            last = first + len(batch.log_scores)
-            starts += batch.posteriors[offsets[first:last] - samples.start].sum(axis=0)
-            steps += batch.transitions
-            self._tally(data[samples], batch.posteriors, tallies)
-            total, first = total + batch.log_scores.sum(), last
-        self._update(starts, steps, tallies)
-        return float(total)
+        starts = np.empty((len(offsets) - 1, self.n_components))
+
+        def tally(samples: slice, posteriors: Array, tallies: Array) -> None:
+            begun = slice(*offsets.searchsorted([samples.start, samples.stop]))
+            starts[begun] = posteriors[offsets[begun] - samples.start]
+            self._tally(data[samples], posteriors, tallies)
+
+        log_scores, tallies, steps = self._trellis(data, offsets).expected(self._empty_tallies(), tally)
+        if log_scores.min() == -np.inf:
+            raise InputError(f"sequence {log_scores.argmin()} is impossible under the parameters that fit starts from")
+        self._update(starts.sum(axis=0), steps, tallies)
+        return float(log_scores.sum())
 
     def _count(self, data: Array, offsets: Array, states: Array) -> None:
         size, tallies = self.n_components, self._empty_tallies()
@@ -164,8 +162,7 @@ class HiddenMarkovModel(ABC):
 
     def _trellis(self, data: Array, offsets: Array) -> Trellis:
         with np.errstate(divide="ignore"):
-            graph = Graph(np.log(self.startprob_), np.log(self.transmat_), np.zeros(self.n_components))
-            return Trellis(graph, offsets, self._scorer(data))
+            return Trellis(offsets, self._scorer(data), np.log(self.transmat_), np.log(self.startprob_))
 
     def _names(self) -> tuple[str, ...]:
         return "startprob_", "transmat_", *self._EMISSION_NAMES
@@ -204,7 +201,7 @@ class HiddenMarkovModel(ABC):
 
     @abstractmethod
     def _scorer(self, data: Array) -> Callable[[slice], Array]:
-        """A function from a run of samples to their log-likelihoods in each state."""
+        """A function from a run of samples to a new array of their log-likelihoods in each state."""
 
     @abstractmethod
     def _empty_tallies(self) -> Array: ...

@@ -1,13 +1,21 @@
 """Viterbi and forward-backward for callers who bring their own log scores."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph
 from tagger.markov import checks
-from tagger.markov.trellis import MOST_STATES, BestPaths, Marginals, Trellis
+from tagger.markov.trellis import MOST_STATES, BestPaths, Trellis
+
+
+class Marginals(NamedTuple):
+    log_scores: Array
+    """For each sequence, the log of the summed exponentials of its paths' scores; minus infinity if it has none."""
+    posteriors: Array
+    """(samples, states): P(state | whole sequence); 0 throughout a sequence that has no path."""
+    transitions: Array
+    """(states, states): the expected number of steps from a row's state to a column's, over all sequences."""
 
 
 def viterbi(scores: Any, transitions: Any, lengths: Any = None, *, start: Any = None, end: Any = None) -> BestPaths:
@@ -26,13 +34,8 @@ def forward_backward(
 ) -> Marginals:
     """Sums over all paths, each weighted by the exponential of its score. The arguments are those of `viterbi`."""
     trellis, taken_out = _trellis(scores, transitions, lengths, start, end)
-    size = trellis.graph.size
-    log_scores, posteriors, steps = [], np.empty((trellis.offsets[-1], size)), np.zeros((size, size))
-    for samples, batch in trellis.expectations():
-        log_scores.append(batch.log_scores)
-        posteriors[samples] = batch.posteriors
-        steps += batch.transitions
-    return Marginals(np.concatenate(log_scores) + taken_out, posteriors, steps)
+    log_scores, posteriors, steps = trellis.smoothed(count_steps=True)
+    return Marginals(log_scores + taken_out, posteriors, steps)
 
 
 def _trellis(scores: Any, transitions: Any, lengths: Any, start: Any, end: Any) -> tuple[Trellis, Array]:
@@ -41,11 +44,8 @@ def _trellis(scores: Any, transitions: Any, lengths: Any, start: Any, end: Any) 
     size = checks.whole_number(scores.shape[1], "the number of states", 1, MOST_STATES)
     transitions = checks.floats(transitions, "transitions", (size, size), also=-np.inf)
     offsets = checks.sequence_offsets(lengths, len(scores))
-    if start is not None or end is not None:
-        scores = scores.copy()
-    for name, edge, samples in (("start", start, offsets[:-1]), ("end", end, offsets[1:] - 1)):
-        if edge is not None:
-            scores[samples] += checks.floats(edge, name, (size,), also=-np.inf)
+    start = None if start is None else checks.floats(start, "start", (size,), also=-np.inf)
+    end = None if end is None else checks.floats(end, "end", (size,), also=-np.inf)
     top = transitions.max() if transitions.max() > -np.inf else 0.0
-    graph = Graph(np.zeros(size), transitions - top, np.zeros(size))
-    return Trellis(graph, offsets, scores.__getitem__), top * (np.diff(offsets) - 1)
+    trellis = Trellis(offsets, lambda samples: scores[samples].copy(), transitions - top, start, end)
+    return trellis, top * (np.diff(offsets) - 1)

@@ -1,26 +1,22 @@
 """The lattice's recurrences over numeric sequences, where every state is a candidate at every sample."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, batches
-from tagger.lattice import Graph, Lattice, Posterior, viterbi
-from tagger.runtime.errors import InputError
+from tagger.data.arrays import Array
+from tagger.lattice import Graph, Lattice, viterbi
+from tagger.markov.pieces import Piece, cut
+from tagger.markov.underflow import filter_paths, has_costly_steps, sum_paths
 from tagger.runtime.threads import parallel_map
-
-Result = TypeVar("Result")
 
 MOST_STATES = 65_535
 BATCH_CELLS = 1 << 16
-
-# The sums drop a state that falls some 600 behind the leader, in log score. That can only matter where a step costs
-# nearly as much, since otherwise the leader can take whatever path the dropped state had ahead of it.
-_COSTLY_STEP = -400.0
-_SAFE_LEAD = 500.0
-_VISIBLE_LEAD = 30.0
+_MARGINS = 256, 2048, 0
+_ROUNDING = 1e-11
 
 
 class BestPaths(NamedTuple):
@@ -30,105 +26,135 @@ class BestPaths(NamedTuple):
     """Each sample's state on that path; -1 throughout a sequence that has none."""
 
 
-class Marginals(NamedTuple):
+class _Solved(NamedTuple):
+    """What a recurrence found in one window."""
+
     log_scores: Array
-    """For each sequence, the log of the summed exponentials of its paths' scores; minus infinity if it has none."""
-    posteriors: Array
-    """(samples, states): P(state | whole sequence); 0 throughout a sequence that has no path."""
-    transitions: Array
-    """(states, states): the expected number of steps from a row's state to a column's, over all sequences."""
+    rows: Array
+    """A state, or a probability of each, for each sample that the piece answers for."""
+    message: Callable[[int], Array]
+    """All that the recurrence carries across a sample of the window, as logs that have a maximum of 0."""
+    steps: Array | float = 0.0
+
+
+Recurrence = Callable[[Lattice, slice], _Solved]
+Tally = Callable[[slice, Array, Array], None]
+"""Takes a run of samples, their rows, and the totals to add them to."""
 
 
 @dataclass
 class Trellis:
-    """Sequences whose scores are made a batch at a time, so that they are used while still in the cache."""
+    """Sequences whose scores are made a piece at a time, so that they are used while still in the cache."""
 
-    graph: Graph
     offsets: Array
     scores: Callable[[slice], Array]
-    """The (samples, states) log scores of a run of samples."""
+    """Makes a new array of the (samples, states) log scores of a run of samples."""
+    transitions: Array
+    """At most 0, so that no exponential overflows."""
+    start: Array | None = None
+    end: Array | None = None
+
+    def __post_init__(self) -> None:
+        anywhere = np.zeros(len(self.transitions))  # a piece may start or end mid-sequence
+        self.graph = Graph(anywhere, self.transitions, anywhere)
 
     def best_paths(self) -> BestPaths:
-        states = np.empty(self.offsets[-1], np.int64)
-
-        def decode(samples: slice, lattice: Lattice) -> Array:
-            paths = viterbi(lattice, self.graph)
-            np.subtract(paths.cells, lattice.bounds[:-1], out=states[samples])
-            if paths.scores.min() == -np.inf:
-                states[samples][np.repeat(paths.scores == -np.inf, np.diff(lattice.offsets))] = -1
-            return paths.scores
-
-        return BestPaths(np.concatenate(list(self._map(decode))), states)
+        log_scores, states, _ = self._run(self._decode, np.empty(self.offsets[-1], np.int64), _place)
+        if log_scores.min() == -np.inf:
+            states[np.repeat(log_scores == -np.inf, np.diff(self.offsets))] = -1
+        return BestPaths(log_scores, states)
 
     def log_scores(self) -> Array:
-        return np.concatenate(list(self._map(lambda _, lattice: self._posterior(lattice, smooth=False).log_scores)))
-
-    def smoothed(self) -> tuple[Array, Array]:
-        """Each sequence's log score, and P(state | whole sequence)."""
-        posteriors = np.empty((self.offsets[-1], self.graph.size))
-
-        def smooth(samples: slice, lattice: Lattice) -> Array:
-            posterior = self._posterior(lattice)
-            np.multiply(posterior.sums.forward, posterior.sums.backward, out=posteriors[samples].reshape(-1))
-            return posterior.log_scores
-
-        return np.concatenate(list(self._map(smooth))), posteriors
+        return self._run(self._score, np.empty(0), lambda samples, rows, totals: None)[0]
 
     def filtered(self) -> Array:
         """P(state | samples up to this one)."""
-        posteriors = np.zeros((self.offsets[-1], self.graph.size))
+        return self._run(self._filter, np.empty((self.offsets[-1], self.graph.size)), _place)[1]
 
-        def forward(samples: slice, lattice: Lattice) -> None:
-            posterior = Posterior(lattice, self.graph, smooth=False)
-            posterior.filtered(posteriors[samples])
-            if self._may_have_lost_paths(posterior):
-                prefixes = viterbi(lattice, self.graph).prefixes.reshape(-1, self.graph.size)
-                leading = prefixes > prefixes.max(axis=1, keepdims=True) - _VISIBLE_LEAD
-                if len(lost := np.flatnonzero((leading & (posteriors[samples] == 0)).any(axis=1))):
-                    raise InputError(
-                        f"cannot filter sample {samples.start + lost[0]}: it revives a state whose probability had "
-                        "fallen below 1e-260; give every transition a probability of at least 1e-100"
-                    )
+    def smoothed(self, count_steps: bool = False) -> tuple[Array, Array, Array]:
+        """Each sequence's log score, P(state | whole sequence), and the expected steps if they are asked for."""
+        smooth = partial(self._smooth, count_steps=count_steps)
+        return self._run(smooth, np.empty((self.offsets[-1], self.graph.size)), _place)
 
-        list(self._map(forward))
-        return posteriors
+    def expected(self, totals: Array, tally: Tally) -> tuple[Array, Array, Array]:
+        """Like `smoothed`, but the posteriors are tallied in order and not kept."""
+        return self._run(partial(self._smooth, count_steps=True), totals, tally)
 
-    def expectations(self) -> Iterator[tuple[slice, Marginals]]:
-        """The marginals of each batch of samples, in order."""
+    def _run(self, recurrence: Recurrence, totals: Array, tally: Tally) -> tuple[Array, Array, Array]:
+        """Most chains forget, so a margin stands in for the rest of a long sequence.
 
-        def expect(samples: slice, lattice: Lattice) -> tuple[slice, Marginals]:
-            posterior = self._posterior(lattice)
-            posteriors = posterior.cells.reshape(-1, self.graph.size)
-            return samples, Marginals(posterior.log_scores, posteriors, posterior.expected_steps())
+        That is checked: both pieces must carry the same message across a cut, or all starts again with wider margins.
+        """
+        for margin in (0,) if has_costly_steps(self.graph) else _MARGINS:
+            log_scores, steps, carried = np.zeros(len(self.offsets) - 1), np.zeros((self.graph.size,) * 2), np.empty(0)
+            pieces = cut(self.offsets, BATCH_CELLS // self.graph.size, margin)
+            for piece, solved in zip(pieces, parallel_map(partial(self._solve, recurrence), pieces), strict=True):
+                if piece.inner.start and not _agree(carried, solved.message(piece.inner.start - 1)):
+                    totals[...] = 0
+                    break
+                if piece.samples.stop < piece.window.stop:
+                    carried = solved.message(piece.inner.stop - 1)
+                log_scores[piece.sequences] += solved.log_scores
+                steps += solved.steps
+                tally(piece.samples, solved.rows, totals)
+            else:
+                break
+        return log_scores, totals, steps
 
-        return self._map(expect)
+    def _solve(self, recurrence: Recurrence, piece: Piece) -> _Solved:
+        scores = self.scores(piece.window)
+        if self.start is not None and piece.samples.start == piece.window.start:
+            scores[piece.offsets[:-1]] += self.start
+        if self.end is not None and piece.samples.stop == piece.window.stop:
+            scores[piece.offsets[1:] - 1] += self.end
+        solved = recurrence(Lattice.dense(scores, piece.offsets), piece.inner)
+        if piece.samples != piece.window and solved.log_scores[0] == -np.inf:  # only the whole can be impossible
+            return solved._replace(message=lambda sample: np.array(np.nan))
+        if shared := 2 * piece.inner.start:  # the piece before has scored these samples too
+            overlap = recurrence(Lattice.dense(scores[:shared], np.array([0, shared])), slice(0, 0))
+            solved.log_scores[0] -= overlap.log_scores[0]
+        return solved
 
-    def _map(self, job: Callable[[slice, Lattice], Result]) -> Iterator[Result]:
-        def run(sequences: slice) -> Result:
-            offsets = self.offsets[sequences.start : sequences.stop + 1]
-            samples = slice(offsets[0], offsets[-1])
-            return job(samples, Lattice.dense(self.scores(samples), offsets - offsets[0]))
+    def _decode(self, lattice: Lattice, inner: slice) -> _Solved:
+        paths = viterbi(lattice, self.graph)
+        states = paths.cells - lattice.bounds[:-1]
 
-        return parallel_map(run, batches(self.offsets, BATCH_CELLS // self.graph.size))
+        def message(sample: int) -> Array:
+            prefixes = self._by_sample(paths.prefixes)[sample]
+            return np.append(prefixes - prefixes.max(), -states[sample])
 
-    def _posterior(self, lattice: Lattice, smooth: bool = True) -> Posterior:
-        """Where the sums dropped the best path, sum again without the early leaders, which lose to it in the end."""
-        posterior = Posterior(lattice, self.graph, smooth)
-        if not self._may_have_lost_paths(posterior):
-            return posterior
-        best = viterbi(lattice, self.graph)
-        lost = np.minimum.reduceat(posterior.sums.forward[best.cells], lattice.offsets[:-1]) == 0
-        if (lost := lost & (best.scores > -np.inf)).any():
-            ceilings = best.prefixes[best.cells] + np.where(lost, _SAFE_LEAD, np.inf).repeat(np.diff(lattice.offsets))
-            allowed = best.prefixes <= np.nan_to_num(ceilings, nan=np.inf).repeat(self.graph.size)
-            posterior = Posterior(lattice.masked(allowed), self.graph, smooth)
-        if (posterior.log_scores < best.scores - 1e-9 * (1 + abs(best.scores))).any():
-            raise InputError(
-                "a best path takes a transition that scores over 600 below the highest, which is too wide a range "
-                "to sum over; scale the scores down, or forbid the transition with -inf"
-            )
-        return posterior
+        return _Solved(paths.scores, states[inner], message)
 
-    def _may_have_lost_paths(self, posterior: Posterior) -> bool:
-        costly = self.graph.log.matrix[:, : self.graph.size].min() < _COSTLY_STEP
-        return bool(costly and not posterior.sums.forward.all())
+    def _score(self, lattice: Lattice, inner: slice) -> _Solved:
+        posterior = sum_paths(lattice, self.graph, smooth=False)
+        return _Solved(posterior.log_scores, np.empty(0), partial(self._message, [posterior.sums.forward]))
+
+    def _filter(self, lattice: Lattice, inner: slice) -> _Solved:
+        posterior = filter_paths(lattice, self.graph)
+        rows = posterior.filtered(self._by_sample(np.zeros(len(lattice.scores))))
+        return _Solved(posterior.log_scores, rows[inner], partial(self._message, [posterior.sums.forward]))
+
+    def _smooth(self, lattice: Lattice, inner: slice, count_steps: bool) -> _Solved:
+        posterior = sum_paths(lattice, self.graph, smooth=True)
+        forward, backward, weights = map(self._by_sample, posterior.sums)
+        weights[: inner.start] = weights[inner.stop :] = 0  # steps into a margin are the neighbour's to count
+        steps = posterior.expected_steps() if count_steps else 0.0
+        rows = np.multiply(forward[inner], backward[inner], out=weights[inner])
+        return _Solved(posterior.log_scores, rows, partial(self._message, [forward, backward]), steps)
+
+    def _message(self, sums: list[Array], sample: int) -> Array:
+        with np.errstate(divide="ignore"):
+            logs = np.log([self._by_sample(part)[sample] for part in sums])
+        return logs - logs.max(axis=1, keepdims=True)
+
+    def _by_sample(self, cells: Array) -> Array:
+        return cells.reshape(-1, self.graph.size)
+
+
+def _place(samples: slice, rows: Array, totals: Array) -> None:
+    totals[samples] = rows
+
+
+def _agree(left: Array, right: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return bool(((left == right) | (abs(left - right) < _ROUNDING)).all())
