@@ -33,3 +33,4 @@ Revision = Annotated[str | None, typer.Option(help="The hub corpus's branch or c
 TokenColumn = Annotated[str | None, typer.Option(help="A name, or a number from 1.", rich_help_panel=_CORPUS)]
 TagColumn = Annotated[str | None, typer.Option(help="A name, or a number from 1.", rich_help_panel=_CORPUS)]
 Encoding = Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=_CORPUS)]
+Lang = Annotated[str, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
