@@ -16,6 +16,8 @@ from tagger.markov.walk import walk
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 
+_RAREST_STEP = 1e-100  # left alone, an unused step shrinks each iteration until underflow forbids it for good
+
 
 @dataclass
 class Monitor:
@@ -118,6 +120,7 @@ class HiddenMarkovModel(ABC):
         while len(history) < self.n_iter and not self.monitor_.converged:
             history.append(self._baum_welch(data, offsets))
             self.monitor_.converged = len(history) > 1 and history[-1] - history[-2] < self.tol
+        self._check_parameters()  # their final form, by which `fit` later knows its own
 
     def _baum_welch(self, data: Array, offsets: Array) -> float:
         """One iteration. Return the log-likelihood from before it."""
@@ -131,7 +134,10 @@ class HiddenMarkovModel(ABC):
         log_scores, tallies, steps = self._trellis(data, offsets).expected(self._empty_tallies(), tally)
         if log_scores.min() == -np.inf:
             raise InputError(f"sequence {log_scores.argmin()} is impossible under the parameters that fit starts from")
+        allowed = self.transmat_ > 0
         self._update(starts.sum(axis=0), steps, tallies)
+        if "t" in self.params:
+            self.transmat_ = np.maximum(self.transmat_, _RAREST_STEP * allowed)
         return float(log_scores.sum())
 
     def _count(self, data: Array, offsets: Array, states: Array) -> None:

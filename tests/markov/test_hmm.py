@@ -169,12 +169,22 @@ def test_an_outlier_does_not_trap_a_left_to_right_model():
         ours.filter(X)
 
 
+def test_baum_welch_forbids_only_what_the_caller_did():
+    X = np.repeat([0.0, 100.0], 20) + np.random.default_rng(0).normal(size=40)
+    model = GaussianHMM(2, n_iter=30, tol=-np.inf, random_state=0).fit(X)
+    there_and_back = np.r_[X, X]
+    assert_array_equal(model.filter(there_and_back).argmax(axis=1), np.tile(model.predict(X), 2))
+    assert assigned(weather(), transmat_=[[0.5, 0.5], [0, 1]]).fit([0, 1, 2]).transmat_[1, 0] == 0
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_seed_decides_the_fit_whatever_came_before(kind, monkeypatch):
     X, _ = assigned(kind(3), **random_parameters(kind, 3)).sample(40_000, random_state=0)
     first = kind(3, n_iter=2, random_state=5).fit(X)
     monkeypatch.setenv("TAGGER_THREADS", "1")
-    again = pickle.loads(pickle.dumps(kind(3, n_iter=2, random_state=5).fit(X[:20, :1]))).fit(X)
+    used = kind(3, n_iter=2, random_state=5).fit(X[:20, :1]).fit(X[:50])
+    used.predict(X[:5])
+    again = pickle.loads(pickle.dumps(used)).fit(X)
     assert again.monitor_.history == first.monitor_.history
 
 
