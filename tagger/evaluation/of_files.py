@@ -84,11 +84,11 @@ def _answers(gold: Corpus, system: Corpus) -> Corpus:
     _check_lined_up(gold, system)
     fitting = [layer for layer in _layers(system) if _fit(gold, layer)]
     if not fitting:
-        raise InputError(
-            f"the tags ({some(system.tags.names)}) do not match the gold ones ({some(gold.tags.names)}); "
-            "if another column holds the predictions, name it with --predicted-column",
-            system.sources[0],
-        )
+        message = f"the tags ({some(system.tags.names)}) do not match the gold ones ({some(gold.tags.names)})"
+        if not (gold.scheme and system.scheme):
+            raise InputError(f"{message}; name the predictions' column with --predicted-column", system.sources[0])
+        log.warning(f"{system.sources[0]}: {message}, so no entity is right.")
+        return system
     if len(fitting) > 1:
         copied = [layer.tags for layer in _layers(gold)]
         fitting = [layer for layer in fitting if not any(_same(layer.tags, tags) for tags in copied)] or fitting
