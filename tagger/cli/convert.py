@@ -1,5 +1,53 @@
-EXAMPLE = ""
+"""`tagger convert`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tagger.cli import options
+from tagger.runtime.files import check_output
+from tagger.runtime.notices import log
+
+EXAMPLE = "tagger convert doccano.jsonl train.conll --scheme bioes"
 
 
-def convert() -> None:
-    raise NotImplementedError
+class Scheme(StrEnum):
+    iob2 = "iob2"
+    iob1 = "iob1"
+    bioes = "bioes"
+    bilou = "bilou"
+    bmes = "bmes"
+
+
+def convert(
+    corpus: options.Corpus,
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="Its suffix decides: .conll, .conllu or .jsonl.")],
+    scheme: Annotated[Scheme | None, typer.Option(help="How to spell span tags.", show_default="iob2")] = None,
+    lang: options.Lang = "en",
+    subset: options.Subset = None,
+    split: options.Split = None,
+    revision: options.Revision = None,
+    token_column: options.TokenColumn = None,
+    tag_column: options.TagColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Write a corpus's tokens and tags in another layout or scheme."""
+    from tagger.corpus import read
+    from tagger.corpus.convert import check_suffix, save
+
+    check_suffix(output)
+    check_output(output, [corpus])
+    data = read(
+        corpus,
+        subset=subset,
+        split=split,
+        revision=revision,
+        token_column=token_column,
+        tag_column=tag_column,
+        encoding=encoding,
+        lang=lang,
+    )
+    save(data, output, scheme and scheme.value)
+    log.info("Wrote %s.", output)

@@ -1,5 +1,95 @@
-EXAMPLE = ""
+"""`tagger inspect`."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from tagger.cli import options
+from tagger.runtime.notices import printable
+
+EXAMPLE = "tagger inspect train.conll"
+
+_MOST_LABELS, _MOST_LINES = 60, 10
 
 
-def inspect() -> None:
-    raise NotImplementedError
+def inspect(
+    source: Annotated[str, typer.Argument(metavar="CORPUS|MODEL", help="A corpus, a model file or a built-in model.")],
+    as_json: options.Json = False,
+    lang: options.Lang = "en",
+    subset: options.Subset = None,
+    split: options.Split = None,
+    revision: options.Revision = None,
+    token_column: options.TokenColumn = None,
+    tag_column: options.TagColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Show how a corpus is read and what it holds, or what a model knows."""
+    from tagger import models, read
+    from tagger.corpus.summary import summarise
+
+    if models.is_model(source):
+        facts, describe = models.load(source).describe(), _model_lines
+    else:
+        corpus = read(
+            source,
+            subset=subset,
+            split=split,
+            revision=revision,
+            token_column=token_column,
+            tag_column=tag_column,
+            encoding=encoding,
+            lang=lang,
+        )
+        facts, describe = summarise(corpus, lang), _corpus_lines
+    print(json.dumps(facts, indent=2) if as_json else "\n".join(map(printable, describe(facts))))
+
+
+def _corpus_lines(facts: dict[str, Any]) -> Iterator[str]:
+    for source in facts["sources"]:
+        yield _row("Source", source["name"])
+        yield _row("Layout", source["layout"])
+        yield _row("Columns", f"tokens in {source['token_column']}, tags in {source['tag_column']}")
+        yield _row("Scheme", source["scheme"] or "none: a tag for each token, not spans")
+        for problem in source["problems"]:
+            lines = list(dict.fromkeys(problem["lines"]))
+            places = ", ".join(map(str, lines[:_MOST_LINES])) + (", ..." if len(lines) > _MOST_LINES else "")
+            yield _row("Problem", f"{problem['what']}: {len(problem['lines']):,} ({source['unit']} {places})")
+        yield ""
+    if len(facts["tag_columns"]) > 1:
+        yield _row("Tag columns", f"{_plain(facts['tag_columns'])} (choose with --tag-column)")
+    yield _tokenisation(facts)
+    yield _row("Sentences", f"{facts['sentences']:,} (the longest has {facts['longest_sentence']:,} tokens)")
+    yield _row("Tokens", f"{facts['tokens']:,} ({facts['distinct_tokens']:,} different)")
+    yield _row("Entities", f"{facts['entities']:,}") if facts["scheme"] else _row("Tags", f"{len(facts['labels']):,}")
+    shown = list(facts["labels"].items())[:_MOST_LABELS]
+    width = max((len(name) for name, _ in shown), default=0)
+    for name, label in shown:
+        yield f"  {name:{width}} {label['count']:>9,}  {' | '.join(example[:40] for example in label['examples'])}"
+    if len(facts["labels"]) > _MOST_LABELS:
+        yield f"  and {len(facts['labels']) - _MOST_LABELS:,} more, which --json lists"
+
+
+def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
+    yield _row("Model", f"{facts['kind'].upper()}, for {'entities' if facts['spans'] else 'a tag on each token'}")
+    more = ", ..." if len(facts["labels"]) > _MOST_LABELS else ""
+    yield _row("Labels", f"{len(facts['labels']):,}: {_plain(facts['labels'][:_MOST_LABELS])}{more}")
+    yield _tokenisation(facts)
+    for title, key in (("Trained on", "trained_on"), ("Settings", "settings")):
+        for i, (name, value) in enumerate(facts[key].items()):
+            yield _row("" if i else title, f"{name.replace('_', ' ')}: {_plain(value)}")
+
+
+def _tokenisation(facts: dict[str, Any]) -> str:
+    from tagger.text import Tokenisation
+
+    return _row("Tokenisation", Tokenisation(**facts["tokenisation"]).describe())
+
+
+def _plain(value: Any) -> str:
+    return ", ".join(map(_plain, value)) if isinstance(value, list) else "none" if value is None else str(value)
+
+
+def _row(title: str, value: str) -> str:
+    return f"{title:14}{value}"

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.corpus import conllu, schemes
-from tagger.corpus.columns import CONLLU, NUMBERS, SPANS, Column, Sheet, find_column, tag_columns, token_column
-from tagger.corpus.corpus import Origin
+from tagger.corpus.columns import NUMBERS, SPANS, Column, find_column, is_among, tag_columns, token_column
 from tagger.corpus.headers import skip_preamble
+from tagger.corpus.origin import Origin
+from tagger.corpus.sheet import CONLLU, Sheet
 from tagger.corpus.table import Table, find_separator, first_lines, split_table
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
@@ -91,10 +92,8 @@ def _changes(values: Array) -> Array:
 
 
 def _document_marks(table: Table) -> Array:
-    sizes = table.cells.ends - table.cells.starts
-    cells = np.flatnonzero(sizes == len(DOCUMENT_MARK))
-    cells = cells[table.cells.take(cells).keys() == Strings.from_list([DOCUMENT_MARK]).keys()]
-    return np.searchsorted(table.offsets, cells, "right") - 1
+    cells = np.flatnonzero(table.cells.ends - table.cells.starts == len(DOCUMENT_MARK))
+    return np.searchsorted(table.offsets, cells[is_among(table.cells.take(cells), DOCUMENT_MARK)], "right") - 1
 
 
 def _tokens_among(
@@ -147,9 +146,8 @@ def _numbered_starts(groups: list[Column], others: list[Column]) -> Array:
 
 
 def _after_full_stops(words: Column, layers: list[Column]) -> Array:
-    keys = words.cells(slice(None)).keys()
-    stops = np.isin(keys, Strings.from_list(".!?。").keys())
+    tokens = words.cells(slice(None))
+    stops = is_among(tokens, *".!?。")
     for layer in [layer for layer in layers if layer.holds == SPANS][:1]:
-        stops &= layer.cells(slice(None)).keys() == Strings.from_list("O").keys()
-    closers = np.isin(keys, Strings.from_list([*".!?。)]”’»", "''"]).keys())
-    return np.append(0, np.flatnonzero(stops[:-1] & ~closers[1:]) + 1)
+        stops &= is_among(layer.cells(slice(None)), "O")
+    return np.append(0, np.flatnonzero(stops[:-1] & ~is_among(tokens, *".!?。)]”’»", "''")[1:]) + 1)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tagger.corpus import schemes
+from tagger.corpus.origin import Origin
 from tagger.data import pylists
 from tagger.data.arrays import Array, ranges
 from tagger.data.sentences import Sentences, is_arrow
@@ -20,35 +21,6 @@ from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 
 MOST_TAGS = 4096
-
-
-class Problem(NamedTuple):
-    """One kind of thing that was left out or repaired, and the line of each case."""
-
-    what: str
-    lines: list[int]
-
-
-@dataclass
-class Origin:
-    """One file or data set, and how it was read."""
-
-    name: str = "the sentences"
-    layout: str = "lists"
-    token_column: str | None = None
-    tag_column: str | None = None
-    scheme: str | None = None
-    unit: str = "line"
-    """What the numbers of its lines count: lines, or records."""
-    problems: list[Problem] = field(default_factory=list)
-
-    def note(self, what: str, lines: Array | list[int]) -> None:
-        if len(lines):
-            self.problems.append(Problem(what, np.asarray(lines).tolist()))
-
-    def report(self) -> None:
-        for what, lines in self.problems:
-            log.warning("%s: %s: %s (the first at %s %s).", self.name, what, f"{len(lines):,}", self.unit, lines[0])
 
 
 @dataclass(eq=False, repr=False)
@@ -90,17 +62,14 @@ class Corpus:
         for i in np.flatnonzero(lengths != tag_lengths)[:1]:
             raise InputError(f"sentence {i + 1} has {lengths[i]} tokens but {tag_lengths[i]} tags")
         lines = np.repeat(np.arange(1, len(lengths) + 1, dtype=np.int32), lengths)
-        return Corpus.from_written(sentences, written, Origin(), lines)
+        return Corpus.from_written(sentences, written, Origin("the sentences", "lists", unit="sentence"), lines)
 
     @staticmethod
     def from_written(sentences: Sentences, written: Tags, origin: Origin, lines: Array) -> "Corpus":
         """Work out the scheme of one source's tags, and put them in the standard form."""
         for stray in schemes.strays(written)[:1]:
-            line = int(lines[np.argmax(written.ids == written.names.index(stray))])
             message = f"the tag {stray!r} stands among span tags but is neither O nor prefixed, as B-PER is; correct it"
-            if origin.layout == "lists":
-                raise InputError(f"sentence {line}: {message}")
-            raise InputError(message, origin.name, line)
+            raise origin.error(message, lines[np.argmax(written.ids == written.names.index(stray))])
         scheme = schemes.detect(written)
         tags = schemes.to_iob2(written, scheme) if scheme else written.numbered_as(sorted(written.names))
         origin = replace(origin, scheme=scheme, problems=list(origin.problems))

@@ -4,7 +4,7 @@ import numpy as np
 
 from tagger.corpus import schemes
 from tagger.corpus.columns import TAG_NAME, TOKEN_NAME
-from tagger.corpus.corpus import Origin
+from tagger.corpus.origin import Origin
 from tagger.corpus.table import Table
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from tagger.corpus.columns import Column, Sheet
-from tagger.corpus.corpus import Origin
+from tagger.corpus.columns import Column
+from tagger.corpus.origin import Origin
+from tagger.corpus.sheet import Sheet
 from tagger.corpus.table import split_table
 from tagger.data.arrays import ranges
 from tagger.data.strings import Strings

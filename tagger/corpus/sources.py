@@ -1,16 +1,109 @@
-"""From what the user names to a corpus."""
+"""From what the user names (a file, a folder, a hub corpus or a data set) to a corpus."""
 
+import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from tagger.corpus import inline
-from tagger.corpus.column_files import read_columns
-from tagger.corpus.corpus import Corpus
-from tagger.corpus.table import first_lines, with_newlines
-from tagger.runtime.files import read_text
+from tagger.corpus import splits
+from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.layouts import Reader
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log, progress
 
 
-def read(source: Any, *, token_column: Any = None, tag_column: Any = None, encoding: Any = None, **_: Any) -> Corpus:
-    text = with_newlines(read_text(source, encoding))
-    if joiner := inline.find_joiner(first_lines(text)):
-        return inline.read_pairs(text, joiner, str(source)).corpus(tag_column)
-    return read_columns(text, str(source), token_column, tag_column).sheet.corpus(tag_column)
+def read(
+    source: Any,
+    *,
+    split: str | None = None,
+    subset: str | None = None,
+    revision: str | None = None,
+    token_column: str | int | None = None,
+    tag_column: str | int | None = None,
+    encoding: str | None = None,
+    lang: str = "en",
+    default_split: str = "train",
+) -> Corpus:
+    """Read a file, a folder, "hf:OWNER/NAME" or a `datasets.Dataset`, working out its layout and tag scheme.
+
+    A column is a name, or a number from 1. `lang` picks the tokeniser for text with character spans. Of a source with
+    several splits only `split` is read, or else `default_split`.
+    """
+    reader = Reader(token_column, tag_column, encoding, lang)
+    if isinstance(source, str) and source.startswith("hf:"):
+        from tagger.corpus.hub import read_hub
+
+        corpus = read_hub(source, subset, split or default_split, revision, reader)
+    elif not isinstance(source, str | os.PathLike):
+        corpus = _read_dataset(source, split or default_split, reader)
+    elif Path(source).is_dir():
+        corpus = _read_folder(Path(source, subset or ""), split, default_split, reader)
+    else:
+        corpus = reader.read_file(Path(source), os.fspath(source))
+    _report(corpus)
+    return corpus
+
+
+def _read_dataset(data: Any, split: str, reader: Reader, name: str = "the data set") -> Corpus:
+    from datasets import Dataset, DatasetDict
+
+    if isinstance(data, DatasetDict):
+        return splits.read_split(list(data), split, lambda s: _read_dataset(data[s], s, reader, f"split {s}"), name)
+    if not isinstance(data, Dataset):
+        raise InputError(f"expected a path, hf:OWNER/NAME or a datasets.Dataset, not {type(data).__name__}")
+    table = data.with_format("arrow")[:].replace_schema_metadata()  # unlike .data, this heeds select and filter
+    return replace(reader, features=data.features.to_dict()).read_arrow(table, name, "Dataset")
+
+
+def _read_folder(folder: Path, split: str | None, default_split: str, reader: Reader) -> Corpus:
+    paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    files = [path for path in paths if splits.may_hold_data(path)]
+    if not files:
+        raise InputError("there are no corpus files in this folder", folder)
+    named: dict[str, list[str]] = {}
+    for file in files:
+        named.setdefault(splits.split_of(file) or "", []).append(file)
+    unnamed = named.pop("", [])
+
+    def read_files(chosen: list[str]) -> Corpus:
+        parts = []
+        with progress(f"Reading {folder}", len(chosen)) as advance:
+            for file in chosen:
+                if (folder / file).stat().st_size or len(chosen) == 1:
+                    parts.append(reader.read_file(folder / file, str(folder / file)))
+                advance(1)
+        if not parts:
+            raise InputError("the files in this folder are empty", folder)
+        return Corpus.concat(parts)
+
+    # Files without a split in their name are what is left for training, and are never test data beside named splits.
+    if (
+        unnamed
+        and split is None
+        and (not named or (default_split == "train" and not splits.find_split(named, "train")))
+    ):
+        corpus = read_files(unnamed)
+    elif not named:
+        raise InputError(f"no file here is named as a split, such as {split}.conll; leave out --split", folder)
+    else:
+        corpus = splits.read_split(named, split or default_split, lambda name: read_files(named[name]), str(folder))
+    taken = set(corpus.sources)
+    if skipped := [file for file in files if str(folder / file) not in taken]:
+        log.info("%s: left out, as empty or not of the split that is needed: %s.", folder, some(skipped))
+    return corpus
+
+
+def _report(corpus: Corpus) -> None:
+    first, more = corpus.origins[0], len(corpus.origins) - 1
+    others = [name for name in corpus.layers if name != corpus.column]
+    log.info(
+        "Read %s: %s sentences, %s tokens, %s from column %s%s.",
+        some([first.name]) + (f" and {more:,} more" if more else ""),
+        f"{len(corpus):,}",
+        f"{len(corpus.lines):,}",
+        f"spans ({corpus.scheme})" if corpus.scheme else f"{len(corpus.tags.names):,} tags",
+        some([str(corpus.column)]),
+        f" (--tag-column takes another: {some(others)})" if others else "",
+    )
+    for origin in corpus.origins:
+        origin.report()

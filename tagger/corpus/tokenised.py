@@ -7,7 +7,7 @@ import numpy as np
 
 from tagger.corpus import write
 from tagger.corpus.column_files import ColumnFile, read_columns
-from tagger.corpus.columns import CONLLU
+from tagger.corpus.sheet import CONLLU
 from tagger.corpus.table import with_newlines
 from tagger.data import render
 from tagger.data.sentences import Sentences

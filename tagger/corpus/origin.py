@@ -1,0 +1,44 @@
+"""How a source was read, and what was wrong with it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
+
+
+class Problem(NamedTuple):
+    """One kind of thing that was left out or repaired, and the line of each case."""
+
+    what: str
+    lines: list[int]
+
+
+@dataclass
+class Origin:
+    """One file or data set, and how it was read."""
+
+    name: str
+    layout: str
+    token_column: str | None = None
+    tag_column: str | None = None
+    scheme: str | None = None
+    unit: str = "line"
+    """What the numbers of its lines count: lines, records or sentences."""
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, what: str, lines: Array | list[int]) -> None:
+        if len(lines):
+            self.problems.append(Problem(what, np.asarray(lines).tolist()))
+
+    def error(self, message: str, line: int) -> InputError:
+        if self.unit == "line":
+            return InputError(message, self.name, int(line))
+        return InputError(f"{self.unit} {line}: {message}", None if self.layout == "lists" else self.name)
+
+    def report(self) -> None:
+        for what, lines in self.problems:
+            log.warning("%s: %s: %s (the first at %s %s).", self.name, what, f"{len(lines):,}", self.unit, lines[0])

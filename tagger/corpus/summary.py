@@ -1,0 +1,40 @@
+"""What a corpus holds and how it was read, as JSON values."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tagger.corpus.corpus import Corpus
+from tagger.data.spans import Spans
+from tagger.text import infer_tokenisation
+
+_EXAMPLES = 4
+
+
+def summarise(corpus: Corpus, lang: str = "en") -> dict[str, Any]:
+    """`labels` counts the entities of each type, or the tokens of each tag, and gives the first few different ones."""
+    tokens, tags = corpus.sentences.tokens, corpus.tags
+    labelled = np.flatnonzero(tags.ids >= 0)
+    spans = Spans.of(tags) if corpus.scheme else Spans(tags.names, labelled, labelled + 1, tags.ids[labelled])
+    tokenisation = infer_tokenisation(corpus.sentences, corpus.texts, lang)
+    joiner = "" if tokenisation.kind.startswith("characters") else " "
+    counts = np.bincount(spans.kinds, minlength=len(spans.types))
+    by_kind = np.split(np.argsort(spans.kinds, kind="stable"), np.cumsum(counts)[:-1])
+    labels = {}
+    for kind in np.argsort(-counts, kind="stable"):
+        runs = [slice(spans.starts[i], spans.ends[i]) for i in by_kind[kind][: 5 * _EXAMPLES]]
+        examples = list(dict.fromkeys(joiner.join(tokens.take(run).to_list()) for run in runs))
+        labels[spans.types[kind]] = {"count": int(counts[kind]), "examples": examples[:_EXAMPLES]}
+    return {
+        "sources": [vars(origin) | {"problems": [p._asdict() for p in origin.problems]} for origin in corpus.origins],
+        "scheme": corpus.scheme,
+        "tag_columns": corpus.layers or [corpus.column],
+        "tokenisation": asdict(tokenisation),
+        "sentences": len(corpus),
+        "tokens": len(tokens),
+        "distinct_tokens": len(tokens.distinct()[0]),
+        "longest_sentence": int(np.diff(tags.offsets).max()),
+        "entities": len(spans.kinds) if corpus.scheme else None,
+        "labels": labels,
+    }

@@ -1,0 +1,29 @@
+import json
+
+import tagger
+
+
+def test_a_corpus_as_json(cli, root):
+    run = cli("inspect", root / "tests/corpus/cases/iob1-docstart.txt", "--json")
+    facts = json.loads(run.out)
+    assert (facts["sentences"], facts["tokens"], facts["entities"], facts["scheme"]) == (4, 26, 9, "iob1")
+    assert facts["labels"]["PER"] == {"count": 2, "examples": ["Mira Okafor", "Ivo"]}
+    assert "from column 4 (--tag-column takes another: 2, 3)" in run.err
+
+
+def test_problems_are_shown_by_line_and_text_stays_text(cli, tmp_path):
+    (tmp_path / "a").write_text("\x1b[2J[bold] B-X\nb O\nc I-X\nd B-Y\n\n")
+    out = cli("inspect", tmp_path / "a").out
+    assert "read leniently: 1 (line 3)" in out
+    assert "\\x1b[2J[bold]" in out
+
+
+def test_a_model(cli, root, tmp_path):
+    tagger.HMM().fit(tagger.read(root / "tests/corpus/cases/clean.conll")).save(tmp_path / "m")
+    out = cli("inspect", tmp_path / "m").out
+    assert all(fact in out for fact in ("HMM", "B-PER", "spaCy's rules", "clean.conll"))
+    assert json.loads(cli("inspect", tmp_path / "m", "--json").out)["trained_on"]["tokens"] == 22
+
+
+def test_a_missing_file(cli, tmp_path):
+    assert cli("inspect", tmp_path / "none") == (1, "", f"Error: {tmp_path / 'none'}: No such file or directory\n")

@@ -1,0 +1,97 @@
+import json
+
+import datasets
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tagger
+from tagger import InputError
+
+WORDS = [["Mira", "Okafor", "left"], ["2020-01-01", "Porto"]]
+TAGS = [["B-PER", "I-PER", "O"], ["O", "B-LOC"]]
+NAMES = ["B-LOC", "B-PER", "I-PER", "O"]
+IDS = [[1, 2, 3], [3, 0]]
+POS = [["NNP", "NNP", "VBD"], ["CD", "NNP"]]
+CHUNKS = [["B-NP", "I-NP", "B-VP"], ["B-NP", "B-NP"]]
+
+
+def records(**columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def labelled(ids=IDS, **more):
+    data = datasets.Dataset.from_dict({"tokens": WORDS, **more, "ner_tags": ids})
+    return data.cast_column("ner_tags", datasets.List(datasets.ClassLabel(names=NAMES)))
+
+
+def test_the_entity_layer_is_taken_from_json_and_parquet(read, tmp_path):
+    columns = {"id": [1, 2], "pos": POS, "words": WORDS, "chunks": CHUNKS, "layer": TAGS, "notes": [["x"], []]}
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet", row_group_size=1)
+    listed = json.dumps(records(**columns), indent=1)
+    for corpus in read(records(**columns)), read(listed), tagger.read(tmp_path / "a.parquet"):
+        assert (corpus.sentences, corpus.tags, corpus.layers) == (WORDS, TAGS, ["pos", "chunks", "layer"])
+
+
+def test_class_labels_are_named(tmp_path):
+    data = labelled(pos_tags=POS)
+    data.to_parquet(tmp_path / "a.parquet")
+    data.save_to_disk(tmp_path / "saved")
+    for source in data, datasets.DatasetDict(train=data), tmp_path / "a.parquet", tmp_path / "saved":
+        assert tagger.read(source).tags == TAGS
+    assert tagger.Corpus.of(data.select([1])).tags == TAGS[1:]
+
+
+def test_integers_need_names(read, tmp_path):
+    rows = records(tokens=WORDS, pos_tags=POS, ner_tags=IDS)
+    with pytest.raises(InputError, match="integers without names"):
+        read(rows)
+    (tmp_path / "label.json").write_text(json.dumps({name: i for i, name in enumerate(NAMES)}))
+    assert read(rows).tags == TAGS
+    with pytest.raises(InputError, match="line 2: the tag number 9"):
+        read(records(tokens=WORDS, tags=[IDS[0], [9, 0]]))
+
+
+def test_nulls_and_negative_numbers_are_unlabelled(read):
+    assert read(records(tokens=WORDS, tags=[[None, "I-PER", "O"], TAGS[1]])).tags[0] == [None, "I-PER", "O"]
+    assert tagger.read(labelled([[-1, 2, 3], IDS[1]])).tags[0] == [None, "I-PER", "O"]
+    with pytest.raises(InputError, match="ner_tags is unlabelled"):
+        tagger.read(labelled([[-1] * 3, [-1] * 2], pos_tags=POS))
+
+
+def test_empty_records_are_left_out(read):
+    corpus = read(records(tokens=[[], *WORDS], tags=[[], *TAGS], text=["", "One", "Two"]))
+    assert (corpus.tags, corpus.texts.to_list(), corpus.origins[0].problems[0].lines) == (TAGS, ["One", "Two"], [1])
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (records(tokens=WORDS, tags=[TAGS[0], ["O"]]), "a.jsonl", "line 2: tokens has 2 items but tags has 1"),
+        ([{"tokens": ["a"], "tags": ["O"]}, {"tags": ["O"]}], "a.jsonl", "line 2: tokens has 0"),
+        ([{"tokens": ["a", "\ud800"], "tags": ["O", "O"]}], "a.jsonl", "line 1: a list holds"),
+        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": [', "a.jsonl", "line 2: the JSON"),
+        ('[{"tokens": ["a"], "tags": ["O"]},', "a.json", "not valid"),
+        ("[1, 2]", "a.json", "expected an object"),
+        ("a O", "a.parquet", "not a whole Parquet"),
+        ("a O", "a.spacy", "not a whole spaCy"),
+    ],
+)
+def test_faults_are_named(read, content, name, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+def test_a_docbin_gives_entities_and_parts_of_speech(read):
+    from spacy.tokens import Doc, DocBin
+    from spacy.vocab import Vocab
+
+    doc = Doc(
+        Vocab(),
+        words=[*WORDS[0], "\n", *WORDS[1]],
+        ents=[*TAGS[0], "O", *TAGS[1]],
+        tags=[*POS[0], "_SP", *POS[1]],
+        sent_starts=[True, False, False, False, True, False],
+    )
+    corpus = read(DocBin(docs=[doc]).to_bytes(), "train.spacy")
+    assert (corpus.sentences, corpus.tags, corpus.with_layer("xpos").tags) == (WORDS, TAGS, POS)
