@@ -35,7 +35,7 @@ class Lines(StrEnum):
 def tag(
     model: options.Model,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders. By default, standard input.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Files or folders. By default, standard input.")
     ] = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="OUT", help="A file, or a folder as for --output-dir.")

@@ -40,18 +40,20 @@ def _mark(data: Array, at: int, marks: Array) -> int:
 
 @inline
 def _ends_in_smiley(data: Array, end: int) -> bool:
-    return end > 2 and data[end - 1] == 0x29 and data[end - 2 - (data[end - 2] == 0x2D)] in (0x3A, 0x3B)
+    eyes = end - 3 if end > 2 and data[end - 2] == 0x2D else end - 2
+    return eyes >= 0 and data[end - 1] == 0x29 and data[eyes] in (0x3A, 0x3B)
 
 
 @inline
 def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens: bool) -> bool:
-    """Judge a full stop by the word before it and the one that begins at `start`. `opens`: that word is the first."""
-    word, letters, dots, first = dot, 0, 0, SYMBOL
+    """Judge a full stop by the word before it and the one that begins at `start`. `opens` says that it ends a first word."""
+    word, letters, dots, first, preceding = dot, 0, 0, SYMBOL, SPACE
     while word > max(0, dot - _LONGEST_WORD):
-        point, role, _ = read_role(data, _back(data, word), classes)
-        if point != 0x2E and role in (SYMBOL, SPACE):
+        point, preceding, _ = read_role(data, _back(data, word), classes)
+        if point != 0x2E and preceding in (SYMBOL, SPACE):
             break
-        word, letters, dots, first = _back(data, word), letters + (SYMBOL < role < MARK), dots + (point == 0x2E), role
+        word, first = _back(data, word), preceding
+        letters, dots = letters + (SYMBOL < first < MARK), dots + (point == 0x2E)
     following, end = read_role(data, start, classes)[1], start
     while end < min(len(data), start + _LONGEST_WORD):
         _, role, after = read_role(data, end, classes)
@@ -63,7 +65,7 @@ def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, ope
         return False
     if first == DIGIT and (following == LOWER or (opens and letters <= 2)):
         return False  # an ordinal, or the number of an item
-    if word == dot and dot and data[dot - 1] == 0x20:
+    if word == dot and preceding == SPACE:
         return following not in (DIGIT, LOWER)  # text that is spaced out already, as in "0 . 5"
     initials = first in (UPPER, LOWER) and letters <= (2 * dots + 1 if dots else 1)
     if initials or find(cues.abbreviations, key) >= 0:
