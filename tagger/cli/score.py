@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,14 +42,19 @@ def score(
         check_output(html, [gold, *(predicted or [])])
     read_test = partial(read, encoding=encoding, default_split="test")
 
+    def read_gold_way(source: str, **where: Any) -> "Corpus":
+        """With the other tag columns still in view, so that a copy of the gold tags is not taken for predictions."""
+        corpus = read_test(source, token_column=token_column, tag_column=tag_column, **where)
+        return corpus.with_layer(tag_column) if tag_column and corpus.open_layer else corpus
+
     def read_system(source: str) -> "Corpus":
         with suppress(InputError):  # the columns that were named for GOLD hold here only if they exist
-            return read_test(source, token_column=token_column, tag_column=predicted_column or tag_column)
+            if predicted_column:
+                return read_test(source, token_column=token_column, tag_column=predicted_column)
+            return read_gold_way(source)
         return read_test(source, tag_column=predicted_column)
 
-    corpus = read_test(
-        gold, subset=subset, split=split, revision=revision, token_column=token_column, tag_column=tag_column
-    )
+    corpus = read_gold_way(gold, subset=subset, split=split, revision=revision)
     systems = map(read_system, predicted or ([gold] if predicted_column else []))
     results = evaluation.score(corpus, *systems, strict=strict)
     show(

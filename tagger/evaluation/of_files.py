@@ -94,6 +94,11 @@ def _answers(gold: Corpus, system: Corpus) -> Corpus:
         fitting = [layer for layer in fitting if not any(_same(layer.tags, tags) for tags in copied)] or fitting
     if fitting[0] is not system:
         log.info(f"{system.sources[0]}: taking the predictions from column {fitting[0].column}.")
+    if len(system.layers) > 1 and _same(fitting[0].tags, gold.tags):
+        log.warning(
+            f"{system.sources[0]}: column {fitting[0].column} is the same as the gold one. "
+            "If another layer was predicted, choose it with --tag-column."
+        )
     return fitting[0]
 
 

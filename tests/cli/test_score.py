@@ -43,6 +43,7 @@ def test_default_and_strict_are_both_shown(cli, write):
     [
         ["both"],
         ["gold", "both"],
+        ["gold", "both", "--tag-column", 2],
         ["both", "--tag-column", 2, "--predicted-column", 3],
         ["gold", "both", "--predicted-column", 3],
         ["both", "alone", "--tag-column", 2],
@@ -57,7 +58,9 @@ def test_predictions_beside_a_copy_of_the_gold_tags(cli, write, arguments):
 
 def test_a_second_gold_layer_is_not_taken_for_predictions(cli, write):
     layered = with_column(GOLD, GOLD.replace("B-PER", "O"))
-    assert json.loads(cli("score", write("gold", layered), write("a", layered), "--json").out)[0]["f1"] == 1
+    for options in ([], ["--tag-column", 2], ["--tag-column", 3]):
+        run = cli("score", write("gold", layered), write("a", layered), "--json", *options)
+        assert json.loads(run.out)[0]["f1"] == 1 and "is the same as the gold one" in run.err
 
 
 def test_a_lone_file_needs_two_columns(cli, write):
