@@ -32,7 +32,7 @@ class Mistake(NamedTuple):
     gold: list[Mention]
     predicted: list[Mention]
     confidence: float | None
-    """The model's in what it predicted, if there is a model and it predicted anything."""
+    """The model's in what it predicted, or None. From `audit`, how much the gold label is doubted."""
 
     def to_dict(self) -> dict[str, Any]:
         mentions = {side: [mention._asdict() for mention in getattr(self, side)] for side in ("gold", "predicted")}

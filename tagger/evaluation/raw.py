@@ -45,7 +45,7 @@ class Overlay:
         cut_offsets = np.searchsorted(self.passage.starts, sentence_starts)
         starts, ends = _project(cut, cut_offsets, words, corpus.sentences.offsets)
 
-        edges = np.unique(np.concatenate([bounds, starts, ends]))
+        edges = np.flatnonzero(np.bincount(np.concatenate([bounds, starts, ends])))
         self._gold = np.searchsorted(edges, bounds[:-1]), np.searchsorted(edges, bounds[1:])
         self._predicted = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
         self.offsets = np.searchsorted(edges, bounds[corpus.sentences.offsets])
@@ -74,7 +74,7 @@ class Overlay:
 
 
 def _runs(offsets: Array) -> Side:
-    offsets = np.unique(offsets)  # drops empty sentences
+    offsets = offsets[np.diff(offsets, prepend=-1) > 0]  # drops empty sentences
     return Side(Spans([""], offsets[:-1], offsets[1:], np.zeros(len(offsets) - 1, np.int32)))
 
 

@@ -52,7 +52,7 @@ def test_mistakes_filter_by_type_kind_text_cell_and_system(browse):
     results = tagger.score(gold, [["B-LOC", "O", "O"], ["B-ORG", "O", "B-LOC"]], [["B-PER", "O", "O"], gold.tags[1]])
     steps = """[
         shown(), choose("type", "PER"), choose("kind", "missed"),
-        (choose("type", ""), choose("kind", ""), choose("words", "in new york")),
+        (all("form")[0].reset(), choose("words", "in new york")),
         (all(".heat button").find(cell => cell.dataset.cell.includes("wrong_type")).click(), shown()),
         (all("nav button")[1].click(), shown()),
     ]"""
