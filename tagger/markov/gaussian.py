@@ -130,13 +130,15 @@ def _k_means(data: Array, count: int, overall: Array, random: np.random.Generato
     """Centres, and the variance about them. Features are tried as they are and standardised, as either can mislead."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
 
     if len(data) < count:
         raise InputError(f"{count} states cannot be learnt from {len(data)} samples")
     data = random.choice(data, min(len(data), max(20_000, _KMEANS_SAMPLES * count)), replace=False)
     tried = []
     for unit in (1.0, np.sqrt(overall)):
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct rows than states
+        # OpenMP's threads crawl on a busy machine and hang in a forked child. The warning is of repeated rows.
+        with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             clusters = KMeans(count, n_init=3, random_state=random.integers(1 << 31)).fit(data / unit)
         centres = clusters.cluster_centers_ * unit
         tried.append((centres, ((data - centres[clusters.labels_]) ** 2).mean(axis=0)))
