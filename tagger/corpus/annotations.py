@@ -48,7 +48,7 @@ def read_examples(records: list[dict[str, Any]], lines: Array, origin: Origin) -
                 several += [line] * (len(done) > 1)
             else:
                 unfinished.append(line)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             expected = 'expected a text with spans, such as {"text": "Ivo left", "label": [[0, 3, "PER"]]}'
             raise origin.error(f"{expected}, or lists of tokens and tags", line) from None
     origin.note("rejected or ignored examples, left out", refused)

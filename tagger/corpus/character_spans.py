@@ -118,7 +118,9 @@ def _flaws(example: Example) -> int:
 
 def _misquotes(mark: Mark, text: str) -> bool:
     under = text[mark.start : mark.end]
-    return bool(mark.text) and under.split() not in (str(mark.text).split(), str(mark.text).replace("\\n", " ").split())
+    if not mark.text or mark.text == under:
+        return False
+    return under.split() not in (mark.text.split(), mark.text.replace("\\n", " ").split())
 
 
 def _checked(examples: list[Example], origin: Origin) -> list[Example]:
@@ -141,7 +143,7 @@ def _checked(examples: list[Example], origin: Origin) -> list[Example]:
                 overlapping.append(line)
             else:
                 outer.append(mark)
-        kept.append(example._replace(spans=outer))
+        kept.append(Example(line, text, outer, [] if any(_misquotes(token, text) for token in tokens) else tokens))
     origin.note("spans that overlap an earlier or longer one, left out", overlapping)
     origin.note("examples in which a span's offsets do not point at its text, left out", misquoted)
     return kept

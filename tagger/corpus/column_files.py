@@ -8,10 +8,11 @@ import numpy as np
 
 from tagger.corpus import conllu, schemes
 from tagger.corpus.columns import NUMBERS, SPANS, Column, find_column, is_among, tag_columns, token_column
+from tagger.corpus.cutting import find_separator, first_lines, split_table
 from tagger.corpus.headers import skip_preamble
 from tagger.corpus.origin import Origin
 from tagger.corpus.sheet import CONLLU, Sheet
-from tagger.corpus.table import Table, find_separator, first_lines, split_table
+from tagger.corpus.table import Table
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
@@ -28,17 +29,21 @@ class ColumnFile(NamedTuple):
     """The header's row."""
 
 
-def read_columns(text: str, source: str, tokens: str | int | None = None, tags: str | int | None = None) -> ColumnFile:
-    """Read text with LF line ends. `tokens` and `tags` are the columns that the user named."""
+def read_columns(
+    text: bytes, source: str, tokens: str | int | None = None, tags: str | int | None = None
+) -> ColumnFile:
+    """Read UTF-8 with LF line ends. `tokens` and `tags` are the columns that the user named."""
     table = split_table(text, find_separator(first_lines(text)), source)
     origin = Origin(source, f"columns split at {_SEPARATORS[table.separator]}")
-    is_break = table.filled == 0
-    is_break[_document_marks(table)] = True
-    hashed = table.starting_with("#", np.flatnonzero(~is_break))
+    is_break = table.blank_rows()
+    if DOCUMENT_MARK.encode() in text:
+        is_break[_document_marks(table)] = True
     is_plain = ~is_break
-    is_plain[hashed] = False
+    for mark in ("#", '"#') if table.quoted else "#":
+        is_plain[table.starting_with(mark, np.flatnonzero(is_plain))] = False
+    hashed = np.flatnonzero(~is_plain & ~is_break)
     if not is_plain.any():  # nothing but hashtags and comments
-        is_plain[hashed] = [not re.match(r"#+ \S+ ", table.line(row)) for row in hashed]
+        is_plain[hashed] = [not re.match(r"#+ \S+ ", table.line(row)) for row in hashed.tolist()]
     rows, hashed = np.flatnonzero(is_plain), hashed[~is_plain[hashed]]
     if not len(rows):
         raise InputError("there are no tokens here", source)
@@ -62,6 +67,9 @@ def read_columns(text: str, source: str, tokens: str | int | None = None, tags: 
     else:
         words = token_column(columns, tokens, tags, source)
         layers = tag_columns([column for column in columns if column not in groups], words)
+        if tokens is None and len(rows) > 20 and _lacks_words(words):
+            message = f"column {words.name} holds no words; name the tokens' column with --token-column"
+            raise origin.error(message, table.lines[rows[0]])
         judges = layers or ([find_column(columns, tags, source)] if tags else [])
         if len(hashtags := _tokens_among(hashed, table, rows, columns, judges, is_break, origin)):
             rows = np.sort(np.concatenate([rows, hashtags]), kind="stable")
@@ -73,7 +81,8 @@ def read_columns(text: str, source: str, tokens: str | int | None = None, tags: 
     if origin.layout != CONLLU and (groups or len(starts) == 1):
         others = [column for column in columns if column is not words and column not in layers]
         if len(numbered := _numbered_starts(groups, others)):
-            starts = numbered
+            documents = groups and all(group.name.lower().startswith("doc") for group in groups)
+            starts = np.union1d(starts, numbered) if documents else numbered
         elif not is_break[rows[0] :].any():
             starts = _after_full_stops(words, layers)
             origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[starts[1:]]])
@@ -84,6 +93,12 @@ def read_columns(text: str, source: str, tokens: str | int | None = None, tags: 
 
 def _cells(table: Table, column: int, rows: Array, chosen: slice) -> Strings:
     return table.column(column, rows[chosen])
+
+
+def _lacks_words(column: Column) -> bool:
+    """Whether it is blank, or only counts the tokens."""
+    counts = column.holds == NUMBERS and column.cells(slice(3)).to_list() in (["0", "1", "2"], ["1", "2", "3"])
+    return counts or column.commonest == ""
 
 
 def _changes(values: Array) -> Array:
@@ -111,7 +126,7 @@ def _tokens_among(
     fits = table.fit(hashed, rows)
     if not layers:
         return hashed[fits]
-    prose = np.isin(hashed, np.concatenate([table.starting_with(mark, hashed) for mark in ("# ", "## ")]))
+    prose = np.isin(hashed, np.concatenate([table.starting_with(mark, hashed) for mark in ("# ", "## ")]), kind="table")
     before, breaks = rows[np.maximum(np.searchsorted(rows, hashed) - 1, 0)], np.cumsum(is_break)
     inside = (before < hashed) & (breaks[before] == breaks[hashed])
     layer = max(layers, key=lambda column: column.holds)
@@ -124,8 +139,8 @@ def _tokens_among(
         capitals = np.array([tag == tag.upper() and not tag.isdigit() for tag in values.to_list()])
         tagged = seen[ids] | one_word[ids] & (capitals[ids] | ~prose)
     is_token = fits & tagged | inside & ~prose
-    lone = ~is_token & (table.filled[hashed] == 1) & ~prose
-    origin.note("words after # without a tag, taken for comments", table.lines[hashed[lone]])
+    doubtful = ~is_token & ~prose & (fits | (table.filled[hashed] == 1))
+    origin.note("rows that start with # and have no tag, taken for comments", table.lines[hashed[doubtful]])
     return hashed[is_token]
 
 
@@ -136,7 +151,9 @@ def _numbered_starts(groups: list[Column], others: list[Column]) -> Array:
         cells = column.cells(slice(None))
         values, ids = cells.distinct()
         filled = np.flatnonzero(cells.ends > cells.starts)  # an id may stand on a sentence's first row alone
-        changes = filled[_changes(ids[filled])] if len(filled) else filled
+        if not len(filled):
+            continue
+        changes = filled[_changes(ids[filled])]
         in_runs = len(changes) == len(values) - (len(filled) < len(ids)) and 2 * len(changes) <= len(ids)
         if groups or (in_runs and filled[0] == 0 and len(changes) > 1):
             starts += [np.zeros(1, np.int64), changes]

@@ -22,10 +22,11 @@ TAG_NAME = re.compile(
 _ENTITY_NAME = re.compile(r"(ner?|entity)([ _-]?(tags?|labels?))?", re.IGNORECASE)
 _CHUNK = re.compile(r".-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|[NVP]C)")
 _DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"[-+\d.,:e ]+")
 _FILLERS = ("", "_", "-", "?", "*", "--")
 _SAMPLE = 600
 
-WORDS, NUMBERS, EMPTY, PARTS_OF_SPEECH, SPANS = range(5)
+WORDS, CODES, NUMBERS, EMPTY, PARTS_OF_SPEECH, SPANS = range(6)
 """What a column seems to hold, from the likeliest to be the tokens."""
 
 
@@ -56,7 +57,9 @@ class Column:
         if 10 * sum(map(schemes.is_prefixed, names)) >= 7 * len(names) and len(max(names, key=len)) > 1:
             return SPANS
         if 10 * sum(bool(_DIGIT.search(name)) for name in names) >= 9 * len(names):
-            return NUMBERS
+            head = self.cells(slice(50)).keys()
+            in_runs = 2 * np.count_nonzero(head[1:] == head[:-1]) >= len(head) > 2  # as the ids of sentences are
+            return NUMBERS if in_runs or all(map(_NUMBER.fullmatch, names)) else CODES
         few = len(self.sample.names) < 40 or self.commonest == "O"
         if few and (schemes.detect(self.sample) or schemes.strays(self.sample)):
             return SPANS
@@ -78,21 +81,28 @@ def token_column(columns: list[Column], tokens: str | int | None, tags: str | in
     """The column that the user named, or else the first that is named or varied like words. Lemmas come later."""
     if tokens is not None:
         return find_column(columns, tokens, source)
-    if tags is not None and len(columns) > 1:
-        columns = [column for column in columns if column is not find_column(columns, tags, source)]
-    named = [column for column in columns if TOKEN_NAME.fullmatch(column.name)]
-    if named:
+    free = [c for c in columns if tags is None or c is not find_column(columns, tags, source)] or columns
+    if named := [column for column in free if TOKEN_NAME.fullmatch(column.name)]:
         return min(named, key=lambda column: column.name.lower() == "text")
-    kind = min(column.holds for column in columns)
-    likely = [column for column in columns if column.holds == kind]
-    most = max(len(column.sample.names) for column in likely)
-    return next(column for column in likely if 2 * len(column.sample.names) >= most)
+    first, *later = [c for c in _wordy(columns) if c in free] or [min(free, key=lambda column: column.holds)]
+    for column in later:  # tags of an unknown set may come first
+        names = column.sample.names
+        natural = 2 * sum(name.isupper() or bool(_DIGIT.search(name)) for name in names[:40]) < len(names[:40])
+        if natural and len(names) > 2 * len(first.sample.names):
+            first = column
+    return first
+
+
+def _wordy(columns: list[Column]) -> list[Column]:
+    """Codes such as w17 are ids, unless the tokens or the tags would be lacking without them."""
+    enough = sum(column.holds in (WORDS, PARTS_OF_SPEECH, SPANS) for column in columns) > 1
+    return [column for column in columns if column.holds == WORDS or (column.holds == CODES and not enough)]
 
 
 def tag_columns(columns: list[Column], tokens: Column) -> list[Column]:
     """The other columns that look like tags, in their order."""
     others = [column for column in columns if column is not tokens]
-    words = [column for column in others if column.holds == WORDS]
+    words = [column for column in _wordy(columns) if column is not tokens]
     varied = [column for column in words if len(column.sample.names) > 1 and column.commonest not in _FILLERS]
     few = [column for column in varied if 2 * len(column.sample.names) <= len(tokens.sample.names)]
     likely = [c for c in others if c.holds > EMPTY or c in few or TAG_NAME.fullmatch(c.name) or "_tag" in c.name]

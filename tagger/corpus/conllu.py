@@ -69,5 +69,5 @@ def texts_and_paragraphs(table: Table, comments: Array, firsts: Array) -> tuple[
         texts = Strings(lines.data, lines.starts + len(prefix), lines.ends)
     marks = np.concatenate([table.starting_with(mark, comments) for mark in ("# newpar", "# newdoc")])
     if len(marks):
-        paragraphs = np.union1d(0, np.searchsorted(firsts, marks[marks < firsts[-1]]))
+        paragraphs = np.flatnonzero(np.bincount(np.append(0, np.searchsorted(firsts, marks[marks < firsts[-1]]))))
     return texts, paragraphs

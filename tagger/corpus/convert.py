@@ -1,6 +1,7 @@
 """Saving a corpus in another layout or scheme, provided that it reads back the same."""
 
 import gzip
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -42,9 +43,9 @@ def save(corpus: Corpus, output: PathLike, scheme: str | None = None) -> None:
 def _as_columns(corpus: Corpus, tags: Tags, path: Path) -> bytes:
     """Column files have no escapes, so the one sure test of what they can hold is to read them back."""
     lost = 0
-    for data in _drafts(corpus, tags, path):
+    for data in (draft.replace(b"\0", b"") for draft in _drafts(corpus, tags, path)):  # no text file holds a NUL
         with suppress(InputError):
-            copy = Reader().read_text(data.decode("utf-8-sig"), str(path), path)
+            copy = Reader().read_utf8(data.removeprefix(BOM_UTF8), str(path), path)
             if (difference := _first_difference(corpus, copy)) is None:
                 return data
             lost = difference

@@ -17,7 +17,7 @@ def skip_preamble(
 ) -> tuple[Array, int | None]:
     """The rows of tokens, and the header's row. A header that comes again is marked in `is_break`."""
     top, header = rows[:_MOST_TITLES], None
-    fits = table.fit(top, rows[:200])
+    fits = table.fit(top, rows[:200]) & ((table.filled[top] > 1) | (table.usual_width(rows[:200]) == 1))
     names = {name.lower() for name in wanted if not name.isdecimal()}
     for place, row in enumerate(top):
         if _has_names(table.row(row), names) and (place == 0 or not _among_tags(table, top[place - 1], rows[place:])):

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from tagger.corpus.columns import Column
+from tagger.corpus.cutting import split_table
 from tagger.corpus.origin import Origin
 from tagger.corpus.sheet import Sheet
-from tagger.corpus.table import split_table
 from tagger.data.arrays import ranges
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
@@ -15,7 +15,7 @@ from tagger.runtime.errors import InputError
 
 def find_joiner(lines: list[str]) -> str | None:
     """The mark between word and tag, if nearly every item of the lines has one."""
-    items = " ".join(lines).split()[:400]
+    items = " ".join(lines).split()[:100]
     for mark in "/_|":
         pairs = sum(mark in item[1:-1] for item in items)
         if items and pairs >= 0.8 * len(items) and (len(items) > len(lines) or not re.search("[,;|]", items[-1][1:])):
@@ -23,7 +23,7 @@ def find_joiner(lines: list[str]) -> str | None:
     return None
 
 
-def read_pairs(text: str, joiner: str, source: str) -> Sheet:
+def read_pairs(text: bytes, joiner: str, source: str) -> Sheet:
     """A sentence a line or, where no line has more than one pair, up to a blank line. The last mark splits a pair."""
     table = split_table(text, " ", source)
     rows = np.flatnonzero(table.filled)

@@ -11,19 +11,19 @@ import numpy as np
 from tagger.corpus import annotations, inline, records
 from tagger.corpus.column_files import read_columns
 from tagger.corpus.corpus import Corpus
+from tagger.corpus.cutting import first_lines, with_newlines
 from tagger.corpus.docbin import read_docbin
 from tagger.corpus.origin import Origin
 from tagger.corpus.sheet import Sheet
-from tagger.corpus.table import first_lines, with_newlines
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import read_text
+from tagger.runtime.files import decode, open_bytes
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
 
 
 def suffix_of(path: str | Path) -> str:
@@ -47,12 +47,14 @@ class Reader:
             return self.read_arrow(_load_table(path, source), source, path.suffix[1:].title(), path)
         if path.suffix.lower() == ".spacy":
             return read_docbin(path.read_bytes(), source).corpus(self.tag_column)
-        return self.read_text(read_text(path, self.encoding), source, path)
+        with open_bytes(path) as stream:  # in pieces, since one emoji makes a str take four bytes a character
+            text = b"".join(map(str.encode, decode(stream, source, self.encoding)))
+        return self.read_utf8(text, source, path)
 
-    def read_text(self, text: str, source: str, path: Path) -> Corpus:
+    def read_utf8(self, text: bytes, source: str, path: Path) -> Corpus:
         text = with_newlines(text)
         if suffix_of(path) in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
-            sheet = self._read_json(text, source, path)
+            sheet = self._read_json(text.decode(), source, path)
         elif joiner := inline.find_joiner(first_lines(text)):
             sheet = inline.read_pairs(text, joiner, source)
         else:

@@ -184,4 +184,5 @@ def fit(tags: Tags, spans: bool, labels: list[str]) -> float:
         if not counts or not known:
             return 1e-9  # nothing tells against them
     covered = sum(count for name, count in counts.items() if name in known) / max(sum(counts.values()), 1)
-    return covered * len(known & set(counts)) / len(known) if spans or covered >= 0.5 else 0.0
+    met = len(known & set(counts)) / len(known)
+    return covered * met if spans or max(covered, met) >= 0.5 else 0.0

@@ -7,8 +7,8 @@ import numpy as np
 
 from tagger.corpus import write
 from tagger.corpus.column_files import ColumnFile, read_columns
+from tagger.corpus.cutting import with_newlines
 from tagger.corpus.sheet import CONLLU
-from tagger.corpus.table import with_newlines
 from tagger.data import render
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -27,7 +27,7 @@ class Tokenised:
 
     @staticmethod
     def parse(text: str, source: str, token_column: str | int | None = None) -> "Tokenised":
-        file = read_columns(with_newlines(text), source, token_column)
+        file = read_columns(with_newlines(text.encode()), source, token_column)
         file.sheet.origin.report()
         return Tokenised(file)
 
@@ -46,7 +46,7 @@ class Tokenised:
         name = write.conllu_column(tags.names, spans)
         column = next((column for column in sheet.columns if column.name == name and self.is_conllu), None)
         if column is None:
-            if table.separator not in " \t":
+            if table.quoted:
                 cells = _quoted(tags, table.separator)
             separator = "\t" if len(sheet.columns) == 1 else table.separator
             tagged = render.join(lines, separator, cells)

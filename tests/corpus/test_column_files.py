@@ -37,6 +37,11 @@ def table(row, between="\n", above=""):
         table("{word} {tag}", above="Wort Entität\n"),
         table("{word}\t{tag}", above="The first two sentences\n"),
         table("{word} {tag}", "\n# a comment\n", above="# note\n## id 7\n# text = Mira\n"),
+        table("{word}\t{tag}", above="A report\t\n\t\n"),
+        table("d1,{word},{tag}", above="doc_id,word,tag\n"),
+        table("{word}\t{tag}", "\u00a0\n", above="# licence\n" * 200),
+        table("d{s}t{i} {word} {tag}"),
+        table('"{i}","{word}","{tag}"', above='"# a note, quoted","",""\n'),
         table("{word}\t{tag}", "-DOCSTART-\tO\n"),
         table("{word}\t{tag}", ""),
         table("{i}\t{word}\t{tag}", ""),
@@ -107,6 +112,7 @@ def test_odd_tokens(text, tokens, read):
         (table("{word} {i}"), "no column holds tags"),
         ("a x p\nb y q\nc x p\nd y q\n", "could each hold the tags; choose with --tag-column"),
         ("text,labels\nIvo left,B-PER O\nHe sat,O O\n", "a sentence's tags in one cell"),
+        (table("{i}\t{tag}") * 3, "column 1 holds no words"),
         ("\n \n", "no tokens"),
         ("word\ttag\n", "no tokens"),
         (b"a O\nTroms\xf8 B-LOC\n", "line 2: .*--encoding"),
@@ -115,6 +121,13 @@ def test_odd_tokens(text, tokens, read):
 def test_faults_are_named(text, message, read):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("row", ["w{word} T{tag}", "{i} w{word} t{tag}", "s{s} w{word} T{tag}", "word T{tag}"])
+def test_tokens_and_tags_may_be_codes(row, read):
+    rows = (row.format(s=i // 5, i=i % 5, word=i % 7, tag=i % 60) + "\n" * (1 + (i % 5 == 4)) for i in range(300))
+    corpus = read("".join(rows))
+    assert (corpus.sentences[0][0][0], len(corpus.tags.names), len(corpus)) == ("w", 60, 60)
 
 
 def test_a_column_of_words_is_refused_as_tags(read):
