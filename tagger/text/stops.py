@@ -46,7 +46,7 @@ def _ends_in_smiley(data: Array, end: int) -> bool:
 
 @inline
 def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens: bool) -> bool:
-    """Judge a full stop by the word before it and the one that begins at `start`. `opens` says that it ends a first word."""
+    """Judge a full stop by the word before it, which `opens` a sentence or not, and by the one at `start`."""
     word, letters, dots, first, preceding = dot, 0, 0, SYMBOL, SPACE
     while word > max(0, dot - _LONGEST_WORD):
         point, preceding, _ = read_role(data, _back(data, word), classes)
