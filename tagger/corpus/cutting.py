@@ -10,7 +10,6 @@ import numpy as np
 
 from tagger.corpus.table import Table
 from tagger.data.arrays import Array
-from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
@@ -81,21 +80,22 @@ def _is_quoted(text: bytes, table: Table) -> bool:
 def _split_csv(text: str, lines: Strings, separator: str, source: str) -> Table:
     padded = separator + ' "' in text
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=padded, strict=True)
-    rows, numbers = [], [0]
+    values, offsets, numbers = [], [0], [0]  # flat, since a list for each row keeps the garbage collector busy
     try:
         for row in reader:
             if reader.line_num > numbers[-1] + 1 and any(cell[:1] == separator and "\n" in cell for cell in row):
-                raise csv.Error
-            rows.append(row or [""])
+                raise csv.Error  # two bare quotation marks, each meant as a token
+            values += row or [""]
+            offsets.append(len(values))
             numbers.append(reader.line_num)
     except csv.Error:
         message = 'a quotation mark is not closed properly; in CSV the token " is written as """"'
         raise InputError(message, source, numbers[-1] + 1) from None
-    flat = Sentences.of(rows)
-    cells = Strings(flat.tokens.data, flat.tokens.starts.copy(), flat.tokens.ends.copy())
-    filled = np.empty(len(rows), np.int64)
-    _trim(cells.data, cells.starts, cells.ends, flat.offsets, filled)
-    return Table(lines, separator, cells, flat.offsets, filled, np.array(numbers[1:], np.int32), quoted=True)
+    packed, filled = Strings.from_list(values), np.empty(len(offsets) - 1, np.int64)
+    cells = Strings(packed.data, packed.starts.copy(), packed.ends.copy())
+    table = Table(lines, separator, cells, np.array(offsets), filled, np.array(numbers[1:], np.int32), quoted=True)
+    _trim(cells.data, cells.starts, cells.ends, table.offsets, filled)
+    return table
 
 
 @inline

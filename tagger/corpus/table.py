@@ -90,6 +90,8 @@ class Table:
         for row in rows[~fits][:1]:
             quoting = "put tabs between the columns" if self.separator == " " else "take out or quote the extra one"
             remedy = "is its tag missing?" if self.filled[row] < usual else f"if a token holds a separator, {quoting}"
+            if 2 * fits.sum() < len(rows):
+                remedy = "this looks like raw text, whereas a corpus has a tag for each token"
             found = f"{self.line(row)[:60]!r} has {self.filled[row]} column(s) where most rows have {usual}"
             raise InputError(f"{found}; {remedy}", source, int(self.lines[row]))
         if self.separator != "\t" or usual != 2:

@@ -113,6 +113,7 @@ def test_odd_tokens(text, tokens, read):
         ("a x p\nb y q\nc x p\nd y q\n", "could each hold the tags; choose with --tag-column"),
         ("text,labels\nIvo left,B-PER O\nHe sat,O O\n", "a sentence's tags in one cell"),
         (table("{i}\t{tag}") * 3, "column 1 holds no words"),
+        ("Ivo left.\nMira stayed in Porto.\nThen it rained.\n", "looks like raw text"),
         ("\n \n", "no tokens"),
         ("word\ttag\n", "no tokens"),
         (b"a O\nTroms\xf8 B-LOC\n", "line 2: .*--encoding"),
