@@ -90,7 +90,7 @@ class Table:
         for row in rows[~fits][:1]:
             quoting = "put tabs between the columns" if self.separator == " " else "take out or quote the extra one"
             remedy = "is its tag missing?" if self.filled[row] < usual else f"if a token holds a separator, {quoting}"
-            if 2 * fits.sum() < len(rows):
+            if 2 * np.count_nonzero(self.filled[rows] == usual) < len(rows):
                 remedy = "this looks like raw text, whereas a corpus has a tag for each token"
             found = f"{self.line(row)[:60]!r} has {self.filled[row]} column(s) where most rows have {usual}"
             raise InputError(f"{found}; {remedy}", source, int(self.lines[row]))
