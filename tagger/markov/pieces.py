@@ -34,6 +34,8 @@ def cut(offsets: Array, size: int, margin: int) -> list[Piece]:
     for first, last in pairwise(sorted(edges)):
         start, stop = int(offsets[first]), int(offsets[last])
         count = max((stop - start) // length, 1) if margin and last - first == 1 else 1
+        if count >= 8 and length <= 2 * size:  # with few states a piece is so quick that threads queue for the GIL
+            count //= 2
         for left, right in pairwise(start + (stop - start) * i // count for i in range(count + 1)):
             window = slice(max(left - margin, start), min(right + margin, stop))
             within = offsets[first : last + 1].clip(window.start, window.stop) - window.start
