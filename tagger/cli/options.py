@@ -34,3 +34,6 @@ TokenColumn = Annotated[str | None, typer.Option(help="A name, or a number from 
 TagColumn = Annotated[str | None, typer.Option(help="A name, or a number from 1.", rich_help_panel=_CORPUS)]
 Encoding = Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=_CORPUS)]
 Lang = Annotated[str, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
+]
