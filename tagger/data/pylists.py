@@ -60,6 +60,11 @@ def flatten(rows: list[list[str]], count: int, first_row: int = 0) -> tuple[Arra
 def _bad_string(rows: list[list[str]], first_row: int) -> InputError:
     for number, row in enumerate(rows, first_row + 1):
         for value in row:
+            if isinstance(value, dict | list):
+                return InputError(
+                    f"sentence {number} holds a {type(value).__name__} where a token should be; the models make their "
+                    'own features, so pass the words themselves, as in [["Mira", "flew"]]'
+                )
             if not isinstance(value, str) or value.encode(errors="replace").decode() != value:
                 return InputError(f"sentence {number} holds {value!r}, which is not a valid str")
     return InputError("the sentences changed while they were being read")

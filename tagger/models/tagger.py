@@ -13,7 +13,7 @@ from tagger.data.arrays import Array, batches
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences, is_arrow
 from tagger.data.strings import Strings
-from tagger.data.tags import Tags
+from tagger.data.tags import UNLABELLED, Tags
 from tagger.models.constraints import Pins
 from tagger.models.decoding import MOST_ALTERNATIVES, Decoding, Search
 from tagger.models.estimator import Estimator
@@ -90,6 +90,22 @@ class Tagger(Estimator):
             raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
         parts = self._map(sentences, Search(**search), lambda batch: batch.prediction(marginals, n_best))
         return Prediction.concat(parts)
+
+    def score(self, sentences: Any, tags: Any = None) -> float:
+        """Token accuracy, which scikit-learn's searches maximise by default. `tagger.evaluate` gives entity F1."""
+        corpus = Corpus.of(sentences, tags).matching(self.labels)
+        gold = corpus.tags
+        return float((self.best_tags(corpus).numbered_as(gold.names).ids == gold.ids)[gold.ids != UNLABELLED].mean())
+
+    @property
+    def classes_(self) -> list[str]:
+        return self.labels
+
+    def __sklearn_tags__(self) -> Any:
+        """Not a classifier to scikit-learn, which would take each sentence's list of tags for a class."""
+        from sklearn import utils
+
+        return utils.Tags(None, utils.TargetTags(required=True), input_tags=utils.InputTags(string=True))
 
     def _map(self, sentences: Any, search: Search, finish: Callable[[Decoding], Result]) -> list[Result]:
         """Decode in batches that fit the cache, each on one thread from Python's objects in to its result out."""
