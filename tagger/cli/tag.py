@@ -78,13 +78,17 @@ def tag(
         ),
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=_INPUT)] = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Tag raw text, tokenised files or Parquet shards."""
     if output and output_dir:
         raise typer.BadParameter("give -o or --output-dir, not both")
     if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()):
         output_dir = Path(output)
+    if scheduler is not None and not output_dir:
+        raise typer.BadParameter("--scheduler writes a file for each input; name their folder with --output-dir")
 
+    from tagger.integrations.cluster import cluster_map
     from tagger.models.loading import load, model_path
     from tagger.output.folders import find_inputs, tag_files
     from tagger.output.formats import format_of
@@ -100,7 +104,8 @@ def tag(
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
     if output_dir:
-        tag_files(job, files, output_dir)
+        with cluster_map(scheduler) as run:
+            tag_files(job, files, output_dir, run)
         return
     if output:
         check_output(output, [model_path(model)])

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import NamedTuple
 from tagger.output.formats import FORMATS
 from tagger.output.job import STDIN, Job
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import PathLike
+from tagger.runtime.files import PathLike, remove_partials
 from tagger.runtime.notices import log, progress
 
 _RECORDS = ".finished"
@@ -23,6 +24,20 @@ _RECORDS = ".finished"
 class Outcome(NamedTuple):
     skipped: bool = False
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class _Anchored:
+    """A path that reads as the user gave it, and opens the same file from a worker's own working folder."""
+
+    given: Path
+    origin: Path
+
+    def __fspath__(self) -> str:
+        return str(self.origin / self.given)
+
+    def __str__(self) -> str:
+        return str(self.given)
 
 
 def find_inputs(paths: Sequence[PathLike], outputs: Path | None = None) -> dict[Path, Path]:
@@ -78,13 +93,13 @@ def signature(job: Job) -> str:
     return digest.hexdigest()
 
 
-def tag_file(job: Job, job_signature: str, source: Path, output: Path) -> Outcome:
+def tag_file(job: Job, job_signature: str, source: PathLike, output: Path) -> Outcome:
     """Tag one file, unless its record shows that this job made the output that is there from these very bytes."""
-    record = output.parent / _RECORDS / output.name
+    path, record = Path(source), output.parent / _RECORDS / output.name
     try:
-        if source.exists() and not source.is_file():
+        if path.exists() and not path.is_file():
             raise InputError("this is not a regular file", source)
-        made_from = json.dumps([job_signature, str(source), _digest(source)])
+        made_from = json.dumps([job_signature, str(source), _digest(path)])
         with suppress(OSError):
             if record.read_bytes() == f"{made_from}\n{_digest(output)}\n".encode():
                 return Outcome(skipped=True)
@@ -94,7 +109,8 @@ def tag_file(job: Job, job_signature: str, source: Path, output: Path) -> Outcom
     except InputError as error:
         return Outcome(error=str(error) if error.source else f"{source}: {error}")
     except OSError as error:
-        return Outcome(error=f"{error.filename or source}: {error.strerror or error}")
+        place = source if error.filename in (None, str(path)) else error.filename
+        return Outcome(error=f"{place}: {error.strerror or error}")
     return Outcome()
 
 
@@ -107,15 +123,18 @@ def tag_files(job: Job, paths: Sequence[PathLike], folder: Path, run: Callable[.
     """Write an output for each input into `folder`. `run` works as `map` does, here or on other machines."""
     outputs = plan(paths, folder, job.format)
     folder.mkdir(parents=True, exist_ok=True)
-    skipped = failed = 0
+    here, skipped, failed = Path.cwd(), 0, 0
+    sources, targets = [_Anchored(path, here) for path in outputs], [here / path for path in outputs.values()]
     with progress("Tagging", len(outputs)) as advance:
-        for outcome in run(partial(tag_file, job, signature(job)), list(outputs), list(outputs.values())):
+        for outcome in run(partial(tag_file, job, signature(job)), sources, targets):
             skipped, failed = skipped + outcome.skipped, failed + bool(outcome.error)
             if outcome.error:
                 log.warning(outcome.error)
             advance(1)
+    remove_partials(targets)
     log.info(
         f"Tagged {len(outputs) - skipped - failed:,} file(s) into {folder}, and skipped {skipped:,} finished before."
     )
     if failed:
-        raise InputError(f"{failed:,} of {len(outputs):,} file(s) could not be tagged; see above")
+        hint = "" if run is map else " (the workers must see the files at the same paths as this machine does)"
+        raise InputError(f"{failed:,} of {len(outputs):,} file(s) could not be tagged; see above{hint}")

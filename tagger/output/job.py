@@ -90,7 +90,7 @@ class Job:
         self, path: PathLike, render: Callable[..., bytes], several: bool, advance: Callable[[float], None]
     ) -> Iterator[Task]:
         """Read and split a source here, and leave the tagging and rendering of each piece to any thread."""
-        source = "<stdin>" if path == STDIN else os.fsencode(path).decode(errors="replace")
+        source = "<stdin>" if path == STDIN else os.fsencode(str(path)).decode(errors="replace")
 
         def task(passage: Passage) -> Task:
             return lambda: render(passage, self.model.decode(passage.sentences, **self.search))

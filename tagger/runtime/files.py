@@ -72,7 +72,7 @@ def atomic_write(output: PathLike) -> Iterator[IO[bytes]]:
             yield device
         return
     path = Path(output).resolve()
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
+    partial = path.with_name(f"{_partial_stem(path)}.{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
             if path.exists():
@@ -87,3 +87,16 @@ def atomic_write(output: PathLike) -> Iterator[IO[bytes]]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(outputs: Iterable[PathLike]) -> None:
+    """Remove what writers of these outputs left behind when they were killed."""
+    stems = {path.with_name(_partial_stem(path)) for path in (Path(output).resolve() for output in outputs)}
+    for folder in {stem.parent for stem in stems}:
+        for partial in folder.glob(".*.partial"):
+            if partial.with_suffix("").with_suffix("") in stems:
+                partial.unlink(missing_ok=True)
+
+
+def _partial_stem(output: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(output.name)):08x}"

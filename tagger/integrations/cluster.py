@@ -1,0 +1,123 @@
+"""`map` on the workers of a Dask scheduler."""
+
+import logging
+import pickle
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib.metadata import version
+from itertools import islice
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
+
+_ANSWER_SECONDS = 5
+_WORKER_SECONDS = 30
+_GROUP_TASKS, _GROUP_BYTES = 4096, 1 << 27  # the scheduler holds two groups at a time
+
+
+@contextmanager
+def cluster_map(address: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Yield `run(function, *iterables)`, which works as `map` does. Without an address it is `map`.
+
+    The function, its arguments and its results must pickle. A call may be made twice, if its worker is lost.
+    """
+    if address is None:
+        yield map
+        return
+    with _connect(address) as client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # shards travel in it, so that they outlive a worker
+        try:
+            _check_releases(client)
+            yield partial(_map, client, address)
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise InputError("the connection to the scheduler was lost", address) from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask; install it with: pip install 'seqtagger[dask]'") from None
+    remedy = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
+    if not address.rpartition(":")[2].isdecimal() or ":" not in address:
+        raise InputError(f"{address!r} is not a host with a port; {remedy}")
+    try:
+        return Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, OverflowError) as error:
+        raise InputError(f"no Dask scheduler answers there ({error.__cause__ or error}); {remedy}", address) from None
+
+
+def _check_releases(client: Any) -> None:
+    """Another release could give other results without a word."""
+    ours = version("seqtagger")
+    releases = client.run(version, "seqtagger", on_error="return")
+    releases = {worker: release for worker, release in releases.items() if not isinstance(release, OSError)}  # lost
+    for place, release in releases.items():
+        if release != ours:
+            found = f"seqtagger {release}" if isinstance(release, str) else "no seqtagger"
+            raise InputError(f"this worker has {found}; install seqtagger {ours} on every machine", place)
+
+
+def _map(client: Any, address: str, function: Callable[..., Any], *iterables: Iterable[Any]) -> Iterator[Any]:
+    # All is pickled here, so that Dask neither looks inside it nor rebuilds a model on the scheduler. The function is
+    # a task's result: each worker fetches it once and, unlike scattered data, it is made again if they are all lost.
+    shared = client.submit(pickle.loads, pickle.dumps(function), pure=False)
+    calls, pending = map(pickle.dumps, zip(*iterables, strict=False)), deque[Any]()
+    while (group := _next_group(calls)) or pending:
+        pending += client.map(_call, group, work=shared, pure=False)
+        while len(pending) > len(group):  # one group is awaited while the next keeps the workers busy
+            result, notices = _result(client, address, pending.popleft())
+            for level, notice in notices:
+                log.log(level, notice)
+            yield result
+
+
+def _next_group(calls: Iterator[bytes]) -> list[bytes]:
+    group, size = [], 0
+    for call in islice(calls, _GROUP_TASKS):
+        group.append(call)
+        if (size := size + len(call)) >= _GROUP_BYTES:
+            break
+    return group
+
+
+def _result(client: Any, address: str, future: Any) -> Any:
+    """Dask would wait for ever on a cluster that has no workers."""
+    from distributed import KilledWorker, wait
+
+    idle = 0
+    while not future.done():
+        with suppress(TimeoutError):
+            wait(future, timeout=1)
+            break
+        idle = 0 if client.nthreads() else idle + 1
+        if idle == 1:
+            log.info(f"The scheduler has no workers. Waiting {_WORKER_SECONDS} seconds for one.")
+        if idle > _WORKER_SECONDS:
+            raise InputError(f"the scheduler has no workers; start some with: dask worker {address}")
+    try:
+        return future.result()
+    except KilledWorker:
+        raise InputError("worker after worker died on the same task; they may need more memory", address) from None
+
+
+def _call(arguments: bytes, work: Callable[..., Any]) -> tuple[Any, list[tuple[int, str]]]:
+    """On a worker: the result, and the notices that the user would have seen at home."""
+    thread, heard = threading.get_ident(), BufferingHandler(sys.maxsize)
+    heard.addFilter(lambda record: record.thread == thread)
+    log.setLevel(logging.INFO)
+    log.addHandler(heard)
+    try:
+        return work(*pickle.loads(arguments)), [(record.levelno, record.getMessage()) for record in heard.buffer]
+    finally:
+        log.removeHandler(heard)

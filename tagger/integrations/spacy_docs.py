@@ -1,0 +1,102 @@
+"""Writing entities and tags, which are placed by character, onto a spaCy Doc's own tokens."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokens import Doc, Span
+
+from tagger.data.arrays import Array
+from tagger.output import Entity
+
+_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB, where 0 is not set
+_INHERITED = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"]
+_LETTER = re.compile(r"[^\W_]")
+
+
+def add_extension() -> None:
+    if not Span.has_extension("confidence"):
+        Span.set_extension("confidence", default=None)
+
+
+def set_tags(doc: Doc, text: str, starts: Array, ids: Array, labels: list[str]) -> None:
+    """Give each token the tag at its first letter. The model's token i begins at `starts[i]` and has `ids[i]`."""
+    firsts, ends = _bounds(doc)
+    under = np.searchsorted(starts, firsts, "right") - 1
+    for token in np.flatnonzero(np.searchsorted(starts, ends) - under > 1):
+        if letter := _LETTER.search(text, firsts[token], ends[token]):
+            under[token] = np.searchsorted(starts, letter.start(), "right") - 1
+    chosen = np.append(ids, len(labels))[under]
+    chosen[doc.to_array("IS_SPACE") == 1] = len(labels)
+    present, chosen = np.unique(chosen, return_inverse=True)
+    names = [labels[i] if i < len(labels) else "_SP" for i in present.tolist()]
+    doc.from_array(["TAG"], np.array([doc.vocab.strings.add(name) for name in names], np.uint64)[chosen])
+    if all(label in UNIVERSAL_TAGS for label in labels):
+        universal = [UNIVERSAL_TAGS.get(name, UNIVERSAL_TAGS["SPACE"]) for name in names]
+        doc.from_array(["POS"], np.array(universal, np.uint64)[chosen])
+
+
+def add_entities(doc: Doc, entities: list[Entity], retokenize: bool) -> None:
+    """Add those that touch no entity of the Doc's. One that ends inside a token splits it, or else covers it."""
+    starts, ends = np.array([entity[:2] for entity in entities], np.int64).reshape(-1, 2).T
+    if retokenize and entities:
+        taken = np.append(0, np.cumsum(doc.to_array("ENT_IOB") % _OUTSIDE))
+        firsts, stops = _covering(doc, starts, ends)
+        free = taken[firsts] == taken[stops]
+        _split_tokens(doc, np.union1d(starts[free], ends[free]))
+    marks = doc.to_array(["ENT_IOB", "ENT_TYPE"]).reshape(-1, 2)
+    marks[marks[:, 0] == 0, 0] = _OUTSIDE
+    add_extension()  # an unpickled pipeline has not been through the factory
+    placed = zip(entities, *(tokens.tolist() for tokens in _covering(doc, starts, ends)), strict=True)
+    for entity, first, stop in sorted(placed, key=lambda place: -place[0].confidence):
+        if first < stop and (marks[first:stop, 0] == _OUTSIDE).all():
+            marks[first:stop] = _INSIDE, doc.vocab.strings.add(entity.label)
+            marks[first, 0] = _BEGIN
+            doc[first:stop]._.confidence = entity.confidence
+    doc.from_array(["ENT_IOB", "ENT_TYPE"], marks)
+
+
+def _bounds(doc: Doc) -> tuple[Array, Array]:
+    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).astype(np.int64).T
+    return starts, starts + lengths
+
+
+def _covering(doc: Doc, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """The run of tokens that each run of characters touches."""
+    token_starts, token_ends = _bounds(doc)
+    return np.searchsorted(token_ends, starts, "right"), np.searchsorted(token_starts, ends)
+
+
+def _split_tokens(doc: Doc, cuts: Array) -> None:
+    """Put a token boundary at each of these characters. The pieces keep what was known of their token."""
+    starts, ends = _bounds(doc)
+    cuts = cuts[np.searchsorted(starts, cuts) > np.searchsorted(ends, cuts, "right")]
+    if not len(cuts):
+        return
+    edges = np.union1d(starts, cuts)
+    owners, moved = np.searchsorted(starts, edges, "right") - 1, np.searchsorted(edges, np.append(starts, ends[-1]))
+    # spaCy's splitting leaves the pieces with their neighbours' values, and moves no span, so all is set afresh.
+    names = [*_INHERITED, "HEAD" if doc.has_annotation("DEP") else "SENT_START"]
+    values, tensor = doc.to_array(names)[owners].view(np.int64), doc.tensor
+    later = np.diff(owners, prepend=-1) == 0
+    if doc.has_annotation("DEP"):
+        values[:, -1] = moved[np.where(later, owners, owners + values[:, -1])] - np.arange(len(owners))
+        values[later, names.index("DEP")] = np.uint64(doc.vocab.strings.add("dep")).view(np.int64)
+    else:
+        values[later, -1] = -1 if doc.has_annotation("SENT_START") else 0
+    values[later, names.index("LEMMA")] = 0
+
+    doc.tensor = tensor[:0]
+    with doc.retokenize() as retokenizer:
+        for owner in np.unique(owners[later]).tolist():
+            token = doc[owner]
+            inner = (edges[moved[owner] : moved[owner + 1]] - token.idx).tolist()
+            pieces = [token.text[start:end] for start, end in pairwise([*inner, None])]
+            retokenizer.split(token, pieces, heads=[(token, 0)] * len(pieces))
+    doc.from_array(names, values.view(np.uint64))
+    doc.tensor = tensor[owners] if tensor.size else tensor
+    for group in doc.spans.values():
+        for i, span in enumerate(group):
+            span.start, span.end = moved[span.start], moved[span.end]
+            group[i] = span
