@@ -1,5 +1,85 @@
-EXAMPLE = ""
+"""`tagger run`: a recipe's tables are the commands, and their keys are the commands' own arguments and options."""
+
+import tomllib
+from collections.abc import Iterable
+from contextlib import chdir
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import check_output, read_text
+
+EXAMPLE = "tagger run configs/quickstart.toml"
+_STEPS = ("train", "evaluate", "tag")
 
 
-def run() -> None:
-    raise NotImplementedError
+def run(
+    context: typer.Context,
+    config: Annotated[Path, typer.Argument(metavar="CONFIG.toml", help="Paths in it start from its own folder.")],
+) -> None:
+    """Train, evaluate and tag from one recipe."""
+    try:
+        recipe = tomllib.loads(read_text(config))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"this is not valid TOML: {error}", config) from None
+    _check_keys(recipe, _STEPS, "at the top", config)
+    if not recipe or not all(isinstance(table, dict) for table in recipe.values()):
+        raise InputError("a recipe holds one or more of the tables [train], [evaluate] and [tag]", config)
+    trained = {"model": recipe["train"]["output"]} if "output" in recipe.get("train", {}) else {}
+    commands: Any = context.find_root().command
+    steps = [  # all are checked before any runs
+        _parse(commands.commands[name], name, (trained if name != "train" else {}) | recipe[name], config)
+        for name in _STEPS
+        if name in recipe
+    ]
+    itself = config.resolve()
+    with chdir(config.parent):
+        for written in (table[key] for table in recipe.values() for key in ("output", "html") if key in table):
+            if Path(str(written)).is_file():
+                check_output(str(written), [itself])
+        for step in steps:
+            step.command.invoke(step)
+
+
+def _parse(command: Any, name: str, table: dict[str, Any], config: Path) -> Any:
+    parameters = {parameter.opts[0].lstrip("-").replace("-", "_"): parameter for parameter in command.params}
+    parameters |= {
+        max(p.opts, key=len).lstrip("-").replace("-", "_"): parameters.pop(key) for key, p in list(parameters.items())
+    }
+    table = {key.replace("-", "_"): value for key, value in table.items()}
+    _check_keys(table, parameters, f"in [{name}]", config)
+    named, positional = [], []
+    for key, parameter in parameters.items():
+        values = table.get(key, [])
+        values = values if isinstance(values, list) else [values]
+        flag = getattr(parameter, "is_flag", False)
+        if parameter.required and not values:
+            raise InputError(f"[{name}] needs the key {key!r}", config)
+        if len(values) > 1 and not (parameter.multiple or parameter.nargs == -1):
+            raise InputError(f"{key!r} in [{name}] takes one value", config)
+        for value in values:
+            if isinstance(value, dict | list) or isinstance(value, bool) != flag:
+                raise InputError(
+                    f"{key!r} in [{name}] takes {'true or false' if flag else 'a string or number'}", config
+                )
+            if flag:
+                named += (parameter.opts if value else parameter.secondary_opts)[:1]
+            elif parameter.param_type_name == "argument":
+                positional.append(str(value))
+            else:
+                named += [parameter.opts[0], str(value)]
+    try:
+        return command.make_context(name, [*named, "--", *positional])
+    except typer.BadParameter as error:
+        raise InputError(f"in [{name}]: {error.format_message()}", config) from None
+
+
+def _check_keys(table: dict[str, Any], known: Iterable[str], where: str, config: Path) -> None:
+    for key in table:
+        if key not in known:
+            near = get_close_matches(key, list(known), 1)
+            hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(known)}"
+            raise InputError(f"unknown key {key!r} {where}; {hint}", config)

@@ -1,8 +1,8 @@
 """The taggers. They differ only in how they score a lattice."""
 
+from tagger.models.crf.model import CRF
 from tagger.models.hmm.model import HMM
 from tagger.models.loading import is_model, load
 from tagger.models.tagger import Tagger
 
-CRF = HMM
 __all__ = ["CRF", "HMM", "Tagger", "is_model", "load"]

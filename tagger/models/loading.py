@@ -5,12 +5,13 @@ import zlib
 from pathlib import Path
 
 from tagger.models import storage
+from tagger.models.crf.model import CRF
 from tagger.models.hmm.model import HMM
 from tagger.models.tagger import Tagger
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 
-KINDS: dict[str, type[Tagger]] = {"hmm": HMM}
+KINDS: dict[str, type[Tagger]] = {"hmm": HMM, "crf": CRF}
 _BUILT_IN = Path(__file__).parent / "built_in"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError, MemoryError)
 

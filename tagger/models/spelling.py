@@ -9,37 +9,49 @@ from functools import cache
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.characters import MARK, SYMBOL, Characters, characters, class_of, lower, read_point
+from tagger.data.characters import LOWER as SMALL
+from tagger.data.characters import MARK, SYMBOL, UPPER, Characters, characters, class_of, lower, read_point
 from tagger.data.keys import fingerprint, join
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
 
-EXACT, LOWER, SHAPE = 0, 1, 2
-FIRST_PREFIX, FIRST_SUFFIX, KEYS = 3, 7, 12
+EXACT, LOWER, SHAPE, CASE, LENGTH, ENDING = range(6)
+"""ENDING is the last letter or, of a Hangul syllable, its last sound."""
+FIRST_PREFIX, FIRST_SUFFIX, KEYS = 6, 12, 17
+NO_CASE, LOWER_CASE, TITLE_CASE, UPPER_CASE = range(1, 5)
 PREFIXES, SUFFIXES = range(FIRST_PREFIX, FIRST_SUFFIX), range(FIRST_SUFFIX, KEYS)
 """The columns of affixes of 1, 2, ... characters, in lower case. One that is longer than the word has the key 0."""
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
-def normalise(word: str) -> str:
-    return unicodedata.normalize("NFC", word).translate(_STRAIGHT)
-
-
-def spell(words: Strings, by_shape: bool = False) -> Array:
-    """(words, KEYS) of int64. With `by_shape`, an affix has another key for each shape of word."""
-    keys, unsettled = np.empty((len(words), KEYS), np.int64), np.empty(len(words), np.bool_)
+def spell(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
+    """(words, columns) of int64, the first KEYS filled. With `by_shape`, an affix has a key for each shape of word."""
+    keys, unsettled = np.empty((len(words), columns), np.int64), np.empty(len(words), np.bool_)
     if _spell(words.data, words.starts, words.ends, by_shape, characters(), _may_change(), keys, unsettled):
-        some = Strings.from_list(map(normalise, words.take(unsettled).to_list()))
-        settled = keys[unsettled]
+        some, settled = _normalised(words.take(unsettled)), keys[unsettled]
         _spell(some.data, some.starts, some.ends, by_shape, characters(), _may_change(), settled, unsettled.copy())
         keys[unsettled] = settled
     return keys
 
 
+def normalised(words: Strings, keys: Array) -> Strings:
+    """The words as `spell` saw them when it gave these keys."""
+    changed = np.flatnonzero(keys[:, EXACT] != words.keys())
+    if not len(changed):
+        return words
+    order = np.arange(len(words))
+    order[changed] = len(words) + np.arange(len(changed))
+    return Strings.concat([words, _normalised(words.take(changed))]).take(order)
+
+
+def _normalised(words: Strings) -> Strings:
+    return Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in words.to_list())
+
+
 @cache
 def _may_change() -> Array:
-    """The code points for whose sake a word goes through `normalise`. The last stands for all later ones."""
+    """The code points for whose sake a word has to be normalised. The last stands for all later ones."""
     changes = characters().classes == MARK
     changes[0x1100:0x1200] = changes[0xD800:0xE000] = changes[-1] = True  # Hangul letters compose, but are not marks
     changes[list(_STRAIGHT)] = True
@@ -51,8 +63,17 @@ def _may_change() -> Array:
 
 
 @inline
-def _then(key: int, point: int) -> int:
+def extend(key: int, point: int) -> int:
+    """The running key of a string, one character on."""
     return (key ^ key >> 29 ^ point) * 0x100000001B3F5A37
+
+
+@inline
+def _ending(point: int) -> int:
+    if not 0xAC00 <= point <= 0xD7A3:
+        return point
+    vowel, consonant = divmod((point - 0xAC00) % 588, 28)
+    return 0x11A7 + consonant if consonant else 0x1161 + vowel
 
 
 @kernel
@@ -70,20 +91,26 @@ def _spell(
     for i in range(len(starts)):
         start, end = starts[i], ends[i]
         lowered, shape, previous, length, at, changes = 1, 1, -1, 0, start, False
+        point, case = 0, NO_CASE
         while at < end:
             point, at = read_point(data, at)
             changes |= may_change[min(point, len(may_change) - 1)]
-            lowered, kind = _then(lowered, lower(table, point)), class_of(table, point)
+            lowered, kind = extend(lowered, lower(table, point)), class_of(table, point)
             if length < FIRST_SUFFIX - FIRST_PREFIX:
                 keys[i, FIRST_PREFIX + length] = lowered
+            if kind == UPPER and not length:
+                case = UPPER_CASE
+            elif kind == SMALL and (case == UPPER_CASE or not length):
+                case = TITLE_CASE if length else LOWER_CASE
             length += 1
             mark = point + 8 if kind == SYMBOL else kind + 0  # symbols are themselves; a run of one class is one mark
             if mark != previous and kind != MARK:
-                shape, previous = _then(shape, mark), mark
+                shape, previous = extend(shape, mark), mark
         unsettled[i] = changes
         any_unsettled |= changes
         keys[i, EXACT] = fingerprint(data, start, end)
         keys[i, LOWER], keys[i, SHAPE] = join(LOWER, lowered), join(SHAPE, shape)
+        keys[i, CASE], keys[i, LENGTH], keys[i, ENDING] = case, 1 + min(length, 10), _ending(lower(table, point))
         seed, suffix = shape * KEYS if by_shape else 0, 1
         for column in range(FIRST_PREFIX, FIRST_SUFFIX):
             keys[i, column] = join(seed + column, keys[i, column]) if column - FIRST_PREFIX < length else 0
@@ -93,6 +120,6 @@ def _spell(
                 at -= 1
                 while data[at] & 0xC0 == 0x80:
                     at -= 1
-                suffix = _then(suffix, lower(table, read_point(data, at)[0]))
+                suffix = extend(suffix, lower(table, read_point(data, at)[0]))
                 keys[i, column] = join(seed + column, suffix)
     return any_unsettled

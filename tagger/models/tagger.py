@@ -12,6 +12,7 @@ from tagger.data import pylists
 from tagger.data.arrays import Array, batches
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences, is_arrow
+from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.data.tags import UNLABELLED, Tags
 from tagger.models.constraints import Pins
@@ -92,10 +93,18 @@ class Tagger(Estimator):
         return Prediction.concat(parts)
 
     def score(self, sentences: Any, tags: Any = None) -> float:
-        """Token accuracy, which scikit-learn's searches maximise by default. `tagger.evaluate` gives entity F1."""
+        """What scikit-learn's searches maximise: entity F1, or accuracy where the tags are not spans."""
         corpus = Corpus.of(sentences, tags).matching(self.labels)
-        gold = corpus.tags
-        return float((self.best_tags(corpus).numbered_as(gold.names).ids == gold.ids)[gold.ids != UNLABELLED].mean())
+        gold, predicted = corpus.tags, self.best_tags(corpus)
+        labelled = gold.ids != UNLABELLED
+        if not self.finds_spans:
+            return float((predicted.numbered_as(gold.names).ids == gold.ids)[labelled].mean())
+        predicted.ids[~labelled] = UNLABELLED
+        true, found = (
+            set(zip(spans.starts, spans.ends, np.array(spans.types)[spans.kinds], strict=True))
+            for spans in map(Spans.of, (gold, predicted))
+        )
+        return 2 * len(true & found) / max(len(true) + len(found), 1)
 
     @property
     def classes_(self) -> list[str]:

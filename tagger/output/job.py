@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -12,13 +11,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from tagger.corpus.unlabelled import looks_tokenised
 from tagger.data.arrays import batches
 from tagger.data.sentences import Sentences
 from tagger.output import highlights, parquet
 from tagger.output.formats import FORMATS, suffix_of
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, atomic_write, check_output, decode, open_bytes
-from tagger.runtime.notices import log, progress
+from tagger.runtime.notices import progress
 from tagger.runtime.threads import parallel_map
 from tagger.text import Passage, split_rows, split_stream
 
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 STDIN = "-"
 _PIECE = 1 << 18  # bytes of text that are tagged at a time
-_TOKENISED = (".conll", ".conllu", ".iob", ".iob2", ".bio")
-_COLUMNS = re.compile(r"[^\t]+(\t[^\t ]+)+\t?|\d+(\t[^\t]*){9}|\S+( \S+){0,4} (O|[BIESLU]-\S+)")
 
 Task = Callable[[], bytes]
 
@@ -120,13 +118,7 @@ class Job:
     def _is_tokenised(self, source: str, start: str) -> bool:
         if self.tokenised is not None:
             return self.tokenised
-        if suffix_of(source) in _TOKENISED:
-            return True
-        rows = [line for line in start[:4096].splitlines()[:-1] if line.strip() and line[0] != "#"]
-        columns = self.lines == "auto" and len(rows) > 2 and all(map(_COLUMNS.fullmatch, rows))
-        if columns:
-            log.info(f"{source}: read as columns with a token on each row; give --raw if it is running text.")
-        return columns
+        return looks_tokenised(source, start if self.lines == "auto" else "")
 
     def _tokenised_tasks(self, text: str, source: str, task: Callable[[Passage], Task], several: bool) -> list[Task]:
         from tagger.corpus.tokenised import Tokenised

@@ -1,6 +1,8 @@
 """The raw counts of an HMM. They add up, so shards can be counted apart; all else is derived after adding."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -32,13 +34,15 @@ class Tally(NamedTuple):
             keys += field
         numbers, firsts = distinct(keys)
         totals = np.bincount(numbers, counts).astype(np.float64)
-        return Tally(np.array([field[firsts[totals != 0]] for field in fields], np.int32), totals[totals != 0])
+        kept = np.abs(totals) > 1e-9
+        return Tally(np.array([field[firsts[kept]] for field in fields], np.int32), totals[kept])
 
     def renumbered(self, *tables: Array) -> "Tally":
         return Tally(np.array([table[field] for table, field in zip(tables, self.fields, strict=True)]), self.counts)
 
-    def plus(self, other: "Tally") -> "Tally":
-        return Tally.of(list(np.hstack([self.fields, other.fields])), np.append(self.counts, other.counts))
+    def plus(self, *others: "Tally") -> "Tally":
+        fields, counts = zip(self, *others, strict=True)
+        return Tally.of(list(np.hstack(fields)), np.concatenate(counts))
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,8 @@ class Counts:
     @staticmethod
     def of(sentences: Sentences, tags: Tags, roles: Roles, order: int = 1, own_words: int | None = None) -> "Counts":
         """Count what is labelled. Leave `own_words` unset for a shard: which words are commonest is not yet known."""
-        spellings, ids = sentences.tokens.distinct()
-        words, merged = _merge_spellings(spellings)
-        ids, tags_as_roles, edge = merged[ids], roles.of(tags), len(roles)
+        words, ids = number_words(sentences.tokens)
+        tags_as_roles, edge = roles.of(tags), len(roles)
         emissions = _labelled(Tally.of([ids, tags_as_roles]), [1])
         if own_words is not None:
             ids = _only(_commonest(words, emissions, own_words), len(words))[ids]
@@ -72,7 +75,7 @@ class Counts:
         labels = self.roles.labels + other.roles.labels
         labels = iob2_names(span_types(labels)) if self.roles.spans else sorted(set(labels))
         roles = self.roles if labels == self.roles.labels else Roles(labels, self.roles.spans, self.roles.detail)
-        words, numbers = _merge_spellings(Strings.concat([self.words, other.words]))
+        words, numbers = number_words(Strings.concat([self.words, other.words]))
         ours = self._tallies_in(roles, numbers[: len(self.words)])
         theirs = other._tallies_in(roles, numbers[len(self.words) :])
         return Counts(roles, words, *(a.plus(b) for a, b in zip(ours, theirs, strict=True)))
@@ -94,8 +97,7 @@ class Counts:
     def with_own_words(self, own: Array) -> "Counts":
         """Let the steps tell only these words apart. They are the words that get states of their own."""
         word, role = _only(own, len(self.words)), np.arange(len(self.roles) + 1)
-        steps = self.steps.renumbered(word, role, word, role)
-        return replace(self, steps=Tally.of(list(steps.fields), steps.counts))
+        return replace(self, steps=self.steps.renumbered(word, role, word, role).plus())
 
     def own_words(self) -> Array:
         return np.setdiff1d(self.steps.fields[[0, 2]], [ANY_WORD])
@@ -106,10 +108,21 @@ class Counts:
         return (self + Counts.of(sentences, tags, self.roles, order) * -1).with_own_words(self.own_words())
 
 
-def _merge_spellings(words: Strings) -> tuple[Strings, Array]:
-    """One word for spellings that differ only in Unicode form or style of quote, and each spelling's number."""
-    numbers, firsts = distinct(spell(words)[:, EXACT].copy())
-    return words.take(firsts), numbers
+def total(parts: Iterable[Counts]) -> Counts:
+    """Add in pairs, so that many shards take no longer than their size warrants."""
+    stack: list[Counts] = []
+    for count, part in enumerate(parts, 1):
+        stack.append(part)
+        for _ in range((count & -count).bit_length() - 1):
+            stack[-2:] = [stack[-2] + stack[-1]]
+    return reduce(Counts.__add__, stack)
+
+
+def number_words(tokens: Strings) -> tuple[Strings, Array]:
+    """The different words, and each token's number. Unicode form and style of quote make no difference."""
+    spellings, ids = tokens.distinct()
+    numbers, firsts = distinct(spell(spellings)[:, EXACT].copy())
+    return spellings.take(firsts), numbers[ids]
 
 
 def _labelled(tally: Tally, role_fields: list[int]) -> Tally:

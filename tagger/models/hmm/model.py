@@ -1,19 +1,26 @@
 """The HMM tagger."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
+from tagger.corpus.unlabelled import read_unlabelled
+from tagger.data.arrays import batches
+from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
+from tagger.data.tags import Tags
 from tagger.models.calibration import Calibration, held_out
 from tagger.models.checking import calibrated
-from tagger.models.hmm.counts import ANY_WORD, Counts, Tally
+from tagger.models.hmm.baum_welch import SHARD_TOKENS, BaumWelch, Map
+from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, total
 from tagger.models.hmm.scorer import Scorer
 from tagger.models.roles import Detail, Roles
 from tagger.models.storage import Stored, require
 from tagger.models.tagger import Tagger
 from tagger.runtime.errors import InputError
+from tagger.runtime.threads import parallel_map
 
 
 @dataclass(eq=False, kw_only=True)
@@ -24,18 +31,34 @@ class HMM(Tagger):
     """Or "add-k", for the textbook model: plain tags as states, and one score for all unknown words."""
     k: float = 0.1
     order: int = 1
-    own_words: int = 100
+    own_words: int = 300
     """How many of the commonest words get states of their own."""
 
     kind: ClassVar[str] = "hmm"
 
-    def fit(self, sentences: Any, tags: Any = None, *, dev: Any = None) -> Self:
-        """Train on a corpus, or on sentences and their tags. `dev` calibrates the confidences."""
+    def fit(
+        self,
+        sentences: Any,
+        tags: Any = None,
+        *,
+        dev: Any = None,
+        unlabeled: Any = None,
+        encoding: str | None = None,
+        run: Map | None = None,
+    ) -> Self:
+        """Train on a corpus, or on sentences and their tags.
+
+        `unlabeled` is more text to learn from by Baum-Welch: sentences, or a file in `encoding`. `dev` chooses among
+        the iterations and calibrates the confidences. `run` is a `map` that shares out shards, as a cluster's does.
+        """
         self._check_settings()
         corpus, dev, tokenisation = self._corpora(sentences, tags, dev)
         labels, spans = corpus.tags.names, corpus.scheme is not None
-        counts = Counts.of(corpus.sentences, corpus.tags, self._roles(labels, spans), self.order, self._own_words)
-        scorer, calibration = Scorer(counts, self._k), Calibration()
+        counts, calibration = self._count(corpus, run), Calibration()
+        if unlabeled is not None:
+            text = read_unlabelled(unlabeled, tokenisation, encoding)
+            counts = BaumWelch(text, self._k, run or parallel_map).improve(counts, corpus, dev)
+        scorer = Scorer(counts, self._k)
         if self.calibrate and dev:
             calibration = calibrated(scorer, labels, spans, dev)
         elif self.calibrate:
@@ -43,6 +66,15 @@ class HMM(Tagger):
             rest = Scorer(counts.without(aside.sentences, aside.tags), self._k, ready=False) if aside else scorer
             calibration = calibrated(rest, labels, spans, aside)
         return self._finish(corpus, scorer, counts.words, tokenisation, calibration)
+
+    def _count(self, corpus: Corpus, run: Map | None) -> Counts:
+        roles = self._roles(corpus.tags.names, corpus.scheme is not None)
+        if run is None:
+            return Counts.of(corpus.sentences, corpus.tags, roles, self.order, self._own_words)
+        parts = batches(corpus.sentences.offsets, SHARD_TOKENS)
+        shards = [(corpus.sentences.take(rows), corpus.tags.take(rows)) for rows in parts]
+        counts = total(run(partial(_count_shard, roles, self.order), shards))
+        return counts.with_own_words(counts.commonest(self._own_words))
 
     def _check_settings(self) -> None:
         if self.smoothing not in ("interpolated", "add-k"):
@@ -89,3 +121,7 @@ class HMM(Tagger):
         trigrams = tally("trigrams", role_or_edge, role, role_or_edge)
         require(0 <= stored.header["k"] <= 1e9, "settings")
         return Scorer(Counts(roles, words, emissions, steps, trigrams), stored.header["k"])
+
+
+def _count_shard(roles: Roles, order: int, shard: tuple[Sentences, Tags]) -> Counts:
+    return Counts.of(*shard, roles, order)

@@ -18,6 +18,7 @@ from tagger.models.spelling import EXACT, spell
 from tagger.runtime.jit import inline, kernel
 
 _READY_CELLS = 1 << 24
+_LEAST_ODDS = 3e-4  # against a word's likeliest tag, for another to be a candidate
 
 
 class Rows(NamedTuple):
@@ -59,7 +60,6 @@ class Scorer:
         )
         self._width = int(plain.sum())
         self._vocabulary = np.count_nonzero(self._evidence.totals[: len(counts.words)])
-        self._tokens = float(counts.emissions.counts.sum())
         self.batch_tokens = max(256, min(1 << 14, (1 << 21) // self._width))
         commonest = np.argsort(-self._evidence.totals[: len(counts.words)], kind="stable")
         words = counts.words.take(commonest[: _READY_CELLS // self._width if ready else 0])
@@ -82,7 +82,7 @@ class Scorer:
 
     def _rows(self, words: Strings, pruned: int) -> Rows:
         rows, work = Rows.empty(len(words), len(words) * self._width), np.empty((5, len(self._priors.totals)))
-        keys, sizes = spell(words, by_shape=True), (self.k, self._vocabulary, self._tokens)
+        keys, sizes = spell(words, by_shape=True), (self.k, self._vocabulary)
         _score_words(self._evidence, self._priors, self._layout, sizes, keys, pruned, work, rows)
         return rows
 
@@ -92,14 +92,14 @@ def _score_words(
     evidence: Evidence,
     priors: Priors,
     layout: Layout,
-    sizes: tuple[float, int, float],
+    sizes: tuple[float, int],
     keys: Array,
     pruned: int,
     work: Array,
     rows: Rows,
 ) -> None:
     """The first `pruned` words get only their likely tags as candidates."""
-    (k, vocabulary, tokens), emission, by_label = sizes, work[3], work[4]
+    (k, vocabulary), emission, by_label = sizes, work[3], work[4]
     rows.bounds[0] = 0
     for i in range(len(keys)):
         word = find(evidence.table, keys[i, EXACT])
@@ -117,7 +117,7 @@ def _score_words(
                 by_label[layout.role_labels[role]] += emission[role]
                 top = max(top, by_label[layout.role_labels[role]])
                 emission[role] *= max(count, 1.0) / (priors.totals[role] + 1)
-            floor = top * priors.p[10] if i < pruned else 0.0
+            floor = top * _LEAST_ODDS if i < pruned else 0.0
             if layout.always >= 0:
                 by_label[layout.always] = 1.0
         rows.bounds[i + 1] = _write_row(layout, word, emission, by_label, floor, rows, rows.bounds[i])

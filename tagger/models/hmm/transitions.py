@@ -8,7 +8,7 @@ from tagger.data.arrays import Array
 from tagger.lattice import Graph
 from tagger.models.hmm.counts import ANY_WORD, Counts
 
-P = dict(role=1.0, mid=4.0, state=4.0, tri=4.0, least=2)
+_ROLE_STRENGTH, _STATE_STRENGTH, _TRIGRAM_STRENGTH = 15.0, 4.0, 4.0
 _MOST_STATES_ADDED = 1500
 
 
@@ -36,12 +36,12 @@ def interpolated(counts: Counts) -> tuple[States, Graph]:
     states, sources, targets = _states_of_steps(counts)
     roles = np.append(states.roles, size)
     by_role = _table(roles[sources], roles[targets], weights, valid.shape)
-    by_role = _back_off(by_role, _normalised((by_role.sum(axis=0) + 1) * valid), P["role"])
+    by_role = _back_off(by_role, _normalised((by_role.sum(axis=0) + 1) * valid), _ROLE_STRENGTH)
     entered = np.bincount(targets, weights, len(roles)) + 0.5
     share = entered / np.bincount(roles, entered)[roles]
     from_role = _table(roles[sources], targets, weights, (size + 1, len(roles)))
-    from_role = _back_off(from_role, by_role[:, roles] * share, P["mid"]).astype(np.float32)
-    steps = _back_off(_table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], P["state"])
+    from_role = _back_off(from_role, by_role[:, roles] * share, _ROLE_STRENGTH).astype(np.float32)
+    steps = _back_off(_table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], _STATE_STRENGTH)
     steps /= share.astype(np.float32)
     if len(counts.trigrams.counts):
         states, steps = _second_order(counts, states, steps, by_role, share)
@@ -54,7 +54,7 @@ def _states_of_steps(counts: Counts) -> tuple[States, Array, Array]:
     leaving, entering = word * size + role, next_word * size + next_role
     own, numbers = np.unique(entering[next_word != ANY_WORD], return_inverse=True)
     often = np.bincount(numbers, counts.steps.counts[next_word != ANY_WORD])
-    own = np.sort(own[_leaders(often, P["least"])])
+    own = np.sort(own[_leaders(often)])
 
     def state(word: Array, role: Array, pair: Array) -> Array:
         plain = np.where(role == size, size + len(own), role)
@@ -70,8 +70,8 @@ def _second_order(counts: Counts, states: States, steps: Array, by_role: Array, 
     often = _table(second, first, counts.trigrams.counts, (size, size + 1)).ravel()
     split = np.zeros((size, size + 2), bool)  # the last column is the state for all other roles before
     split[:, -1] = True
-    split[np.divmod(_leaders(often, 2), size + 1)] = True
-    role, before = np.nonzero(split)
+    split[np.divmod(_leaders(often), size + 1)] = True
+    role = np.nonzero(split)[0]
     state_after = np.where(split, np.cumsum(split).reshape(split.shape), np.cumsum(split.sum(axis=1))[:, None]) - 1
 
     origins = np.append(role, np.arange(size, len(steps)))  # each new state's first-order state
@@ -82,16 +82,16 @@ def _second_order(counts: Counts, states: States, steps: Array, by_role: Array, 
     trigrams = _table(
         state_after[second, first], third, counts.trigrams.counts * split[second, first], (plain, size + 1)
     )
-    odds = _back_off(trigrams, by_role[role], P["tri"]) / np.maximum(by_role[role], 1e-30)
+    odds = _back_off(trigrams, by_role[role], _TRIGRAM_STRENGTH) / np.maximum(by_role[role], 1e-30)
     steps[:plain] *= odds[:, roles]
     steps[:plain] /= steps[:plain] @ share[origins][:, None]
     return States(roles[:-1], states.words[origins[:-1]]), steps
 
 
-def _leaders(counts: Array, least: float) -> Array:
+def _leaders(counts: Array) -> Array:
     """The commonest candidates for a state: the table of steps grows with the square of their number."""
     floor = np.sort(counts)[-_MOST_STATES_ADDED - 1] if len(counts) > _MOST_STATES_ADDED else 0
-    return np.flatnonzero((counts >= least) & (counts > floor))
+    return np.flatnonzero((counts >= 2) & (counts > floor))
 
 
 def _table(rows: Array, columns: Array, weights: Array, shape: tuple[int, ...]) -> Array:

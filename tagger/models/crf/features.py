@@ -1,0 +1,129 @@
+"""From words and tokens to the rows of weights that score them.
+
+Features are found on a *track*: the sentences' tokens in one row, with REACH places of edge around each sentence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, offsets_of, row_of
+from tagger.data.keys import KeyTable, distinct, find, join
+from tagger.models.crf.templates import REACH, Templates
+from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import LANES, load, splat, store
+
+WINDOW = 2 * REACH + 1
+"""The most shifts that a template can have. The first so many rows of weights stay zero, for what is no feature."""
+
+
+class Index(NamedTuple):
+    """The features that have weights. Each has a row for each shift of its template, from its first row on."""
+
+    table: KeyTable
+    first_rows: Array
+
+    @staticmethod
+    def of(keys: Array, sizes: Array, templates: Templates) -> tuple["Index", int]:
+        """From the features' keys, in order of template, and how many each template has. Also gives the row count."""
+        rows = offsets_of(np.repeat([len(t.shifts) for t in templates.words + templates.grams], sizes)) + WINDOW
+        return Index(KeyTable.of(keys), rows[:-1].astype(np.int32)), int(rows[-1])
+
+
+class Layout(NamedTuple):
+    """The templates as arrays. A slot is (template, rank among its shifts, shift)."""
+
+    word_templates: int
+    columns: Array
+    """A row for each template, words first, filled up with -1."""
+    word_slots: Array
+    gram_slots: Array
+
+    @staticmethod
+    def of(templates: Templates) -> "Layout":
+        word_slots, gram_slots = (
+            np.array([(i, *slot) for i, t in enumerate(kind) for slot in enumerate(t.shifts)]).reshape(-1, 3)
+            for kind in (templates.words, templates.grams)
+        )
+        columns = [[*t.columns, *[-1] * (WINDOW - len(t.columns))] for t in templates.words + templates.grams]
+        return Layout(len(templates.words), np.array(columns), word_slots, gram_slots)
+
+
+def track_length(offsets: Array) -> int:
+    return int(offsets[-1]) + REACH * len(offsets)
+
+
+def places_of(offsets: Array) -> Array:
+    """Each token's place on the track."""
+    return np.arange(offsets[-1]) + REACH * (row_of(offsets) + 1)
+
+
+@inline
+def place_of(token: int, sentence: int) -> int:
+    return token + REACH * (sentence + 1)
+
+
+@kernel
+def lay_track(numbers: Array, offsets: Array, edge: int, track: Array) -> None:
+    for place in range(len(track)):
+        track[place] = edge
+    for i in range(len(offsets) - 1):
+        for token in range(offsets[i], offsets[i + 1]):
+            track[place_of(token, i)] = numbers[token]
+
+
+@inline
+def _feature_key(layout: Layout, template: int, values: Array, at: int) -> int:
+    """The key of a template at a row of `values`, which has one for each word, or else each place. 0 is no feature."""
+    key, stride = template + 1, template >= layout.word_templates
+    for i in range(WINDOW):
+        column, row = layout.columns[template, i], at + i * stride
+        if column < 0:
+            break
+        if row >= len(values) or not values[row, column]:
+            return 0
+        key = join(key, values[row, column])
+    return key
+
+
+@kernel
+def find_rows(index: Index, layout: Layout, first_template: int, values: Array, rows: Array) -> None:
+    """Fill `rows`, which is (words, word templates) or (places, gram templates), with each feature's first row."""
+    for template in range(rows.shape[1]):
+        for at in range(len(rows)):
+            key = _feature_key(layout, first_template + template, values, at)
+            number = find(index.table, key) if key else -1
+            rows[at, template] = index.first_rows[number] if number >= 0 else 0
+
+
+@kernel
+def _all_keys(layout: Layout, template: int, values: Array, keys: Array) -> None:
+    for at in range(len(keys)):
+        keys[at] = _feature_key(layout, template, values, at)
+
+
+def choose(templates: Templates, spelling: Array, track: Array, columns: Array, most_rows: int) -> tuple[Array, Array]:
+    """The keys of the features that occur, and how many each template has. The rarest go if there are too many."""
+    layout, frequencies, found = Layout.of(templates), np.bincount(track, minlength=len(spelling)), []
+    for template in range(len(templates.words) + len(templates.grams)):
+        of_words = template < len(templates.words)
+        keys = np.empty(len(spelling) if of_words else len(track), np.int64)
+        _all_keys(layout, template, spelling if of_words else columns, keys)
+        numbers, firsts = distinct(keys)
+        counts = np.bincount(numbers, frequencies if of_words else None)
+        kept = keys[firsts] != 0
+        found.append((keys[firsts[kept]], counts[kept]))
+    widths, least = [len(template.shifts) for template in templates.words + templates.grams], 1
+    while np.dot(sizes := np.array([(counts >= least).sum() for _, counts in found]), widths) > most_rows:
+        least += 1 + least // 4
+    return np.concatenate([keys[counts >= least] for keys, counts in found]), sizes
+
+
+@inline
+def add_rows(weights: Array, rows: Array, count: int, size: int, out: Array, at: int) -> None:
+    """Add up some rows of the flat `weights`, each `size` long, into `out` from `at` on, overwriting a little more."""
+    for lane in range(0, size, LANES):
+        total = splat(0.0, weights)
+        for i in range(np.uint64(count)):
+            total += load(weights, rows[i] * size + lane)
+        store(out, at + lane, total)

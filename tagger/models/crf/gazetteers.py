@@ -1,0 +1,130 @@
+"""Lists of names as features: each token is marked by its place in the longest name that covers it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, ranges
+from tagger.data.keys import KeyTable, distinct, find, join
+from tagger.data.spans import Spans
+from tagger.models.crf.features import places_of
+from tagger.models.crf.templates import GRAM_LOWER, GRAM_SHAPE
+from tagger.models.spelling import LOWER, spell
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import read_text
+from tagger.runtime.jit import kernel
+from tagger.text import Tokenisation, split_text
+
+_FOLDS = 8
+_UNCOUNTED = np.zeros(0, np.int32)
+
+
+class Gazetteer(NamedTuple):
+    beginnings: KeyTable
+    """The key of every run of tokens that begins a name, whatever its case."""
+    classes: Array
+    """int32: for each of them, 0 unless it is a whole name, and else a number for the sort of name."""
+
+    @staticmethod
+    def of(lower_keys: Array, offsets: Array) -> tuple["Gazetteer", Array]:
+        """From the keys of the names' tokens. Also gives each name's place among the beginnings."""
+        keys = lower_keys.copy()
+        _chain(keys, offsets)
+        numbers, firsts = distinct(keys)
+        classes, names = np.zeros(len(firsts), np.int32), numbers[offsets[1:] - 1]
+        classes[names] = 1
+        return Gazetteer(KeyTable.of(keys[firsts]), classes), names
+
+    def mark(self, columns: Array, column: int, matches: Array = _UNCOUNTED) -> None:
+        """Fill a column of a track's gram columns. `matches` counts how often each beginning occurs."""
+        _mark(self, columns, column, matches)
+
+
+def remembered(spans: Spans, offsets: Array, columns: Array) -> Gazetteer:
+    """The training entities as a gazetteer, classed by type and by how reliably the name is an entity.
+
+    The training text itself is marked, in the last column, one part at a time by the entities of the other parts.
+    So the model learns how far the list can be trusted on new text.
+    """
+    places = places_of(offsets)
+    tokens, name_offsets = ranges(spans.starts, spans.ends)
+    gazetteer, names = Gazetteer.of(columns[places[tokens], GRAM_LOWER], name_offsets)
+    cuts = np.append(places[offsets[:-1][np.diff(offsets) > 0]], len(columns))
+    cuts = cuts[np.linspace(0, len(cuts) - 1, _FOLDS + 1).astype(int)]
+    matches, column = np.zeros((_FOLDS, len(gazetteer.classes)), np.int32), columns.shape[1] - 1
+    columns[:, column] = 0
+    for fold in range(_FOLDS):
+        gazetteer.mark(columns[cuts[fold] : cuts[fold + 1]], column, matches[fold])
+    folds = np.searchsorted(cuts, places[spans.starts], "right") - 1
+
+    def classed(entities: Array, occurrences: Array) -> Gazetteer:
+        pairs, counts = np.unique(
+            names[entities].astype(np.int64) * len(spans.types) + spans.kinds[entities], return_counts=True
+        )
+        name, kind = np.divmod(pairs[np.argsort(counts, kind="stable")], len(spans.types))
+        kinds = np.zeros(len(occurrences), np.int32)
+        kinds[name] = kind  # the commonest comes last
+        share = np.bincount(names[entities], minlength=len(occurrences)) / np.maximum(occurrences, 1)
+        return gazetteer._replace(classes=np.where(share > 0.1, 1 + 2 * kinds + (share > 0.5), 0).astype(np.int32))
+
+    for fold in range(_FOLDS):
+        classed(folds != fold, matches.sum(axis=0) - matches[fold]).mark(columns[cuts[fold] : cuts[fold + 1]], column)
+    return classed(folds >= 0, matches.sum(axis=0))
+
+
+def named(setting: Any) -> dict[str, Any]:
+    """The `gazetteers` setting as {name: a file or the names in it}."""
+    if isinstance(setting, Mapping):
+        return {str(name): source for name, source in setting.items()}
+    sources = [setting] if _is_path(setting) else setting or []
+    return {
+        f"{i} {PurePath(source).name}" if _is_path(source) else str(i): source for i, source in enumerate(sources, 1)
+    }
+
+
+def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Gazetteer:
+    """From a file with a name on each line, or from the names themselves."""
+    names: Iterable[str] = read_text(source, encoding).splitlines() if _is_path(source) else source
+    sentences = split_text("\n".join(" ".join(name.split()) for name in names), tokenisation, "sentences").sentences
+    if not len(sentences):
+        raise InputError("this gazetteer holds no names", source if _is_path(source) else None)
+    return Gazetteer.of(spell(sentences.tokens)[:, LOWER], sentences.offsets)[0]
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+@kernel
+def _chain(keys: Array, offsets: Array) -> None:
+    for i in range(len(offsets) - 1):
+        key = 0
+        for token in range(offsets[i], offsets[i + 1]):
+            key = keys[token] = join(key, keys[token])
+
+
+@kernel
+def _mark(gazetteer: Gazetteer, columns: Array, column: int, matches: Array) -> None:
+    """A mark also holds the token's shape, so that training can tell "Bill" from "bill"."""
+    covered = 0
+    for start in range(len(columns)):
+        if start < covered and not len(matches):
+            continue
+        key, end, sort = 0, start, 0
+        for token in range(start, len(columns)):  # no name runs on over the edge of a sentence
+            key = join(key, columns[token, GRAM_LOWER])
+            number = find(gazetteer.beginnings, key)
+            if number < 0:
+                break
+            if len(matches):
+                matches[number] += 1
+            if gazetteer.classes[number]:
+                end, sort = token + 1, gazetteer.classes[number]
+        columns[start, column], covered = 0, end
+        for token in range(start, end):
+            columns[token, column] = join(
+                4 * sort + 2 * (token == start) + (token == end - 1), columns[token, GRAM_SHAPE]
+            )

@@ -1,0 +1,124 @@
+"""The CRF tagger."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import Array
+from tagger.data.strings import Strings
+from tagger.models.calibration import Calibration, held_out
+from tagger.models.checking import calibrated, check
+from tagger.models.crf import stored as stored_form
+from tagger.models.crf.gazetteers import named, read_gazetteer
+from tagger.models.crf.scorer import Scorer
+from tagger.models.crf.training import Training
+from tagger.models.roles import Detail, Roles
+from tagger.models.storage import Stored
+from tagger.models.tagger import Tagger
+from tagger.models.vectors.sources import read_vectors
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import PathLike
+from tagger.runtime.notices import log, progress
+
+MOST_STATES = 512
+_MOST_EPOCHS, _PATIENCE = 40, 5
+X = dict(epochs=10, cal=0.5, power=2)
+
+
+@dataclass(eq=False, kw_only=True)
+class CRF(Tagger):
+    """A linear-chain conditional random field with built-in features."""
+
+    epochs: int | None = None
+    """By default 10 or, with `dev`, until its score stops rising."""
+    gazetteers: Any = None
+    """Lists of names, each a file with a name on each line or a list of str: in a list, or a dict that names them."""
+    vectors: PathLike | None = None
+    """A word2vec or fastText text file, or a Hugging Face encoder's name or folder."""
+    random_state: int = 0
+
+    kind: ClassVar[str] = "crf"
+
+    def fit(self, sentences: Any, tags: Any = None, *, dev: Any = None) -> Self:
+        """Train on a corpus, or on sentences and their tags. A tag of None is summed over.
+
+        `dev` decides when to stop, balances precision against recall, and calibrates the confidences.
+        """
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError("training takes at least 1 epoch")
+        corpus, dev, tokenisation = self._corpora(sentences, tags, dev)
+        labels, spans = corpus.tags.names, corpus.scheme is not None
+        if (states := 2 * len(labels) - 1 if spans else len(labels)) > MOST_STATES:
+            cause = f"{len(labels):,} tags would take {states:,} states, and a CRF can have {MOST_STATES}"
+            raise InputError(f"{cause}; use the HMM (--model hmm), which suits large tag sets")
+        gazetteers = [read_gazetteer(source, tokenisation) for source in named(self.gazetteers).values()]
+        vectors = read_vectors(self.vectors) if self.vectors else None
+        characters = tokenisation.kind.startswith("characters")
+        training = Training(corpus, Roles(labels, spans, Detail.ENDS), characters, gazetteers, vectors)
+        if training.vectors:
+            log.info("%.0f%% of the training words have a vector.", 100 * training.vectors.coverage)
+        scorer, calibration = self._train_to_dev(training, corpus, dev) if dev else self._train(training, corpus)
+        return self._finish(corpus, scorer, training.words, tokenisation, calibration)
+
+    def _train(self, training: Training, corpus: Corpus) -> tuple[Scorer, Calibration]:
+        """The sentences set aside for calibration join in half way, and at first count double to catch up."""
+        random, epochs, calibration = (
+            np.random.default_rng(self.random_state),
+            self.epochs or X["epochs"],
+            Calibration(),
+        )
+        everything, half = np.arange(len(corpus)), int(epochs * X["cal"])
+        aside = held_out(corpus.sentences.offsets) if self.calibrate and half else everything[:0]
+        with progress("Training", epochs) as advance:
+            for epoch in range(epochs):
+                if epoch == half and self.calibrate:
+                    draft = training.draft(training.average)
+                    calibration = calibrated(draft, training.roles.labels, training.roles.spans, corpus.take(aside))
+                sentences = (
+                    np.delete(everything, aside)
+                    if epoch < half
+                    else np.append(everything, aside[: len(aside) * (epoch == half)])
+                )
+                training.epoch(sentences, random, share=(epoch + 1) ** X["power"] if epoch + 2 >= half else 0)
+                advance(1)
+        return training.finished(training.average), calibration
+
+    def _train_to_dev(self, training: Training, corpus: Corpus, dev: Corpus) -> tuple[Scorer, Calibration]:
+        random, labels, spans = np.random.default_rng(self.random_state), training.roles.labels, training.roles.spans
+
+        def score(parts: list[Array]) -> float:
+            return check(training.draft(parts), labels, spans, dev).score
+
+        best, best_score, best_epoch = training.average, -1.0, 0
+        with progress("Training", self.epochs) as advance:
+            for epoch in range(1, (self.epochs or _MOST_EPOCHS) + 1):
+                loss = training.epoch(np.arange(len(corpus)), random, share=epoch**2)
+                reached = score(training.average)
+                log.info("Epoch %d: loss %.0f, dev %s %.2f", epoch, loss, "F1" if spans else "accuracy", 100 * reached)
+                if reached >= best_score:
+                    best_epoch = epoch if reached > best_score or not reached else best_epoch
+                    best, best_score = [part.copy() for part in training.average], reached
+                if epoch - best_epoch >= _PATIENCE and not self.epochs:
+                    break
+                advance(1)
+        if spans:  # A handicap on O trades precision for recall. A gain within noise is not taken.
+            is_outside = np.arange(len(best[1])) == 0
+            tried = [[best[0], best[1] - handicap * is_outside, *best[2:]] for handicap in (-0.5, 0.5, 1, 1.5, 2, 3)]
+            gains = [score(parts) - best_score for parts in tried]
+            best = tried[np.argmax(gains)] if max(gains) > 0.005 else best
+        scorer = training.finished(best)
+        return scorer, calibrated(scorer, labels, spans, dev) if self.calibrate else Calibration()
+
+    def _stored_settings(self) -> dict[str, Any]:
+        """Only the names of what was read: the file holds all that tagging needs of it."""
+        vectors = self.vectors and (Path(self.vectors).name if Path(self.vectors).exists() else str(self.vectors))
+        return super()._stored_settings() | {"gazetteers": list(named(self.gazetteers)) or None, "vectors": vectors}
+
+    def _store_scorer(self, stored: Stored) -> None:
+        stored_form.store(cast(Scorer, self.trained.scorer), stored)
+
+    def _restore_scorer(self, stored: Stored, labels: list[str], spans: bool, words: Strings) -> Scorer:
+        return stored_form.restore(stored, Roles(labels, spans, Detail.ENDS), words)

@@ -1,0 +1,179 @@
+"""From sentences to a lattice, by a CRF's weights."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.sentences import Sentences
+from tagger.data.strings import Strings
+from tagger.lattice import Graph, Lattice
+from tagger.models.crf.features import (
+    WINDOW,
+    Index,
+    Layout,
+    add_rows,
+    find_rows,
+    lay_track,
+    place_of,
+    track_length,
+)
+from tagger.models.crf.gazetteers import Gazetteer
+from tagger.models.crf.templates import GRAM_COLUMNS, GRAM_LOWER, GRAM_SHAPE, REACH, Templates
+from tagger.models.crf.usage import EDGE, Usage
+from tagger.models.lexicon import Lexicon
+from tagger.models.roles import Roles
+from tagger.models.spelling import LOWER, SHAPE
+from tagger.models.vectors.pieces import Pieces
+from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import LANES, load, store
+
+_READY_SCORES = 1 << 23
+
+
+@dataclass
+class Features:
+    """Which features a CRF has."""
+
+    templates: Templates
+    usage: Usage
+    gazetteers: list[Gazetteer]
+    keys: Array
+    sizes: Array
+    """How many of `keys` each template has."""
+
+    def __post_init__(self) -> None:
+        self.layout = Layout.of(self.templates)
+        self.index, self.row_count = Index.of(self.keys, self.sizes, self.templates)
+
+    def word_rows(self, spelling: Array) -> Array:
+        rows = np.empty((len(spelling), len(self.templates.words)), np.int32)
+        find_rows(self.index, self.layout, 0, spelling, rows)
+        return rows
+
+    def gram_rows(self, columns: Array) -> Array:
+        rows = np.empty((len(columns), len(self.templates.grams)), np.int32)
+        find_rows(self.index, self.layout, len(self.templates.words), columns, rows)
+        return rows
+
+
+class Weights(NamedTuple):
+    features: Array
+    """float32 (rows, roles), flat, with LANES of room at the end."""
+    steps: Array
+    """(roles + 1, roles + 1), where the last is the edge of a sentence."""
+
+    @staticmethod
+    def of(rows: Array, steps: Array) -> "Weights":
+        features = np.zeros(rows.size + LANES, np.float32)
+        features[:-LANES] = rows.reshape(-1)
+        return Weights(features, steps)
+
+
+def graph_of(steps: Array, valid: Array, roles: Roles) -> Graph:
+    scores = np.where(valid, steps, -np.inf).astype(np.float32)
+    return Graph(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], roles.label_of)
+
+
+def gram_columns(track: Array, ready: Array, fresh: Array, gazetteers: list[Gazetteer], spare: int = 0) -> Array:
+    """(places, columns), from the spellings of the words on a track. Fresh words are numbered -1, -2, ..."""
+    columns = np.empty((len(track), GRAM_COLUMNS + len(gazetteers) + spare), np.int64)
+    _fill_columns(track, ready, fresh, columns)
+    for i, gazetteer in enumerate(gazetteers):
+        gazetteer.mark(columns, GRAM_COLUMNS + i)
+    return columns
+
+
+class Scorer:
+    def __init__(
+        self, roles: Roles, features: Features, weights: Weights, pieces: Pieces | None, words: Strings
+    ) -> None:
+        """`words`, commonest first, have their features folded now, as far as memory allows."""
+        self.roles, self.features, self.weights, self.pieces = roles, features, weights, pieces
+        self.graph = graph_of(weights.steps, roles.valid_steps(), roles)
+        self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(roles)))
+        words = words.take(slice(_READY_SCORES // (WINDOW * len(roles))))
+        self._lexicon, self._spelling = Lexicon(words), np.vstack([features.usage.describe(words), EDGE])
+        self._folded = self._fold(words, self._spelling)
+        self._states = np.tile(np.arange(len(roles), dtype=np.uint16), 2 * self.batch_tokens)
+
+    def lattice(self, sentences: Sentences, opened: Array | None = None) -> Lattice:
+        numbers, fresh = self._lexicon.look_up(sentences.tokens)
+        spelling, track = self.features.usage.describe(fresh), np.empty(track_length(sentences.offsets), np.int32)
+        lay_track(numbers, sentences.offsets, len(self._spelling) - 1, track)
+        rows = self.features.gram_rows(gram_columns(track, self._spelling, spelling, self.features.gazetteers))
+        size, slots = self.graph.size, self.features.layout.gram_slots
+        cells, scores = len(numbers) * size, np.empty(len(numbers) * size + LANES, np.float32)
+        _score(
+            sentences.offsets,
+            track,
+            self._folded,
+            self._fold(fresh, spelling),
+            self.weights.features,
+            rows,
+            slots,
+            size,
+            scores,
+        )
+        if cells > len(self._states):
+            return Lattice.dense(scores[:cells].reshape(-1, size), sentences.offsets)
+        return Lattice(sentences.offsets, np.arange(0, cells + 1, size), self._states[:cells], scores[:cells])
+
+    def _fold(self, words: Strings, spelling: Array) -> Array:
+        """(words, WINDOW, roles), flat: all that each word adds to the scores of the tokens around it."""
+        size, slots = self.graph.size, self.features.layout.word_slots
+        folded, rows = np.empty(len(spelling) * WINDOW * size + LANES, np.float32), np.empty(len(slots), np.int64)
+        _fold(self.weights.features, self.features.word_rows(spelling), slots, size, rows, folded)
+        if self.pieces and len(words):
+            self.pieces.add_scores(words, spelling, folded, (REACH - 1) * size, WINDOW * size)
+        return folded
+
+
+@kernel
+def _fill_columns(track: Array, ready: Array, fresh: Array, columns: Array) -> None:
+    for place in range(len(track)):
+        spelling = ready[track[place]] if track[place] >= 0 else fresh[~track[place]]
+        columns[place, GRAM_LOWER], columns[place, GRAM_SHAPE] = spelling[LOWER], spelling[SHAPE]
+
+
+@kernel
+def _fold(weights: Array, word_rows: Array, slots: Array, size: int, rows: Array, folded: Array) -> None:
+    for word in range(len(word_rows)):
+        for at in range(WINDOW):
+            count = 0
+            for slot in range(len(slots)):
+                rows[count] = word_rows[word, slots[slot, 0]] + slots[slot, 1]
+                count += slots[slot, 2] == at - REACH
+            add_rows(weights, rows, count, size, folded, (word * WINDOW + at) * size)
+
+
+@kernel
+def _score(
+    offsets: Array,
+    track: Array,
+    ready: Array,
+    fresh: Array,
+    weights: Array,
+    gram_rows: Array,
+    slots: Array,
+    size: int,
+    scores: Array,
+) -> None:
+    for i in range(len(offsets) - 1):
+        for token in range(offsets[i], offsets[i + 1]):
+            place = place_of(token, i)
+            for lane in range(0, size, LANES):
+                total = _folded(ready, fresh, track[place + REACH], lane, size)
+                for at in range(1, WINDOW):
+                    total += _folded(ready, fresh, track[place + REACH - at], at * size + lane, size)
+                for slot in range(len(slots)):
+                    total += load(
+                        weights, (gram_rows[place - slots[slot, 2], slots[slot, 0]] + slots[slot, 1]) * size + lane
+                    )
+                store(scores, token * size + lane, total)
+
+
+@inline
+def _folded(ready: Array, fresh: Array, word: int, at: int, size: int) -> Array:
+    return load(ready if word >= 0 else fresh, max(word, ~word) * WINDOW * size + at)

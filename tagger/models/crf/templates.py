@@ -1,0 +1,37 @@
+"""The built-in features. They suit any language, and a model keeps its own copy of this list."""
+
+from typing import NamedTuple
+
+from tagger.models.crf.usage import FREQUENCY, OTHER_CASE
+from tagger.models.spelling import CASE, ENDING, EXACT, LENGTH, LOWER, PREFIXES, SHAPE, SUFFIXES
+
+REACH = 2
+"""How far a feature can be from the token that it scores."""
+
+GRAM_LOWER, GRAM_SHAPE, GRAM_COLUMNS = 0, 1, 2
+"""The columns that n-grams are made of. One for each gazetteer follows."""
+
+
+class Template(NamedTuple):
+    columns: list[int]
+    shifts: list[int]
+    """A feature has a row of weights for each shift, which scores the token that far on from where it starts."""
+
+
+class Templates(NamedTuple):
+    words: list[Template]
+    """Each joins some keys of one word."""
+    grams: list[Template]
+    """Each joins one key of a token, one of the next, and so on."""
+
+
+def built_in(characters: bool, gazetteers: int) -> Templates:
+    own, near, wide = [0], [-1, 0, 1], [-2, -1, 0, 1, 2]
+    words = [Template([LOWER], wide), Template([SHAPE], wide), Template([ENDING], near)]
+    grams = [Template([GRAM_LOWER] * 2, [-1, 0, 1, 2]), Template([GRAM_SHAPE] * 3, [1])]
+    if not characters:
+        words += [Template([column], own) for column in (EXACT, *PREFIXES)]
+        words += [Template([column], near if column == SUFFIXES[2] else own) for column in SUFFIXES]
+        words += [Template([CASE, column], own) for column in (LENGTH, OTHER_CASE, SUFFIXES[1])]
+        words += [Template([CASE, FREQUENCY], near)]
+    return Templates(words, grams + [Template([GRAM_COLUMNS + i], near) for i in range(gazetteers)])

@@ -1,0 +1,55 @@
+"""How the training text uses each word: how often, and whether also in the other case.
+
+Rarity tells the model when to trust spelling over the word itself, and "Bill" beside a common "bill" is less surely a
+name than "Okafor" is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.keys import KeyTable, distinct, find
+from tagger.data.strings import Strings
+from tagger.models.spelling import CASE, KEYS, LOWER, LOWER_CASE, TITLE_CASE, spell
+from tagger.runtime.jit import kernel
+
+FREQUENCY, OTHER_CASE, COLUMNS = KEYS, KEYS + 1, KEYS + 2
+EDGE = np.full((1, COLUMNS), -1, np.int64)
+"""The description of what lies beyond a sentence."""
+
+
+class Usage(NamedTuple):
+    table: KeyTable
+    """The words in lower case."""
+    grades: Array
+    """uint8 (words, 3): coarse counts of each in all, in lower case, and with a capital in mid-sentence."""
+
+    @staticmethod
+    def of(words: Strings, numbers: Array, offsets: Array) -> "Usage":
+        """From the distinct words, and each token's number among them."""
+        keys, counts = spell(words), np.bincount(numbers, minlength=len(words))
+        inner = counts - np.bincount(numbers[offsets[:-1][np.diff(offsets) > 0]], minlength=len(words))
+        groups, firsts = distinct(keys[:, LOWER].copy())
+        grades = [
+            np.digitize(np.bincount(groups, counts), [3, 20]),
+            np.digitize(np.bincount(groups, counts * (keys[:, CASE] == LOWER_CASE)), [1, 3]),
+            np.digitize(np.bincount(groups, inner * (keys[:, CASE] >= TITLE_CASE)), [1, 3]),
+        ]
+        return Usage(KeyTable.of(keys[firsts, LOWER]), np.stack(grades, axis=1).astype(np.uint8))
+
+    def describe(self, words: Strings) -> Array:
+        """(words, COLUMNS): the keys of spelling, then those of usage."""
+        keys = spell(words, columns=COLUMNS)
+        _describe(self, keys)
+        return keys
+
+
+@kernel
+def _describe(usage: Usage, keys: Array) -> None:
+    for i in range(len(keys)):
+        word = find(usage.table, keys[i, LOWER])
+        keys[i, FREQUENCY] = keys[i, OTHER_CASE] = 1
+        if word >= 0:
+            keys[i, FREQUENCY] += usage.grades[word, 0]
+            keys[i, OTHER_CASE] += usage.grades[word, 2 if keys[i, CASE] == LOWER_CASE else 1]

@@ -1,0 +1,105 @@
+"""Semi-supervised training: expected counts from unlabelled text are added to the labelled counts."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import batches
+from tagger.data.sentences import Sentences
+from tagger.data.strings import Strings
+from tagger.lattice import Posterior
+from tagger.models.calibration import held_out
+from tagger.models.checking import check
+from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, number_words, total
+from tagger.models.hmm.scorer import Scorer
+from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log, progress
+
+Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+SHARD_TOKENS = 1 << 17
+_ITERATIONS, _PATIENCE = 8, 2
+_LEAST_POSTERIOR = 0.01  # less is not counted, which keeps the counts sparse
+X = dict(weight=0.1, ratio=None, steps=1.0, share=0.25)
+
+
+@dataclass
+class BaumWelch:
+    text: Sentences
+    k: float | None
+    run: Map
+
+    def improve(self, labelled: Counts, corpus: Corpus, dev: Corpus | None) -> Counts:
+        """The counts of the best iteration, which may be none: plain EM often makes a good tagger worse.
+
+        Without `dev`, a trial run on part of the corpus is judged on the rest, to find how many iterations to take.
+        """
+        if not len(self.text.tokens):
+            raise InputError("the unlabelled text is empty")
+        if dev:
+            return self._best(labelled, dev)[1]
+        aside = corpus.take(held_out(corpus.sentences.offsets, X["share"], fewest=20))
+        if not aside:
+            raise InputError("learning from unlabelled text needs 20 labelled sentences, or a dev corpus, to judge by")
+        iterations, _ = self._best(labelled.without(aside.sentences, aside.tags), aside)
+        return next(islice(self._iterations(labelled), iterations, None))[0].counts
+
+    def _best(self, labelled: Counts, judge: Corpus) -> tuple[int, Counts]:
+        best, best_score, roles = (0, labelled), -1.0, labelled.roles
+        with progress("Baum-Welch", _ITERATIONS) as advance:
+            for i, (scorer, log_score) in enumerate(islice(self._iterations(labelled), _ITERATIONS + 1)):
+                score = check(scorer, roles.labels, roles.spans, judge).score
+                source = f"the unlabelled text's log score going in {log_score:,.0f}" if i else "supervised"
+                log.info("Iteration %d: %s %.2f (%s)", i, "F1" if roles.spans else "accuracy", 100 * score, source)
+                if score > best_score:
+                    best, best_score = (i, scorer.counts), score
+                elif i - best[0] >= _PATIENCE:
+                    break
+                advance(1)
+        log.info("Keeping iteration %d%s.", best[0], "" if best[0] else ": the unlabelled text did not help")
+        return best
+
+    def _iterations(self, labelled: Counts) -> Iterator[tuple[Scorer, float]]:
+        """The supervised model, and then each iteration's with the log score of the E-step that made it."""
+        shards = [self.text.take(rows) for rows in batches(self.text.offsets, SHARD_TOKENS)]
+        weight = X["ratio"] * labelled.emissions.counts.sum() / len(self.text.tokens) if X["ratio"] else X["weight"]
+        counts, log_score = labelled, 0.0
+        while True:
+            scorer = Scorer(counts, self.k, ready=False)
+            yield scorer, log_score
+            expected, log_scores = zip(*self.run(partial(expected_counts, scorer), shards), strict=True)
+            from dataclasses import replace
+
+            e = total(expected) * weight
+            e = replace(e, steps=e.steps._replace(counts=e.steps.counts * X["steps"]))
+            counts, log_score = labelled + e, sum(log_scores)
+
+
+def expected_counts(scorer: Scorer, shard: Sentences) -> tuple[Counts, float]:
+    """The E-step on one shard, and the shard's log score."""
+    known, size = scorer.counts, scorer.graph.size
+    own = known.own_words()
+    words, numbers = number_words(Strings.concat([known.words.take(own), shard.tokens]))
+    numbers, steps, emissions, log_score = numbers[len(own) :], np.zeros((size + 1, size + 1)), [], 0.0
+    for rows in batches(shard.offsets, 4 * scorer.batch_tokens):
+        lattice = scorer.lattice(shard.take(rows))
+        posterior, tokens = Posterior(lattice, scorer.graph), lattice.tokens()
+        steps[:-1, :-1] += posterior.expected_steps()
+        for edge, counts in ((lattice.offsets[:-1], steps[-1]), (lattice.offsets[1:] - 1, steps[:, -1])):
+            cells = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
+            counts += np.bincount(lattice.states[cells], posterior.cells[cells], size + 1)
+        cells = np.flatnonzero(posterior.cells >= _LEAST_POSTERIOR)
+        events = [numbers[shard.offsets[rows.start] + tokens[cells]], scorer.states.roles[lattice.states[cells]]]
+        emissions.append(Tally.of(events, posterior.cells[cells]))
+        log_score += posterior.log_scores.sum()
+    word = np.append(
+        np.where(scorer.states.words == ANY_WORD, ANY_WORD, np.searchsorted(own, scorer.states.words)), ANY_WORD
+    )
+    role, (source, target) = np.append(scorer.states.roles, len(known.roles)), np.nonzero(steps >= _LEAST_POSTERIOR)
+    stepped = Tally.of([word[source], role[source], word[target], role[target]], steps[source, target])
+    no_trigrams = Tally(known.trigrams.fields[:, :0], np.zeros(0))
+    return Counts(known.roles, words, Tally.plus(*emissions), stepped, no_trigrams), log_score

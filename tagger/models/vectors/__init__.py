@@ -1,0 +1,1 @@
+"""Pretrained word vectors: reading them, cutting words into their pieces, and learning weights for them."""

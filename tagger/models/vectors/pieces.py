@@ -1,0 +1,108 @@
+"""Words as sums over the pieces that a table of vectors knows.
+
+A word is cut by longest match, whatever algorithm made the vocabulary. That needs nothing but the vocabulary itself,
+and is the same in training as in tagging.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.characters import SYMBOL, Characters, characters, class_of, lower, read_point
+from tagger.data.keys import KeyTable, find
+from tagger.data.strings import Strings
+from tagger.models.spelling import CASE, UPPER_CASE, extend, normalised
+from tagger.runtime.jit import inline, kernel
+
+OPENING, CONTINUING = 1, 2
+"""The seeds of the keys of pieces that open a word and that continue one."""
+_LONGEST_WORD = 48  # characters; the rest of a longer word is passed over
+
+
+class Vocabulary(NamedTuple):
+    table: KeyTable
+    cased: bool
+    whole_words: bool
+
+
+class Pieces(NamedTuple):
+    vocabulary: Vocabulary
+    rows: Array
+    """float32: a row for each piece. In a trained model, its scores for the token before, its own and the next."""
+
+    def add_scores(self, words: Strings, spelling: Array, out: Array, first: int, stride: int) -> None:
+        """Add word i's sum over its pieces, divided by the root of their number, at `out[first + i * stride]`."""
+        words, work = normalised(words, spelling[: len(words)]), np.empty((3, _LONGEST_WORD), np.int64)
+        _add_scores(self, characters(), words.data, words.starts, words.ends, spelling, work, out, first, stride)
+
+
+def piece_keys(pieces: Strings, seeds: Array) -> Array:
+    keys = seeds.astype(np.int64)
+    _piece_keys(pieces.data, pieces.starts, pieces.ends, keys)
+    return keys
+
+
+@kernel
+def _piece_keys(data: Array, starts: Array, ends: Array, keys: Array) -> None:
+    for i in range(len(keys)):
+        at = starts[i]
+        while at < ends[i]:
+            point, at = read_point(data, at)
+            keys[i] = extend(keys[i], point)
+
+
+@kernel
+def _add_scores(
+    pieces: Pieces,
+    table: Characters,
+    data: Array,
+    starts: Array,
+    ends: Array,
+    spelling: Array,
+    work: Array,
+    out: Array,
+    first: int,
+    stride: int,
+) -> None:
+    vocabulary, points, keys, found = pieces.vocabulary, work[0], work[1], work[2]
+    for word in range(len(starts)):
+        length, at, count = 0, starts[word], 0
+        while at < ends[word] and length < len(points):
+            points[length], at = read_point(data, at)
+            length += 1
+        # As written, with only its first capital, in lower case: until a form is found.
+        form = 2 if not vocabulary.cased else int(spelling[word, CASE] == UPPER_CASE and not vocabulary.whole_words)
+        while form < 3 and not count:
+            for i in range(2 - form if form else length, length):
+                points[i] = lower(table, points[i])
+            count, form = _cut(vocabulary, table, points[:length], keys, found), form + 1
+        target = out[first + word * stride :]
+        for i in range(count):
+            row, weight = pieces.rows[found[i]], np.float32(1 / math.sqrt(count))
+            for j in range(len(row)):
+                target[j] += weight * row[j]
+
+
+@inline
+def _cut(vocabulary: Vocabulary, table: Characters, points: Array, keys: Array, found: Array) -> int:
+    """Fill `found` with a word's pieces and return their number. A character in no piece is passed over."""
+    start = count = 0
+    while start < len(points):
+        opens = not start or class_of(table, points[start]) == SYMBOL or class_of(table, points[start - 1]) == SYMBOL
+        piece, end = -1, start + 1
+        for turn in range(1 if vocabulary.whole_words else 2):
+            key = OPENING if opens != bool(turn) else CONTINUING
+            for i in range(start, len(points)):
+                key = keys[i] = extend(key, points[i])
+            end = len(points) + 1
+            while piece < 0 and end > (len(points) if vocabulary.whole_words else start + 1):
+                end -= 1
+                piece = find(vocabulary.table, keys[end - 1])
+            if piece >= 0:
+                found[count] = piece
+                count += 1
+                break
+        start = end
+    return count

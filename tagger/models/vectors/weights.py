@@ -1,0 +1,61 @@
+"""The CRF's weights for the vectors of the previous, own and next word."""
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.keys import distinct
+from tagger.data.strings import Strings
+from tagger.models.vectors.pieces import Pieces
+from tagger.runtime.jit import kernel
+
+X = dict(dim=256, rate=0.05, white=0.0, sample=4000, start=1e-3)
+
+
+class VectorWeights:
+    """They move once a batch, by matrix products over the batch's distinct words."""
+
+    def __init__(self, source: Pieces, words: Strings, spelling: Array, roles: int) -> None:
+        """`spelling` describes `words`, and has one more row, for the edge of a sentence. `source` is used up."""
+        self._source, table = source, source.rows
+        table -= table.mean(axis=0)
+        table /= np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-12)[:, None]
+        vectors = np.zeros((len(spelling), table.shape[1]), np.float32)
+        source.add_scores(words, spelling, vectors.reshape(-1), 0, table.shape[1])
+        self.coverage = float(vectors[:-1].any(axis=1).mean())
+        sample = vectors[:: 1 + len(vectors) // X["sample"]]
+        variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+        variances, axes = np.maximum(variances[-X["dim"] :], 1e-3 * variances[-1] + 1e-12), axes[:, -X["dim"] :]
+        scales = variances ** -X["white"]
+        self._projection = axes * (scales / np.sqrt((variances * scales**2).sum()))
+        self._vectors = vectors @ self._projection
+        self.weights = np.zeros((self._vectors.shape[1], 3 * roles), np.float32)
+        self._squares = np.full_like(self.weights, X["start"])
+
+    def add_scores(self, track: Array, places: Array, by_token: Array) -> None:
+        """Start a batch, whose tokens are at these places."""
+        around = track[places[:, None] + np.array([1, 0, -1])].astype(np.int64).ravel()
+        self._numbers, firsts = distinct(around)
+        self._batch = self._vectors[around[firsts]]
+        _exchange(self._numbers, (self._batch @ self.weights).reshape(len(firsts), 3, -1), by_token, False)
+
+    def learn(self, by_token: Array) -> None:
+        """End the batch, given the gradient for its tokens' scores."""
+        by_word = np.zeros((len(self._batch), 3, by_token.shape[1]), np.float32)
+        _exchange(self._numbers, by_word, by_token, True)
+        gradient = self._batch.T @ by_word.reshape(len(by_word), -1)
+        self._squares += gradient * gradient
+        self.weights -= np.float32(X["rate"]) * gradient / np.sqrt(self._squares)
+
+    def folded(self, weights: Array) -> Pieces:
+        """The vectors are no longer needed: each piece has its scores."""
+        return self._source._replace(rows=self._source.rows @ (self._projection @ weights))
+
+
+@kernel
+def _exchange(numbers: Array, by_word: Array, by_token: Array, backwards: bool) -> None:
+    for token in range(len(by_token)):
+        for side in range(3):
+            word, own = by_word[numbers[3 * token + side], side], by_token[token]
+            source, target = (own, word) if backwards else (word, own)
+            for role in range(len(source)):
+                target[role] += source[role]
