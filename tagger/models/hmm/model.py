@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
+from tagger.corpus import Corpus
 from tagger.corpus.unlabelled import read_unlabelled
 from tagger.data.arrays import batches
 from tagger.data.sentences import Sentences
