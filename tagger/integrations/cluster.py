@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
@@ -51,10 +51,25 @@ def _connect(address: str) -> Any:
     remedy = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(f"{address!r} is not a host with a port; {remedy}")
-    try:
-        return Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError, OverflowError) as error:
-        raise InputError(f"no Dask scheduler answers there ({error.__cause__ or error}); {remedy}", address) from None
+    if not _answers(address):
+        raise InputError(f"no Dask scheduler answers there; {remedy}", address)
+    return Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
+
+
+def _answers(address: str) -> bool:
+    """Ask with a deadline: a Client waits for ever on a port that is open and silent, such as the dashboard's."""
+    import asyncio
+
+    from distributed import Security, rpc
+
+    async def ask() -> bool:
+        secrets = Security().get_connection_args("client")
+        async with asyncio.timeout(_ANSWER_SECONDS), rpc(address, connection_args=secrets) as server:
+            return (await server.identity())["type"] == "Scheduler"
+
+    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+        answer = thread.submit(asyncio.run, ask())
+        return not answer.exception() and answer.result()
 
 
 def _check_releases(client: Any) -> None:
@@ -69,10 +84,12 @@ def _check_releases(client: Any) -> None:
 
 
 def _map(client: Any, address: str, function: Callable[..., Any], *iterables: Iterable[Any]) -> Iterator[Any]:
+    from cloudpickle import dumps
+
     # All is pickled here, so that Dask neither looks inside it nor rebuilds a model on the scheduler. The function is
     # a task's result: each worker fetches it once and, unlike scattered data, it is made again if they are all lost.
-    shared = client.submit(pickle.loads, pickle.dumps(function), pure=False)
-    calls, pending = map(pickle.dumps, zip(*iterables, strict=False)), deque[Any]()
+    shared = client.submit(pickle.loads, dumps(function), pure=False)
+    calls, pending = map(dumps, zip(*iterables, strict=False)), deque[Any]()
     while (group := _next_group(calls)) or pending:
         pending += client.map(_call, group, work=shared, pure=False)
         while len(pending) > len(group):  # one group is awaited while the next keeps the workers busy
@@ -93,12 +110,12 @@ def _next_group(calls: Iterator[bytes]) -> list[bytes]:
 
 def _result(client: Any, address: str, future: Any) -> Any:
     """Dask would wait for ever on a cluster that has no workers."""
-    from distributed import KilledWorker, wait
+    from distributed import KilledWorker
 
     idle = 0
     while not future.done():
         with suppress(TimeoutError):
-            wait(future, timeout=1)
+            future.exception(timeout=1)
             break
         idle = 0 if client.nthreads() else idle + 1
         if idle == 1:

@@ -39,6 +39,8 @@ class Component:
     @property
     def labels(self) -> tuple[str, ...]:
         """Entity types or tags, as spaCy's own components list them."""
+        if self._model is None:  # spaCy asks while it is still loading a pipeline
+            return ()
         labels = self.model.labels
         return tuple([label[2:] for label in labels[1::2]] if self.model.finds_spans else labels)
 
