@@ -8,6 +8,9 @@ from tagger.models.spelling import CASE, ENDING, EXACT, LENGTH, LOWER, PREFIXES,
 REACH = 2
 """How far a feature can be from the token that it scores."""
 
+IDENTIFYING = (EXACT, LOWER, *PREFIXES[3:], *SUFFIXES[3:])
+"""The keys of a word that all but say which word it is."""
+
 GRAM_LOWER, GRAM_SHAPE, GRAM_COLUMNS = 0, 1, 2
 """The columns that n-grams are made of. One for each gazetteer follows."""
 

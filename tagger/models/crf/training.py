@@ -12,7 +12,7 @@ from tagger.models.crf.features import WINDOW, choose, lay_track, places_of, tra
 from tagger.models.crf.gazetteers import Gazetteer, remembered
 from tagger.models.crf.gradient import Examples, Learner, Work, learn
 from tagger.models.crf.scorer import Features, Scorer, Weights, gram_columns, graph_of
-from tagger.models.crf.templates import built_in
+from tagger.models.crf.templates import IDENTIFYING, built_in
 from tagger.models.crf.usage import EDGE, Usage
 from tagger.models.roles import Roles
 from tagger.models.vectors.pieces import Pieces
@@ -54,9 +54,7 @@ class Training:
             np.zeros(self.features.row_count * size + LANES, np.float32), np.zeros(self._valid.shape)
         )
         squares, masks = np.full(self.features.row_count, 0.01, np.float32), np.ones((256, slots), np.int64)
-        self.learner = Learner(
-            self.weights.features, squares, X["vrate" if vectors else "rate"], X["tol"], masks, _sharing(roles)
-        )
+        self.learner = Learner(self.weights.features, squares, X["rate"], X["tol"], masks, _sharing(roles))
         self._step_squares = np.ones(self._valid.shape)
         self._live = [*self.weights, *([self.vectors.weights] if self.vectors else [])]
         self.average, self._shares = [np.zeros_like(part) for part in self._live], 0.0
@@ -66,6 +64,7 @@ class Training:
         """Learn from these sentences in a random order, and return their loss. `share` is its part in the average."""
         order = random.permutation(sentences)
         self.learner.masks[:] = random.random(self.learner.masks.shape) >= X["p"]
+        examples = self._with_rare_words_hidden(random) if self.vectors else self.examples
         loss, offsets = 0.0, offsets_of(self._lengths[order])
         for rows in batches(offsets, int(np.clip(offsets[-1] // 64, 64, 2048))):
             by_token = np.zeros((offsets[rows.stop] - offsets[rows.start], len(self.roles)), np.float32)
@@ -73,7 +72,7 @@ class Training:
                 firsts = self.examples.offsets[order[rows]]
                 tokens = ranges(firsts, firsts + self._lengths[order[rows]])[0]
                 self.vectors.add_scores(self.examples.track, self._places[tokens], by_token)
-            batch_loss, gradient = self.learn(order[rows], by_token)
+            batch_loss, gradient = self.learn(examples, order[rows], by_token)
             if self.vectors:
                 self.vectors.learn(by_token)
             self._step_squares += gradient**2
@@ -87,12 +86,24 @@ class Training:
                 average += part
         return loss
 
-    def learn(self, order: Array, by_token: Array) -> tuple[float, Array]:
+    def _with_rare_words_hidden(self, random: np.random.Generator) -> Examples:
+        """A model that can always tell a rare word by its letters never learns to lean on its vector."""
+        track, word_rows, gram_rows = (
+            self.examples.track,
+            self.examples.word_rows.copy(),
+            self.examples.gram_rows.copy(),
+        )
+        hidden = random.random(len(word_rows)) * (1 + np.bincount(track)) < 1
+        word_rows[np.ix_(hidden, [t.columns[0] in IDENTIFYING for t in self.features.templates.words])] = 0
+        gram_rows[hidden[track] | np.roll(hidden[track], -1), 0] = 0  # the first gram is the pair of words
+        return self.examples._replace(word_rows=word_rows, gram_rows=gram_rows)
+
+    def learn(self, examples: Examples, order: Array, by_token: Array) -> tuple[float, Array]:
         """The loss of some sentences, and its gradient for the steps."""
         graph = graph_of(self.weights.steps, self._valid, self.roles)
         expected, counted = np.zeros_like(graph.linear.matrix), np.zeros(self._valid.shape)
         model = self.learner, graph.linear, graph.reverse
-        loss = learn(self.examples, self.features.layout, order, *model, self._work, by_token, expected, counted)
+        loss = learn(examples, self.features.layout, order, *model, self._work, by_token, expected, counted)
         counted[:-1, :-1] += (expected * graph.linear.matrix)[:, : graph.size]
         return loss, counted
 

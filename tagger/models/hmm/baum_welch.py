@@ -24,7 +24,7 @@ Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 SHARD_TOKENS = 1 << 17
 _ITERATIONS, _PATIENCE = 8, 2
 _LEAST_POSTERIOR = 0.01  # less is not counted, which keeps the counts sparse
-X = dict(weight=0.1, ratio=None, steps=1.0, share=0.25)
+_WEIGHT = 0.1  # of an expected count, against a labelled one
 
 
 @dataclass
@@ -42,7 +42,7 @@ class BaumWelch:
             raise InputError("the unlabelled text is empty")
         if dev:
             return self._best(labelled, dev)[1]
-        aside = corpus.take(held_out(corpus.sentences.offsets, X["share"], fewest=20))
+        aside = corpus.take(held_out(corpus.sentences.offsets, share=0.25, fewest=20))
         if not aside:
             raise InputError("learning from unlabelled text needs 20 labelled sentences, or a dev corpus, to judge by")
         iterations, _ = self._best(labelled.without(aside.sentences, aside.tags), aside)
@@ -66,17 +66,12 @@ class BaumWelch:
     def _iterations(self, labelled: Counts) -> Iterator[tuple[Scorer, float]]:
         """The supervised model, and then each iteration's with the log score of the E-step that made it."""
         shards = [self.text.take(rows) for rows in batches(self.text.offsets, SHARD_TOKENS)]
-        weight = X["ratio"] * labelled.emissions.counts.sum() / len(self.text.tokens) if X["ratio"] else X["weight"]
         counts, log_score = labelled, 0.0
         while True:
             scorer = Scorer(counts, self.k, ready=False)
             yield scorer, log_score
             expected, log_scores = zip(*self.run(partial(expected_counts, scorer), shards), strict=True)
-            from dataclasses import replace
-
-            e = total(expected) * weight
-            e = replace(e, steps=e.steps._replace(counts=e.steps.counts * X["steps"]))
-            counts, log_score = labelled + e, sum(log_scores)
+            counts, log_score = labelled + total(expected) * _WEIGHT, sum(log_scores)
 
 
 def expected_counts(scorer: Scorer, shard: Sentences) -> tuple[Counts, float]:

@@ -8,7 +8,7 @@ from tagger.data.strings import Strings
 from tagger.models.vectors.pieces import Pieces
 from tagger.runtime.jit import kernel
 
-X = dict(dim=256, rate=0.05, white=0.0, sample=4000, start=1e-3)
+_DIMENSIONS, _SAMPLE_WORDS, _RATE = 192, 4000, 0.15
 
 
 class VectorWeights:
@@ -22,14 +22,12 @@ class VectorWeights:
         vectors = np.zeros((len(spelling), table.shape[1]), np.float32)
         source.add_scores(words, spelling, vectors.reshape(-1), 0, table.shape[1])
         self.coverage = float(vectors[:-1].any(axis=1).mean())
-        sample = vectors[:: 1 + len(vectors) // X["sample"]]
-        variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
-        variances, axes = np.maximum(variances[-X["dim"] :], 1e-3 * variances[-1] + 1e-12), axes[:, -X["dim"] :]
-        scales = variances ** -X["white"]
-        self._projection = axes * (scales / np.sqrt((variances * scales**2).sum()))
+        sample = vectors[:: 1 + len(vectors) // _SAMPLE_WORDS]
+        variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))  # principal components, least first
+        self._projection = axes[:, -_DIMENSIONS:] / np.sqrt(variances[-_DIMENSIONS:].sum() + 1e-12)
         self._vectors = vectors @ self._projection
         self.weights = np.zeros((self._vectors.shape[1], 3 * roles), np.float32)
-        self._squares = np.full_like(self.weights, X["start"])
+        self._squares = np.full_like(self.weights, 1e-3)
 
     def add_scores(self, track: Array, places: Array, by_token: Array) -> None:
         """Start a batch, whose tokens are at these places."""
@@ -44,7 +42,7 @@ class VectorWeights:
         _exchange(self._numbers, by_word, by_token, True)
         gradient = self._batch.T @ by_word.reshape(len(by_word), -1)
         self._squares += gradient * gradient
-        self.weights -= np.float32(X["rate"]) * gradient / np.sqrt(self._squares)
+        self.weights -= np.float32(_RATE) * gradient / np.sqrt(self._squares)
 
     def folded(self, weights: Array) -> Pieces:
         """The vectors are no longer needed: each piece has its scores."""
