@@ -1,7 +1,6 @@
 """Writing entities and tags, which are placed by character, onto a spaCy Doc's own tokens."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
@@ -11,7 +10,8 @@ from tagger.data.arrays import Array
 from tagger.output import Entity
 
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB, where 0 is not set
-_INHERITED = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"]
+_INHERITED = ["TAG", "POS", "MORPH", "LEMMA", "NORM", "DEP", "ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"]
+_KEPT = ["cats", "sentiment", "user_data", "user_hooks", "user_span_hooks", "user_token_hooks"]
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -76,27 +76,30 @@ def _split_tokens(doc: Doc, cuts: Array) -> None:
         return
     edges = np.union1d(starts, cuts)
     owners, moved = np.searchsorted(starts, edges, "right") - 1, np.searchsorted(edges, np.append(starts, ends[-1]))
-    # spaCy's splitting leaves the pieces with their neighbours' values, and moves no span, so all is set afresh.
     names = [*_INHERITED, "HEAD" if doc.has_annotation("DEP") else "SENT_START"]
-    values, tensor = doc.to_array(names)[owners].view(np.int64), doc.tensor
-    later = np.diff(owners, prepend=-1) == 0
+    values, later = doc.to_array(names)[owners], np.diff(owners, prepend=-1) == 0
+    structure = values.view(np.int64)[:, -1]
     if doc.has_annotation("DEP"):
-        values[:, -1] = moved[np.where(later, owners, owners + values[:, -1])] - np.arange(len(owners))
-        values[later, names.index("DEP")] = np.uint64(doc.vocab.strings.add("dep")).view(np.int64)
+        structure[:] = moved[np.where(later, owners, owners + structure)] - np.arange(len(owners))
+        values[later, names.index("DEP")] = doc.vocab.strings.add("dep")
     else:
-        values[later, -1] = -1 if doc.has_annotation("SENT_START") else 0
-    values[later, names.index("LEMMA")] = 0
+        structure[later] = -1 if doc.has_annotation("SENT_START") else 0
+    values[later, names.index("LEMMA")] = values[np.diff(moved)[owners] > 1, names.index("NORM")] = 0
 
-    doc.tensor = tensor[:0]
-    with doc.retokenize() as retokenizer:
-        for owner in np.unique(owners[later]).tolist():
-            token = doc[owner]
-            inner = (edges[moved[owner] : moved[owner + 1]] - token.idx).tolist()
-            pieces = [token.text[start:end] for start, end in pairwise([*inner, None])]
-            retokenizer.split(token, pieces, heads=[(token, 0)] * len(pieces))
-    doc.from_array(names, values.view(np.uint64))
-    doc.tensor = tensor[owners] if tensor.size else tensor
-    for group in doc.spans.values():
-        for i, span in enumerate(group):
-            span.start, span.end = moved[span.start], moved[span.end]
-            group[i] = span
+    groups = {key: (group.attrs, list(group)) for key, group in doc.spans.items()}
+    tensor = doc.tensor[owners] if doc.tensor.size else doc.tensor
+    _replace_tokens(doc, edges, np.minimum(ends[owners], np.append(edges[1:], ends[-1])))
+    doc.from_array(names, values).tensor = tensor
+    for key, (attrs, spans) in groups.items():
+        doc.spans[key] = [Span(doc, *moved[[s.start, s.end]], s.label, kb_id=s.kb_id, span_id=s.id) for s in spans]
+        doc.spans[key].attrs = attrs
+
+
+def _replace_tokens(doc: Doc, starts: Array, ends: Array) -> None:
+    """In place and in one pass. spaCy's retokenizer goes over the whole Doc for every split."""
+    text, memory, kept = doc.text, doc.mem, {name: getattr(doc, name) for name in _KEPT}
+    words = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    Doc.__init__(doc, doc.vocab, words, (np.append(starts[1:], len(text)) > ends).tolist())
+    doc.mem.refs.append(memory)  # a Token that someone still holds points into it
+    for name, value in kept.items():
+        setattr(doc, name, value)

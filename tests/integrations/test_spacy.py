@@ -102,7 +102,10 @@ def test_splitting_keeps_what_earlier_components_found(characters):
     known = {"tags": list("ABCD"), "deps": ["nsubj", "obl", "obl", "ROOT"], "ents": ["O", "O", "B-CITY", "O"]}
     doc = Doc(nlp.vocab, KOREAN.split(), heads=[3, 3, 1, 3], **known)
     doc.spans["verbs"], doc.tensor = [Span(doc, 3, 4, "V")], np.arange(4, dtype=np.float32)[:, None]
+    doc.cats, doc.user_data["mine"], doc[3].lemma_, doc[3].norm_, held = {"travel": 1}, 1, "가다", "n", doc[3]
     nlp(doc)
+    assert (doc.cats, doc.user_data["mine"], doc[5].lemma_, held.text) == ({"travel": 1}, 1, "가다", "갔다")
+    assert (doc[0].norm_, doc[5].norm_) == ("미라", "n")
     assert [(token.text, token.tag_, token.dep_, token.head.text) for token in doc] == [
         ("미라", "A", "nsubj", "갔다"),
         ("는", "A", "dep", "미라"),
