@@ -13,15 +13,17 @@ import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
 
 import tagger
 from scripts.loopback import Cluster
 
 REPEATS = 3
-TAGGING = [(2, 100), (1000, 100), (8, 250_000), (8, 1_000_000), (16, 2_000_000)]  # files, and tokens in each
-COUNTING = [1_000_000, 8_000_000]
+TAGGING = [(2, 100), (1000, 100), (8, 250_000), (16, 1_000_000)]  # files, and tokens in each
+COUNTING = [8_000_000]
 UNLABELLED = [500_000, 4_000_000]
 
 
@@ -49,22 +51,28 @@ def commands(corpus: tagger.Corpus, source: str, folder: Path) -> Iterator[tuple
         yield f"Baum-Welch on {tokens:,} tokens", ["train", source, "--unlabeled", "raw.txt", "-o", "trained"]
 
 
-def seconds(arguments: list[str], threads: int, folder: Path) -> float:
+def seconds(arguments: list[str], threads: int, folder: Path) -> tuple[float, float]:
+    """On the clock, and of CPU time in the command, the scheduler and the workers together."""
+
+    def cpu() -> float:
+        this = psutil.Process()
+        return sum(this.cpu_times()[2:4]) + sum(sum(child.cpu_times()[:2]) for child in this.children())
+
     shutil.rmtree(folder / "out", ignore_errors=True)
     command, settings = [sys.executable, "-m", "tagger", *arguments], os.environ | {"TAGGER_THREADS": str(threads)}
-    started = time.perf_counter()
+    used, started = cpu(), time.perf_counter()
     subprocess.run(command, cwd=folder, env=settings, check=True, capture_output=True)
-    return time.perf_counter() - started
+    return time.perf_counter() - started, cpu() - used
 
 
 def main(source: str) -> None:
-    print("| Job | One core | Two cores | Two workers |\n| --- | --- | --- | --- |")
+    print("| Job | One core | Two cores | Two workers | CPU, one core | CPU, cluster |\n" + "| --- " * 6 + "|")
     with TemporaryDirectory() as scratch, Cluster(Path(scratch)) as cluster:
         cluster.fill(2)
         for name, arguments in commands(tagger.read(source), str(Path(source).resolve()), Path(scratch)):
             ways = (arguments, 1), (arguments, 2), ([*arguments, "--scheduler", cluster.address], 1)
-            rounds = [[seconds(*way, Path(scratch)) for way in ways] for _ in range(REPEATS)]
-            print("", name, *(f"{median(way):.1f} s" for way in zip(*rounds, strict=True)), "", sep=" | ", flush=True)
+            clock, cpu = np.median([[seconds(*way, Path(scratch)) for way in ways] for _ in range(REPEATS)], axis=0).T
+            print(f"| {name} |", *(f"{figure:.1f} s |" for figure in (*clock, cpu[0], cpu[2])), flush=True)
 
 
 if __name__ == "__main__":

@@ -32,8 +32,7 @@ def cluster_map(address: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
     if address is None:
         yield map
         return
-    with _connect(address) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # shards travel in it, so that they outlive a worker
+    with _quiet_dask(), _connect(address) as client:
         try:
             _check_releases(client)
             yield partial(_map, client, address)
@@ -41,6 +40,19 @@ def cluster_map(address: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise
             raise InputError("the connection to the scheduler was lost", address) from None
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask logs a traceback for a lost scheduler, and advises scattering shards, which would die with a worker."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def _connect(address: str) -> Any:

@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 import socket
@@ -154,7 +155,8 @@ def test_another_release_on_a_worker_is_refused(cluster, monkeypatch):
         pass
 
 
-def test_a_scheduler_without_workers_or_one_that_is_lost_ends_the_run(tmp_path, monkeypatch):
+def test_a_scheduler_without_workers_or_one_that_is_lost_ends_the_run(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     monkeypatch.setattr(bridge, "_WORKER_SECONDS", 0)
     monkeypatch.setattr(bridge, "_ANSWER_SECONDS", 1)
     with Cluster(tmp_path) as cluster:
@@ -163,6 +165,7 @@ def test_a_scheduler_without_workers_or_one_that_is_lost_ends_the_run(tmp_path, 
         with pytest.raises(tagger.InputError, match="was lost"), cluster_map(cluster.address) as run:
             cluster.scheduler.kill()
             list(run(abs, [1]))
+    assert "Traceback" not in caplog.text
 
 
 def test_what_cannot_reach_a_cluster_gets_one_message(cli, ner_path, monkeypatch):
