@@ -45,14 +45,16 @@ def cluster_map(address: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
     """Dask logs a traceback for a lost scheduler, and advises scattering shards, which would die with a worker."""
-    logger = logging.getLogger("distributed.client")
-    was_disabled, logger.disabled = logger.disabled, True
+    loggers, hush = [logging.getLogger(f"distributed.{part}") for part in ("client", "batched")], lambda record: False
+    for logger in loggers:
+        logger.addFilter(hush)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             yield
     finally:
-        logger.disabled = was_disabled
+        for logger in loggers:
+            logger.removeFilter(hush)
 
 
 def _connect(address: str) -> Any:
