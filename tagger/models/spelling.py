@@ -10,7 +10,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.characters import LOWER as SMALL
-from tagger.data.characters import MARK, SYMBOL, UPPER, Characters, characters, class_of, lower, read_point
+from tagger.data.characters import DIGIT, MARK, SYMBOL, UPPER, Characters, characters, class_of, lower, read_point
 from tagger.data.keys import fingerprint, join
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
@@ -69,6 +69,11 @@ def extend(key: int, point: int) -> int:
 
 
 @inline
+def _folded(table: Characters, point: int) -> int:
+    return ord("0") if class_of(table, point) == DIGIT else lower(table, point)
+
+
+@inline
 def _ending(point: int) -> int:
     if not 0xAC00 <= point <= 0xD7A3:
         return point
@@ -95,7 +100,7 @@ def _spell(
         while at < end:
             point, at = read_point(data, at)
             changes |= may_change[min(point, len(may_change) - 1)]
-            lowered, kind = extend(lowered, lower(table, point)), class_of(table, point)
+            lowered, kind = extend(lowered, _folded(table, point)), class_of(table, point)
             if length < FIRST_SUFFIX - FIRST_PREFIX:
                 keys[i, FIRST_PREFIX + length] = lowered
             if kind == UPPER and not length:
@@ -110,7 +115,7 @@ def _spell(
         any_unsettled |= changes
         keys[i, EXACT] = fingerprint(data, start, end)
         keys[i, LOWER], keys[i, SHAPE] = join(LOWER, lowered), join(SHAPE, shape)
-        keys[i, CASE], keys[i, LENGTH], keys[i, ENDING] = case, 1 + min(length, 10), _ending(lower(table, point))
+        keys[i, CASE], keys[i, LENGTH], keys[i, ENDING] = case, 1 + min(length, 10), _ending(_folded(table, point))
         seed, suffix = shape * KEYS if by_shape else 0, 1
         for column in range(FIRST_PREFIX, FIRST_SUFFIX):
             keys[i, column] = join(seed + column, keys[i, column]) if column - FIRST_PREFIX < length else 0
@@ -120,6 +125,6 @@ def _spell(
                 at -= 1
                 while data[at] & 0xC0 == 0x80:
                     at -= 1
-                suffix = extend(suffix, lower(table, read_point(data, at)[0]))
+                suffix = extend(suffix, _folded(table, read_point(data, at)[0]))
                 keys[i, column] = join(seed + column, suffix)
     return any_unsettled

@@ -111,7 +111,8 @@ def choose(templates: Templates, spelling: Array, track: Array, columns: Array, 
         _all_keys(layout, template, spelling if of_words else columns, keys)
         numbers, firsts = distinct(keys)
         counts = np.bincount(numbers, frequencies if of_words else None)
-        kept = keys[firsts] != 0
+        # Most longer n-grams occur just once, and would take more room than all the rest.
+        kept = (keys[firsts] != 0) & (counts >= (2 if (layout.columns[template] >= 0).sum() > 2 else 1))
         found.append((keys[firsts[kept]], counts[kept]))
     widths, least = [len(template.shifts) for template in templates.words + templates.grams], 1
     while np.dot(sizes := np.array([(counts >= least).sum() for _, counts in found]), widths) > most_rows:

@@ -13,7 +13,7 @@ from tagger.data.arrays import Array
 from tagger.data.keys import mix
 from tagger.lattice.forward_backward import Sums, backward, count_steps, forward
 from tagger.lattice.step import Frontier
-from tagger.lattice.structure import Lattice, Steps
+from tagger.lattice.structure import Lattice, Steps, aligned, cells
 from tagger.models.crf.features import Layout, add_rows, place_of
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, splat, store
@@ -24,13 +24,14 @@ class Examples(NamedTuple):
     track: Array
     word_rows: Array
     gram_rows: Array
+    """Both are negative for a rare feature."""
     labels: Array
     """Each token's label, or -1."""
     roles: Array
     """Each token's role. It means something only in a sentence that is labelled throughout."""
     role_labels: Array
     costs: Array
-    """(labels + 1, roles): the cost of a role at a token with that label. The last row, for no label, is zero."""
+    """(labels + 1, roles): the cost of a role at a token with that label. It is 0 just where they agree, as with no label (-1)."""
 
 
 class Learner(NamedTuple):
@@ -41,8 +42,14 @@ class Learner(NamedTuple):
     rate: float
     tolerance: float
     """A token whose gradient is smaller than this is passed over. After the first epochs, most are."""
+    beam: float
+    """A wrong role that scores this far below a token's best is left out of the sums."""
+    rests: Array
+    """For each token, how many more epochs it is simply given its label, having been learned beyond doubt."""
+    sure: float
+    rest: int
     masks: Array
-    """Rows of 1 for each slot that is kept and 0 for each that is dropped. Each token is dealt one."""
+    """Dropout. Each token is dealt a row, which for each slot keeps no feature (0), a common one (1), or any (2)."""
     sharing: Array
     """(roles, roles): how far a role's weights follow another's gradient, as those of one type of entity do."""
 
@@ -54,18 +61,20 @@ class Work(NamedTuple):
     sums: Sums
     frontier: Frontier
     rows: Array
+    """Each token's rows of weights."""
     gradient: Array
+    """The loss's gradient for each cell's score."""
     sizes: Array
+    """How large each token's gradient is."""
+    by_role: Array
     by_state: Array
 
     @staticmethod
     def empty(length: int, size: int, slots: int) -> "Work":
-        lattice = Lattice.dense(np.zeros((length + LANES, size), np.float32), np.array([0, length]))
-        rows, by_state = np.empty((length, slots), np.int64), np.zeros(size + LANES)
-        gradient = np.zeros(size + LANES, np.float32)
-        return Work(
-            lattice, Sums.empty(length * size), Frontier.empty(size), rows, gradient, np.zeros(length), by_state
-        )
+        lattice = Lattice.dense(np.zeros((length + 1, size), np.float32), np.array([0, length]))
+        by_token = np.empty((length, slots), np.uint32), np.empty(length * size), np.empty(length)
+        by_role = aligned((size + LANES,), 0, np.float32), aligned((size + LANES,), 0, np.float64)
+        return Work(lattice, Sums.empty(length * size), Frontier.empty(size), *by_token, *by_role)
 
 
 @kernel
@@ -83,86 +92,127 @@ def learn(
 ) -> float:
     """Learn from the sentences in `order`, one after the other, and return their loss.
 
-    `by_token` (tokens, roles) comes in with scores to add, and goes out with the loss's gradient for the scores.
-    The gradient for the steps is `expected * steps.matrix + counted`, where `counted` also has the edge, last.
+    `by_token` (tokens, roles), unless empty, comes in with scores to add and goes out with the loss's gradient for
+    them. The gradient for the steps is `expected * steps.matrix + counted`, where `counted` also has the edge, last.
     """
-    size, loss, done = len(steps.start), 0.0, 0
+    lattice, sums, edge, loss, done = work.lattice, work.sums, len(steps.start), 0.0, 0
     for sentence in order:
         first, last = examples.offsets[sentence], examples.offsets[sentence + 1]
-        labels, gradient = examples.labels[first:last], by_token[done : done + last - first]
-        done += last - first
-        partial = False
-        for t in range(len(labels)):
+        length, labels, roles = last - first, examples.labels[first:last], examples.roles[first:last]
+        extra, done, partial = by_token[done : done + length], done + length, False
+        for t in range(length):
             partial |= labels[t] < 0
-            _find_rows(examples, layout, place_of(first + t, sentence), work.rows[t])
+            if learner.rests[first + t]:
+                _give_label(t, roles[t], extra, lattice)
+                continue
             mask = learner.masks[mix(first + t) & (len(learner.masks) - 1)]
-            for slot in range(len(mask)):
-                work.rows[t, slot] *= mask[slot]
-            add_rows(learner.weights, work.rows[t], work.rows.shape[1], size, work.lattice.scores, t * size)
-            for role in range(size):
-                work.lattice.scores[t * size + role] += gradient[t, role] + examples.costs[labels[t], role]
-                gradient[t, role] = 0
-        for turn in range(1 + partial):
+            _find_rows(examples, layout, place_of(first + t, sentence), mask, work.rows[t])
+            _score_token(examples, learner, t, labels[t], extra, work)
+
+        for turn in range(1 + partial):  # all paths, and then those that agree with the labels
             sign = 1.0 - 2 * turn
-            if turn:  # the paths that agree with the labels, which cost nothing
-                for t in range(len(labels)):
-                    for role in range(size):
-                        if labels[t] >= 0 and labels[t] != examples.role_labels[role]:
-                            work.lattice.scores[t * size + role] = -np.inf
-            loss += sign * forward(work.lattice, steps, 0, len(labels), work.frontier, work.sums)
-            backward(work.lattice, steps, reverse, 0, len(labels), work.frontier, work.sums)
-            before = size
-            for t in range(len(labels)):
-                for role in range(size):
-                    gradient[t, role] += sign * work.sums.forward[t * size + role] * work.sums.backward[t * size + role]
-                role, work.sizes[t] = examples.roles[first + t], 1.0
+            for t in range(length * turn):
+                for cell in cells(lattice, t):
+                    if 0 <= labels[t] != examples.role_labels[lattice.states[cell]]:
+                        lattice.scores[cell] = -np.inf
+            loss += sign * forward(lattice, steps, 0, length, work.frontier, sums)
+            backward(lattice, steps, reverse, 0, length, work.frontier, sums)
+            odds = 1.0
+            for t in range(length):
+                work.sizes[t] = 1.0
+                for cell in cells(lattice, t):
+                    gradient = sums.forward[cell] * sums.backward[cell]
+                    if not partial and lattice.states[cell] == roles[t]:  # one path agrees, so it needs no sum
+                        loss -= lattice.scores[cell]
+                        work.sizes[t], gradient = 1 - gradient, gradient - 1
+                    work.gradient[cell] = work.gradient[cell] - gradient if turn else gradient
                 if not partial:
-                    loss -= work.lattice.scores[t * size + role]
-                    loss -= math.log(steps.matrix[before, role] if t else steps.start[role])
-                    gradient[t, role] -= 1
-                    work.sizes[t] = -gradient[t, role]
+                    odds *= steps.matrix[roles[t - 1], roles[t]] if t else steps.start[roles[t]] * steps.end[roles[-1]]
+                    if t % 16 == 15 or t == length - 1:
+                        loss, odds = loss - math.log(odds), 1.0
                 if t and max(work.sizes[t - 1], work.sizes[t]) >= learner.tolerance:
-                    count_steps(work.lattice, work.sums, t, sign, work.by_state, expected)
-                    counted[before, role] -= not partial
-                before = role
-        if len(labels):
-            loss -= 0.0 if partial else math.log(steps.end[examples.roles[last - 1]])
-            for role in range(size):
-                counted[size, role] += gradient[0, role]
-                counted[role, size] += gradient[-1, role]
-        for t in range(len(labels)):
-            if work.sizes[t] >= learner.tolerance:
-                _descend(learner, work.rows[t], gradient[t], work.gradient)
+                    count_steps(lattice, sums, t, sign, work.by_state, expected)
+                    counted[roles[t - 1], roles[t]] -= not partial
+
+        for t in range(length):
+            if t in (0, length - 1) or len(extra):
+                for cell in cells(lattice, t):
+                    role, gradient = lattice.states[cell], work.gradient[cell]
+                    counted[edge, role] += gradient * (t == 0)
+                    counted[role, edge] += gradient * (t == length - 1)
+                    if len(extra):
+                        extra[t, role] = gradient
+            if learner.rests[first + t]:
+                learner.rests[first + t] -= 1
+            elif work.sizes[t] < learner.sure:
+                learner.rests[first + t] = 1 + mix(first + t + done) % learner.rest
+            elif work.sizes[t] >= learner.tolerance:
+                _descend(learner, t, work)
     return loss
 
 
 @inline
-def _find_rows(examples: Examples, layout: Layout, place: int, rows: Array) -> None:
+def _give_label(t: int, role: int, extra: Array, lattice: Lattice) -> None:
+    at = lattice.bounds[t]
+    lattice.states[at], lattice.scores[at], lattice.bounds[t + 1] = role, 0, at + 1
+    for other in range(extra.shape[1] if len(extra) else 0):
+        extra[t, other] = 0
+
+
+@inline
+def _score_token(examples: Examples, learner: Learner, t: int, label: int, extra: Array, work: Work) -> None:
+    """Give a token its cells: those that agree with its label, and any other that is within the beam."""
+    lattice, scores, size = work.lattice, work.by_role, len(examples.role_labels)
+    add_rows(learner.weights, work.rows[t], work.rows.shape[1], size, scores, 0)
+    if len(extra):
+        for role in range(size):
+            scores[role] += extra[t, role]
+            extra[t, role] = 0
+    top, costs = np.float32(-np.inf), examples.costs[label]
+    for role in range(size):
+        score = scores[role] + costs[role]
+        top = score if score > top else top
+    at, floor = np.uint64(lattice.bounds[t]), top - np.float32(learner.beam)
+    for role in range(size):
+        score = scores[role] + costs[role]
+        lattice.states[at], lattice.scores[at] = role, score
+        at += np.uint64((score >= floor) | (costs[role] == 0))
+    lattice.bounds[t + 1] = at
+
+
+@inline
+def _find_rows(examples: Examples, layout: Layout, place: int, mask: Array, rows: Array) -> None:
     words, grams = layout.word_slots, layout.gram_slots
     for slot in range(len(words)):
         row = examples.word_rows[
             np.uint32(examples.track[np.uint64(place - words[slot, 2])]), np.uint64(words[slot, 0])
         ]
-        rows[slot] = row + words[slot, 1] if row else 0
+        rows[slot] = _unless_dropped(row, words[slot, 1], mask[slot])
     for slot in range(len(grams)):
         row = examples.gram_rows[np.uint64(place - grams[slot, 2]), np.uint64(grams[slot, 0])]
-        rows[len(words) + slot] = row + grams[slot, 1] if row else 0
+        rows[len(words) + slot] = _unless_dropped(row, grams[slot, 1], mask[len(words) + slot])
 
 
 @inline
-def _descend(learner: Learner, rows: Array, gradient: Array, padded: Array) -> None:
-    size, square = len(gradient), np.float32(0)
-    for role in range(size):
-        square += gradient[role] * gradient[role]
+def _unless_dropped(row: int, rank: int, keep: int) -> int:
+    return (abs(row) + rank) * ((keep > (row < 0)) & (row != 0))
+
+
+@inline
+def _descend(learner: Learner, t: int, work: Work) -> None:
+    size, square = len(learner.sharing), 0.0
+    for cell in cells(work.lattice, t):
+        square += work.gradient[cell] ** 2
     for lane in range(0, size, LANES):
-        shared = splat(0.0, padded)
-        for role in range(size):
-            shared += splat(gradient[role], padded) * load(learner.sharing, role * learner.sharing.shape[1] + lane)
-        store(padded, lane, shared)
-    for row in rows:
+        shared = splat(0.0, learner.weights)
+        for cell in cells(work.lattice, t):
+            row = load(learner.sharing, work.lattice.states[cell] * learner.sharing.shape[1] + lane)
+            shared += splat(-learner.rate * work.gradient[cell], learner.weights) * row
+        store(work.by_role, lane, shared)
+    for row in work.rows[t]:
         if row:
-            learner.squares[row] += square
-            step = splat(-np.float32(learner.rate) / math.sqrt(learner.squares[row]), padded)
+            learner.squares[row] += np.float32(square)
+            step = splat(np.float32(1) / math.sqrt(learner.squares[row]), learner.weights)
             for lane in range(0, size, LANES):
                 at = row * size + lane
-                store(learner.weights, at, load(learner.weights, at) + step * load(padded, lane))
+                store(learner.weights, at, load(learner.weights, at) + step * load(work.by_role, lane))

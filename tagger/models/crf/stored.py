@@ -53,7 +53,7 @@ def restore(stored: Stored, roles: Roles, words: Strings) -> Scorer:
     features = Features(templates, usage, gazetteers, stored.array("features", np.int64, sizes.sum()), sizes)
     rows, steps = (
         stored.array("weights", np.float16, features.row_count, size),
-        stored.array("steps", np.float64, size + 1, size + 1),
+        stored.array("steps", np.float32, size + 1, size + 1),
     )
     return Scorer(roles, features, Weights.of(rows, steps), pieces, words)
 

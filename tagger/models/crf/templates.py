@@ -8,9 +8,6 @@ from tagger.models.spelling import CASE, ENDING, EXACT, LENGTH, LOWER, PREFIXES,
 REACH = 2
 """How far a feature can be from the token that it scores."""
 
-IDENTIFYING = (EXACT, LOWER, *PREFIXES[3:], *SUFFIXES[3:])
-"""The keys of a word that all but say which word it is."""
-
 GRAM_LOWER, GRAM_SHAPE, GRAM_COLUMNS = 0, 1, 2
 """The columns that n-grams are made of. One for each gazetteer follows."""
 
@@ -32,9 +29,11 @@ def built_in(characters: bool, gazetteers: int) -> Templates:
     own, near, wide = [0], [-1, 0, 1], [-2, -1, 0, 1, 2]
     words = [Template([LOWER], wide), Template([SHAPE], wide), Template([ENDING], near)]
     grams = [Template([GRAM_LOWER] * 2, [-1, 0, 1, 2]), Template([GRAM_SHAPE] * 3, [1])]
-    if not characters:
+    if characters:
+        grams += [Template([GRAM_LOWER] * 3, [-1, 0, 1, 2]), Template([GRAM_SHAPE] * 5, [2])]
+    else:
         words += [Template([column], own) for column in (EXACT, *PREFIXES)]
-        words += [Template([column], near if column == SUFFIXES[2] else own) for column in SUFFIXES]
+        words += [Template([column], near if column in SUFFIXES[0:3:2] else own) for column in SUFFIXES]
         words += [Template([CASE, column], own) for column in (LENGTH, OTHER_CASE, SUFFIXES[1])]
-        words += [Template([CASE, FREQUENCY], near)]
+        words += [Template([CASE, FREQUENCY], near), Template([LENGTH, SUFFIXES[0]], own)]
     return Templates(words, grams + [Template([GRAM_COLUMNS + i], near) for i in range(gazetteers)])

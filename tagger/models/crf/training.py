@@ -12,15 +12,32 @@ from tagger.models.crf.features import WINDOW, choose, lay_track, places_of, tra
 from tagger.models.crf.gazetteers import Gazetteer, remembered
 from tagger.models.crf.gradient import Examples, Learner, Work, learn
 from tagger.models.crf.scorer import Features, Scorer, Weights, gram_columns, graph_of
-from tagger.models.crf.templates import IDENTIFYING, built_in
+from tagger.models.crf.templates import built_in
 from tagger.models.crf.usage import EDGE, Usage
 from tagger.models.roles import Roles
 from tagger.models.vectors.pieces import Pieces
 from tagger.models.vectors.weights import VectorWeights
+from tagger.runtime.jit import kernel
 from tagger.runtime.simd import LANES
 
 _MOST_WEIGHTS = 1 << 27
-X = dict(rate=0.2, vrate=0.1, tol=0.03, steprate=0.05, cost=1.0, miss=0.5, ty=0.5, p=0.1, least=0.2)
+X = dict(
+    rate=0.2,
+    vrate=0.1,
+    tol=0.03,
+    steprate=0.05,
+    cost=1.0,
+    miss=0.5,
+    ty=0.5,
+    p=0.1,
+    least=0.2,
+    beam=6.0,
+    sure=0.002,
+    rest=4,
+    rare=0,
+    vrare=1,
+    hide=0.6,
+)
 
 
 class Training:
@@ -41,6 +58,8 @@ class Training:
             templates, usage, gazetteers, *choose(templates, spelling, track, columns, _MOST_WEIGHTS // size)
         )
         rows = self.features.word_rows(spelling), self.features.gram_rows(columns)
+        _negate_rare(rows[1], None, 1)
+        _negate_rare(rows[0], np.bincount(track), X["vrare" if vectors else "rare"])
         self.examples = Examples(
             offsets, track, *rows, corpus.tags.ids, roles.of(corpus.tags), roles.label_of, _costs(roles)
         )
@@ -51,28 +70,41 @@ class Training:
         self._valid, self._lengths = roles.valid_steps(), np.diff(offsets)
         self._work = Work.empty(self._lengths.max(), size, slots)
         self.weights = Weights(
-            np.zeros(self.features.row_count * size + LANES, np.float32), np.zeros(self._valid.shape)
+            np.zeros(self.features.row_count * size + LANES, np.float32), np.zeros(self._valid.shape, np.float32)
         )
         squares, masks = np.full(self.features.row_count, 0.01, np.float32), np.ones((256, slots), np.int64)
-        self.learner = Learner(self.weights.features, squares, X["rate"], X["tol"], masks, _sharing(roles))
+        self.learner = Learner(
+            self.weights.features,
+            squares,
+            X["rate"],
+            X["tol"],
+            X["beam"],
+            np.zeros(offsets[-1], np.uint8),
+            X["sure"],
+            X["rest"],
+            masks,
+            _sharing(roles),
+        )
         self._step_squares = np.ones(self._valid.shape)
         self._live = [*self.weights, *([self.vectors.weights] if self.vectors else [])]
-        self.average, self._shares = [np.zeros_like(part) for part in self._live], 0.0
+        self.average, self._shares = [np.zeros(part.shape, np.float32) for part in self._live], 0.0
         """The weights of the features, the steps and any vectors, averaged over the epochs."""
 
     def epoch(self, sentences: Array, random: np.random.Generator, share: float) -> float:
         """Learn from these sentences in a random order, and return their loss. `share` is its part in the average."""
         order = random.permutation(sentences)
-        self.learner.masks[:] = random.random(self.learner.masks.shape) >= X["p"]
-        examples = self._with_rare_words_hidden(random) if self.vectors else self.examples
+        self.learner.masks[:] = (random.random(self.learner.masks.shape) >= X["p"]) * (
+            1 + (random.random((256, 1)) >= X["hide"])
+        )
         loss, offsets = 0.0, offsets_of(self._lengths[order])
         for rows in batches(offsets, int(np.clip(offsets[-1] // 64, 64, 2048))):
-            by_token = np.zeros((offsets[rows.stop] - offsets[rows.start], len(self.roles)), np.float32)
+            tokens = offsets[rows.stop] - offsets[rows.start] if self.vectors else 0
+            by_token = np.zeros((tokens, len(self.roles)), np.float32)
             if self.vectors:
                 firsts = self.examples.offsets[order[rows]]
-                tokens = ranges(firsts, firsts + self._lengths[order[rows]])[0]
-                self.vectors.add_scores(self.examples.track, self._places[tokens], by_token)
-            batch_loss, gradient = self.learn(examples, order[rows], by_token)
+                places = self._places[ranges(firsts, firsts + self._lengths[order[rows]])[0]]
+                self.vectors.add_scores(self.examples.track, places, by_token)
+            batch_loss, gradient = self.learn(order[rows], by_token)
             if self.vectors:
                 self.vectors.learn(by_token)
             self._step_squares += gradient**2
@@ -80,30 +112,16 @@ class Training:
             loss += batch_loss
         if share:
             self._shares += share
-            for average, part in zip(self.average, self._live, strict=True):  # in place, as these are the big arrays
-                average -= part
-                average *= 1 - share / self._shares
-                average += part
+            for average, part in zip(self.average, self._live, strict=True):
+                _blend(average.reshape(-1), part.reshape(-1), share / self._shares)
         return loss
 
-    def _with_rare_words_hidden(self, random: np.random.Generator) -> Examples:
-        """A model that can always tell a rare word by its letters never learns to lean on its vector."""
-        track, word_rows, gram_rows = (
-            self.examples.track,
-            self.examples.word_rows.copy(),
-            self.examples.gram_rows.copy(),
-        )
-        hidden = random.random(len(word_rows)) * (1 + np.bincount(track)) < 1
-        word_rows[np.ix_(hidden, [t.columns[0] in IDENTIFYING for t in self.features.templates.words])] = 0
-        gram_rows[hidden[track] | np.roll(hidden[track], -1), 0] = 0  # the first gram is the pair of words
-        return self.examples._replace(word_rows=word_rows, gram_rows=gram_rows)
-
-    def learn(self, examples: Examples, order: Array, by_token: Array) -> tuple[float, Array]:
+    def learn(self, order: Array, by_token: Array) -> tuple[float, Array]:
         """The loss of some sentences, and its gradient for the steps."""
         graph = graph_of(self.weights.steps, self._valid, self.roles)
         expected, counted = np.zeros_like(graph.linear.matrix), np.zeros(self._valid.shape)
         model = self.learner, graph.linear, graph.reverse
-        loss = learn(examples, self.features.layout, order, *model, self._work, by_token, expected, counted)
+        loss = learn(self.examples, self.features.layout, order, *model, self._work, by_token, expected, counted)
         counted[:-1, :-1] += (expected * graph.linear.matrix)[:, : graph.size]
         return loss, counted
 
@@ -125,6 +143,12 @@ class Training:
         return Scorer(self.roles, replace(features, keys=features.keys[kept], sizes=sizes), weights, pieces, self.words)
 
 
+def _negate_rare(rows: Array, frequencies: Array | None, rare: int) -> None:
+    """Mark the features that occur at most `rare` times."""
+    for column in rows.T:
+        column[(np.bincount(column, frequencies) <= rare)[column]] *= -1
+
+
 def _sharing(roles: Roles) -> Array:
     types = (roles.label_of + 1) // 2 if roles.spans else np.arange(len(roles))
     return padded(((np.eye(len(roles)) + X["ty"] * (types[:, None] == types)) / (1 + X["ty"])).astype(np.float32), 0)
@@ -134,3 +158,9 @@ def _costs(roles: Roles) -> Array:
     wrong = np.arange(len(roles.labels))[:, None] != roles.label_of
     costs = wrong * (X["cost"] + X["miss"] * roles.spans * (roles.label_of == 0))
     return np.vstack([costs, np.zeros(len(roles))]).astype(np.float32)
+
+
+@kernel
+def _blend(average: Array, part: Array, share: float) -> None:
+    for i in range(len(part)):
+        average[i] += np.float32(share) * (part[i] - average[i])
