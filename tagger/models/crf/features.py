@@ -102,12 +102,14 @@ def _all_keys(layout: Layout, template: int, values: Array, keys: Array) -> None
         keys[at] = _feature_key(layout, template, values, at)
 
 
-def choose(templates: Templates, spelling: Array, track: Array, columns: Array, most_rows: int) -> tuple[Array, Array]:
+def choose(
+    templates: Templates, spelling: Array, frequencies: Array, columns: Array, most_rows: int
+) -> tuple[Array, Array]:
     """The keys of the features that occur, and how many each template has. The rarest go if there are too many."""
-    layout, frequencies, found = Layout.of(templates), np.bincount(track, minlength=len(spelling)), []
+    layout, found = Layout.of(templates), []
     for template in range(len(templates.words) + len(templates.grams)):
         of_words = template < len(templates.words)
-        keys = np.empty(len(spelling) if of_words else len(track), np.int64)
+        keys = np.empty(len(spelling) if of_words else len(columns), np.int64)
         _all_keys(layout, template, spelling if of_words else columns, keys)
         numbers, firsts = distinct(keys)
         counts = np.bincount(numbers, frequencies if of_words else None)

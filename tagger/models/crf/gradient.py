@@ -13,45 +13,51 @@ from tagger.data.arrays import Array
 from tagger.data.keys import mix
 from tagger.lattice.forward_backward import Sums, backward, count_steps, forward
 from tagger.lattice.step import Frontier
-from tagger.lattice.structure import Lattice, Steps, aligned, cells
+from tagger.lattice.structure import Lattice, Steps, aligned, cells, padded
+from tagger.models.crf.examples import Examples
 from tagger.models.crf.features import Layout, add_rows, place_of
+from tagger.models.roles import Roles
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, splat, store
 
-
-class Examples(NamedTuple):
-    offsets: Array
-    track: Array
-    word_rows: Array
-    gram_rows: Array
-    """Both are negative for a rare feature."""
-    labels: Array
-    """Each token's label, or -1."""
-    roles: Array
-    """Each token's role. It means something only in a sentence that is labelled throughout."""
-    role_labels: Array
-    costs: Array
-    """(labels + 1, roles): the cost of a role at a token with that label. It is 0 just where they agree, as with no label (-1)."""
+_LONGEST_REST = 4
 
 
 class Learner(NamedTuple):
-    """AdaGrad, with one sum of squares for each row of weights."""
+    """AdaGrad's state, with one sum of squares for each row of weights, and what shapes its steps."""
 
     weights: Array
     squares: Array
-    rate: float
-    tolerance: float
-    """A token whose gradient is smaller than this is passed over. After the first epochs, most are."""
-    beam: float
-    """A wrong role that scores this far below a token's best is left out of the sums."""
     rests: Array
     """For each token, how many more epochs it is simply given its label, having been learned beyond doubt."""
-    sure: float
-    rest: int
     masks: Array
     """Dropout. Each token is dealt a row, which for each slot keeps no feature (0), a common one (1), or any (2)."""
     sharing: Array
     """(roles, roles): how far a role's weights follow another's gradient, as those of one type of entity do."""
+    costs: Array
+    """(labels + 1, roles): the cost of a role at a token. It is 0 just where it fits the label, or there is none."""
+    rate: float = 0.2
+    beam: float = 6.0
+    """A wrong role that scores this far below a token's best is left out of the sums."""
+    tolerance: float = 0.03
+    """A token whose gradient is smaller moves no weight."""
+    beyond_doubt: float = 0.002
+
+    @staticmethod
+    def untaught(roles: Roles, rows: int, slots: int, tokens: int) -> "Learner":
+        types = (roles.label_of + 1) // 2 if roles.spans else roles.label_of
+        sharing = (2 * np.eye(len(roles)) + (types[:, None] == types)) / 3
+        # A wrong span costs at several tokens, so each costs less. Missing an entity costs more than finding one.
+        price = 1 + 0.5 * (roles.label_of == 0) if roles.spans else 2
+        costs = price * (np.arange(len(roles.labels))[:, None] != roles.label_of)
+        return Learner(
+            np.zeros(rows * len(roles) + LANES, np.float32),
+            np.full(rows, 0.01, np.float32),
+            np.zeros(tokens, np.uint8),
+            np.full((256, slots), 2),
+            padded(sharing.astype(np.float32), 0),
+            np.vstack([costs, np.zeros(len(roles))]).astype(np.float32),
+        )
 
 
 class Work(NamedTuple):
@@ -107,13 +113,13 @@ def learn(
                 continue
             mask = learner.masks[mix(first + t) & (len(learner.masks) - 1)]
             _find_rows(examples, layout, place_of(first + t, sentence), mask, work.rows[t])
-            _score_token(examples, learner, t, labels[t], extra, work)
+            _score_token(learner, t, labels[t], extra, work)
 
         for turn in range(1 + partial):  # all paths, and then those that agree with the labels
             sign = 1.0 - 2 * turn
             for t in range(length * turn):
                 for cell in cells(lattice, t):
-                    if 0 <= labels[t] != examples.role_labels[lattice.states[cell]]:
+                    if learner.costs[labels[t], lattice.states[cell]]:
                         lattice.scores[cell] = -np.inf
             loss += sign * forward(lattice, steps, 0, length, work.frontier, sums)
             backward(lattice, steps, reverse, 0, length, work.frontier, sums)
@@ -144,8 +150,8 @@ def learn(
                         extra[t, role] = gradient
             if learner.rests[first + t]:
                 learner.rests[first + t] -= 1
-            elif work.sizes[t] < learner.sure:
-                learner.rests[first + t] = 1 + mix(first + t + done) % learner.rest
+            elif work.sizes[t] < learner.beyond_doubt:
+                learner.rests[first + t] = 1 + mix(first + t + done) % _LONGEST_REST
             elif work.sizes[t] >= learner.tolerance:
                 _descend(learner, t, work)
     return loss
@@ -160,15 +166,15 @@ def _give_label(t: int, role: int, extra: Array, lattice: Lattice) -> None:
 
 
 @inline
-def _score_token(examples: Examples, learner: Learner, t: int, label: int, extra: Array, work: Work) -> None:
+def _score_token(learner: Learner, t: int, label: int, extra: Array, work: Work) -> None:
     """Give a token its cells: those that agree with its label, and any other that is within the beam."""
-    lattice, scores, size = work.lattice, work.by_role, len(examples.role_labels)
+    lattice, scores, size = work.lattice, work.by_role, len(learner.sharing)
     add_rows(learner.weights, work.rows[t], work.rows.shape[1], size, scores, 0)
     if len(extra):
         for role in range(size):
             scores[role] += extra[t, role]
             extra[t, role] = 0
-    top, costs = np.float32(-np.inf), examples.costs[label]
+    top, costs = np.float32(-np.inf), learner.costs[label]
     for role in range(size):
         score = scores[role] + costs[role]
         top = score if score > top else top

@@ -12,6 +12,7 @@ from tagger.data.strings import Strings
 from tagger.models.calibration import Calibration, held_out
 from tagger.models.checking import calibrated, check
 from tagger.models.crf import stored as stored_form
+from tagger.models.crf.examples import prepare
 from tagger.models.crf.gazetteers import named, read_gazetteer
 from tagger.models.crf.scorer import Scorer
 from tagger.models.crf.training import Training
@@ -24,8 +25,7 @@ from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress
 
 MOST_STATES = 512
-_MOST_EPOCHS, _PATIENCE = 40, 5
-X = dict(epochs=10, cal=0.5, power=2)
+_EPOCHS, _MOST_EPOCHS, _PATIENCE = 10, 40, 5
 
 
 @dataclass(eq=False, kw_only=True)
@@ -56,8 +56,11 @@ class CRF(Tagger):
             raise InputError(f"{cause}; use the HMM (--model hmm), which suits large tag sets")
         gazetteers = [read_gazetteer(source, tokenisation) for source in named(self.gazetteers).values()]
         vectors = read_vectors(self.vectors) if self.vectors else None
-        characters = tokenisation.kind.startswith("characters")
-        training = Training(corpus, Roles(labels, spans, Detail.ENDS), characters, gazetteers, vectors)
+        roles, characters = Roles(labels, spans, Detail.ENDS), tokenisation.kind.startswith("characters")
+        # A model that can always tell a rare word by its letters never learns to lean on its vector.
+        training = Training(
+            prepare(corpus, roles, characters, gazetteers, rare_words=5 if vectors else 0), roles, vectors
+        )
         if training.vectors:
             log.info("%.0f%% of the training words have a vector.", 100 * training.vectors.coverage)
         scorer, calibration = self._train_to_dev(training, corpus, dev) if dev else self._train(training, corpus)
@@ -65,26 +68,18 @@ class CRF(Tagger):
 
     def _train(self, training: Training, corpus: Corpus) -> tuple[Scorer, Calibration]:
         """The sentences set aside for calibration join in half way, and at first count double to catch up."""
-        random, epochs, calibration = (
-            np.random.default_rng(self.random_state),
-            self.epochs or X["epochs"],
-            Calibration(),
-        )
-        everything, half = np.arange(len(corpus)), int(epochs * X["cal"])
+        random, epochs = np.random.default_rng(self.random_state), self.epochs or _EPOCHS
+        everything, half, calibration = np.arange(len(corpus)), epochs // 2, Calibration()
         aside = held_out(corpus.sentences.offsets) if self.calibrate and half else everything[:0]
         with progress("Training", epochs) as advance:
             for epoch in range(epochs):
+                sentences = np.delete(everything, aside) if epoch < half else everything
                 if epoch == half and self.calibrate:
-                    draft = training.draft(training.average)
+                    draft, sentences = training.draft(training.average), np.append(everything, aside)
                     calibration = calibrated(draft, training.roles.labels, training.roles.spans, corpus.take(aside))
-                sentences = (
-                    np.delete(everything, aside)
-                    if epoch < half
-                    else np.append(everything, aside[: len(aside) * (epoch == half)])
-                )
-                training.epoch(sentences, random, share=(epoch + 1) ** X["power"] if epoch + 2 >= half else 0)
+                training.epoch(sentences, random, share=(epoch + 1) ** 2 if epoch + 2 >= half else 0)
                 advance(1)
-        return training.finished(training.average), calibration
+        return training.finish(training.average), calibration
 
     def _train_to_dev(self, training: Training, corpus: Corpus, dev: Corpus) -> tuple[Scorer, Calibration]:
         random, labels, spans = np.random.default_rng(self.random_state), training.roles.labels, training.roles.spans
@@ -109,7 +104,7 @@ class CRF(Tagger):
             tried = [[best[0], best[1] - handicap * is_outside, *best[2:]] for handicap in (-0.5, 0.5, 1, 1.5, 2, 3)]
             gains = [score(parts) - best_score for parts in tried]
             best = tried[np.argmax(gains)] if max(gains) > 0.005 else best
-        scorer = training.finished(best)
+        scorer = training.finish(best)
         return scorer, calibrated(scorer, labels, spans, dev) if self.calibrate else Calibration()
 
     def _stored_settings(self) -> dict[str, Any]:
