@@ -62,12 +62,12 @@ class KeyTable(NamedTuple):
     """Open addressing: a key's number plus one, or 0 where empty."""
 
     @staticmethod
-    def empty(room: int) -> "KeyTable":
-        return KeyTable(np.empty(room, np.int64), np.zeros(2 << room.bit_length(), np.int32))
+    def empty(room: int, sparseness: int = 2) -> "KeyTable":
+        return KeyTable(np.empty(room + 1, np.int64)[:room], np.zeros(sparseness << room.bit_length(), np.int32))
 
     @staticmethod
     def of(distinct_keys: Array) -> "KeyTable":
-        table, room = KeyTable.empty(len(distinct_keys)), len(distinct_keys)
+        table, room = KeyTable.empty(len(distinct_keys), sparseness=4), len(distinct_keys)
         count = _add_all(table, np.array(distinct_keys, np.int64), np.empty(room, np.int32), np.empty(room, np.int64))
         if count != room:
             raise ValueError("keys repeat")
@@ -89,10 +89,11 @@ def distinct(keys: Array) -> tuple[Array, Array]:
 
 @inline
 def _slot(table: KeyTable, key: int) -> int:
-    mask = len(table.slots) - 1
-    slot = (key * 0x2545F4914F6CDD1D >> 32) & mask  # spreads keys that are small integers
-    while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
-        slot = (slot + 1) & mask
+    mask = np.uint64(len(table.slots) - 1)
+    slot = np.uint64(key * 0x2545F4914F6CDD1D >> 32) & mask  # spreads keys that are small integers
+    # One branch that is seldom taken, rather than two that cannot be foreseen, lets look-ups overlap.
+    while (table.slots[slot] != 0) & (table.keys[np.uint32(max(table.slots[slot] - 1, 0))] != key):
+        slot = (slot + np.uint64(1)) & mask
     return slot
 
 

@@ -51,7 +51,10 @@ class Strings:
     def concat(parts: "list[Strings]") -> "Strings":
         packed = [part.packed() for part in parts]
         shifts = accumulate((len(data) for data, _ in packed), initial=0)
-        bounds = [np.zeros(1, np.int64), *(bounds[1:] + shift for (_, bounds), shift in zip(packed, shifts, strict=False))]
+        bounds = [
+            np.zeros(1, np.int64),
+            *(bounds[1:] + shift for (_, bounds), shift in zip(packed, shifts, strict=False)),
+        ]
         return Strings.from_packed(np.concatenate([data for data, _ in packed]), np.concatenate(bounds))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of, row_of
-from tagger.data.keys import KeyTable, distinct, find, join
+from tagger.data.keys import KeyTable, distinct, find, mix
 from tagger.models.crf.templates import REACH, Templates
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, splat, store
@@ -22,12 +22,13 @@ class Index(NamedTuple):
 
     table: KeyTable
     first_rows: Array
+    """One more at the end is 0, for a key that is not found."""
 
     @staticmethod
     def of(keys: Array, sizes: Array, templates: Templates) -> tuple["Index", int]:
         """From the features' keys, in order of template, and how many each template has. Also gives the row count."""
         rows = offsets_of(np.repeat([len(t.shifts) for t in templates.words + templates.grams], sizes)) + WINDOW
-        return Index(KeyTable.of(keys), rows[:-1].astype(np.int32)), int(rows[-1])
+        return Index(KeyTable.of(keys), np.append(rows[:-1], 0).astype(np.int32)), int(rows[-1])
 
 
 class Layout(NamedTuple):
@@ -73,33 +74,34 @@ def lay_track(numbers: Array, offsets: Array, edge: int, track: Array) -> None:
 
 
 @inline
-def _feature_key(layout: Layout, template: int, values: Array, at: int) -> int:
-    """The key of a template at a row of `values`, which has one for each word, or else each place. 0 is no feature."""
-    key, stride = template + 1, template >= layout.word_templates
+def _template_keys(layout: Layout, template: int, values: Array, keys: Array) -> None:
+    """The template's key at each row of `values`, which has one for each word, or else each place. 0 is no feature."""
+    for at in range(len(keys)):
+        keys[at] = mix(template + 1)
     for i in range(WINDOW):
-        column, row = layout.columns[template, i], at + i * stride
-        if column < 0:
-            break
-        if row >= len(values) or not values[row, column]:
-            return 0
-        key = join(key, values[row, column])
-    return key
+        column, ahead = layout.columns[template, i], i * (template >= layout.word_templates)
+        if column >= 0:
+            following = values[ahead:, column]
+            for at in range(len(following)):
+                keys[at] = (keys[at] + following[at]) * 0x100000001B3F5A37 * ((keys[at] != 0) & (following[at] != 0))
+            for at in range(len(following), len(keys)):
+                keys[at] = 0
 
 
 @kernel
-def find_rows(index: Index, layout: Layout, first_template: int, values: Array, rows: Array) -> None:
-    """Fill `rows`, which is (words, word templates) or (places, gram templates), with each feature's first row."""
-    for template in range(rows.shape[1]):
-        for at in range(len(rows)):
-            key = _feature_key(layout, first_template + template, values, at)
-            number = find(index.table, key) if key else -1
-            rows[at, template] = index.first_rows[number] if number >= 0 else 0
+def find_rows(index: Index, layout: Layout, first_template: int, values: Array, keys: Array, rows: Array) -> None:
+    """Fill `rows`, (words, word templates) or (places, gram templates), with first rows. `keys` is room to work in."""
+    for first in range(0, len(rows), len(keys) - WINDOW):
+        part, found = values[first : first + len(keys)], rows[first : first + len(keys) - WINDOW]
+        for template in range(rows.shape[1]):
+            _template_keys(layout, first_template + template, part, keys[: len(part)])
+            for at in range(len(found)):
+                found[at, template] = index.first_rows[find(index.table, keys[at])]
 
 
 @kernel
 def _all_keys(layout: Layout, template: int, values: Array, keys: Array) -> None:
-    for at in range(len(keys)):
-        keys[at] = _feature_key(layout, template, values, at)
+    _template_keys(layout, template, values, keys)
 
 
 def choose(

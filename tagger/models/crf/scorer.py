@@ -48,13 +48,14 @@ class Features:
         self.index, self.row_count = Index.of(self.keys, self.sizes, self.templates)
 
     def word_rows(self, spelling: Array) -> Array:
-        rows = np.empty((len(spelling), len(self.templates.words)), np.int32)
-        find_rows(self.index, self.layout, 0, spelling, rows)
-        return rows
+        return self._rows(0, len(self.templates.words), spelling)
 
     def gram_rows(self, columns: Array) -> Array:
-        rows = np.empty((len(columns), len(self.templates.grams)), np.int32)
-        find_rows(self.index, self.layout, len(self.templates.words), columns, rows)
+        return self._rows(len(self.templates.words), len(self.templates.grams), columns)
+
+    def _rows(self, first_template: int, templates: int, values: Array) -> Array:
+        rows = np.empty((len(values), templates), np.int32)
+        find_rows(self.index, self.layout, first_template, values, np.empty(256, np.int64), rows)
         return rows
 
 

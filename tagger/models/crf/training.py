@@ -78,7 +78,10 @@ class Training:
         """End the training. Features that came to nothing are dropped, and weights rounded as the file holds them."""
         del self.learner, self._live, self.examples  # make room
         size, features = len(self.roles), self.features
-        rows, bounds = parts[0][:-LANES].reshape(-1, size), np.append(features.index.first_rows, features.row_count)
+        rows, bounds = (
+            parts[0][:-LANES].reshape(-1, size),
+            np.append(features.index.first_rows[:-1], features.row_count),
+        )
         kept = np.maximum.reduceat(np.einsum("ij,ij->i", rows, rows), bounds[:-1]) >= _LEAST_WEIGHT**2
         sizes = np.diff(offsets_of(kept)[offsets_of(features.sizes)])
         rows = rows[np.append(np.arange(WINDOW), ranges(bounds[:-1][kept], bounds[1:][kept])[0])]

@@ -41,8 +41,13 @@ class Tally(NamedTuple):
         return Tally(np.array([table[field] for table, field in zip(tables, self.fields, strict=True)]), self.counts)
 
     def plus(self, *others: "Tally") -> "Tally":
+        fields, counts = self.join(*others)
+        return Tally.of(list(fields), counts)
+
+    def join(self, *others: "Tally") -> "Tally":
+        """`plus`, for tallies that have no event in common."""
         fields, counts = zip(self, *others, strict=True)
-        return Tally.of(list(np.hstack(fields)), np.concatenate(counts))
+        return Tally(np.hstack(fields), np.concatenate(counts))
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Counts:
         onward = Tally.of([ids, tags_as_roles, neighbours(ids, sentences.offsets, ANY_WORD)[1], after])
         starts = Tally.of([np.full(len(firsts), ANY_WORD), before[firsts], ids[firsts], tags_as_roles[firsts]])
         trigrams = Tally.of([field if order == 2 else field[:0] for field in (before, tags_as_roles, after)])
-        return Counts(roles, words, emissions, _labelled(onward.plus(starts), [1, 3]), _labelled(trigrams, [0, 1, 2]))
+        return Counts(roles, words, emissions, _labelled(onward.join(starts), [1, 3]), _labelled(trigrams, [0, 1, 2]))
 
     def __add__(self, other: "Counts") -> "Counts":
         labels = self.roles.labels + other.roles.labels

@@ -1,23 +1,22 @@
 """From sentences to a lattice, by an HMM's counts."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
-from tagger.data.keys import find
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.lattice import Lattice
-from tagger.models.hmm import emissions, transitions
+from tagger.models.hmm import transitions
 from tagger.models.hmm.counts import ANY_WORD, Counts
-from tagger.models.hmm.emissions import Evidence, Priors, add_counts, estimate
+from tagger.models.hmm.emissions import Emissions, estimate, find_evidence
 from tagger.models.lexicon import Lexicon
-from tagger.models.spelling import EXACT, spell
+from tagger.models.spelling import spell
 from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import LANES, load, store
 
-_READY_CELLS = 1 << 24
+_READY_CELLS = 1 << 21
 _LEAST_ODDS = 3e-4  # against a word's likeliest tag, for another to be a candidate
 
 
@@ -30,18 +29,19 @@ class Rows(NamedTuple):
 
     @staticmethod
     def empty(rows: int, cells: int) -> "Rows":
-        return Rows(np.empty(rows + 1, np.int64), np.empty(cells, np.uint16), np.empty(cells, np.float32))
+        return Rows(
+            np.empty(rows + 1, np.int64), np.empty(cells + LANES, np.uint16), np.empty(cells + LANES, np.float32)
+        )
 
 
 class Layout(NamedTuple):
     """Where the states of each role, and of each word that has its own, lie."""
 
     role_labels: Array
-    role_bounds: Array
-    word_bounds: Array
     state_roles: Array
-    always: int
-    """A label that every word may take, or -1. With O always there, every sentence has a valid path."""
+    word_bounds: Array
+    """Word w's own states start at `word_bounds[w]`; all before the first are plain."""
+    spans: bool
 
 
 class Scorer:
@@ -49,98 +49,72 @@ class Scorer:
         """`k` is for add-k smoothing. `ready` scores the training words now, which pays unless little is tagged."""
         self.counts, self.k = counts, float(k or 0)
         self.states, self.graph = transitions.add_k(counts, k) if k else transitions.interpolated(counts)
-        self._evidence, self._priors = emissions.gather(counts, spell(counts.words, by_shape=True), spelling=not k)
-        plain = self.states.words == ANY_WORD
-        self._layout = Layout(
-            counts.roles.label_of.astype(np.uint16),
-            offsets_of(np.bincount(self.states.roles[plain])),
-            offsets_of(np.bincount(self.states.words[~plain], minlength=len(counts.words))) + plain.sum(),
-            self.states.roles.astype(np.uint16),
-            0 if counts.roles.spans else -1,
-        )
-        self._width = int(plain.sum())
-        self._vocabulary = np.count_nonzero(self._evidence.totals[: len(counts.words)])
-        self.batch_tokens = max(256, min(1 << 14, (1 << 21) // self._width))
-        commonest = np.argsort(-self._evidence.totals[: len(counts.words)], kind="stable")
-        words = counts.words.take(commonest[: _READY_CELLS // self._width if ready else 0])
-        self._lexicon, self._ready = Lexicon(words), self._rows(words, len(words))
-        self._ready = Rows(self._ready.bounds, *(part[: self._ready.bounds[-1]].copy() for part in self._ready[1:]))
+        self._emissions, words = Emissions.of(counts, self.k), counts.words
+        own = self.states.words[self.states.words != ANY_WORD]
+        self._width = self.graph.size - len(own)
+        word_bounds = self._width + offsets_of(np.bincount(own, minlength=len(words)))
+        roles = counts.roles.label_of.astype(np.uint16), self.states.roles.astype(np.uint16)
+        self._layout = Layout(*roles, word_bounds, counts.roles.spans)
+        self.batch_tokens = max(256, min(1 << 14, (1 << 22) // self._width))
+        commonest = np.argsort(-self._emissions.seen.totals[: len(words) * ready].astype(np.float32))
+        words = words.take(commonest[: _READY_CELLS // self._width])
+        self._lexicon, (bounds, *cells) = Lexicon(words), self._rows(words, len(words))
+        self._ready = Rows(bounds, *(part[: bounds[-1] + LANES].copy() for part in cells))
 
     def lattice(self, sentences: Sentences, opened: Array | None = None) -> Lattice:
         """Every tag is a candidate at the tokens in `opened`."""
         numbers, fresh = self._lexicon.look_up(sentences.tokens)
-        pruned = len(fresh)
+        pruned = len(fresh.starts)
         if opened is not None:
             numbers[opened] = ~np.arange(pruned, pruned + len(opened))
             fresh = Strings.concat([fresh, sentences.tokens.take(opened)])
-        rows, cells = (
-            self._rows(fresh, pruned) if len(fresh) else self._ready,
-            Rows.empty(len(numbers), len(numbers) * self._width),
-        )
+        rows = self._rows(fresh, pruned) if len(fresh.starts) else self._ready
+        cells = Rows.empty(len(numbers), len(numbers) * self._width)
         count = _lay_out(numbers, self._ready, rows, cells)
         return Lattice(sentences.offsets, cells.bounds, cells.states[:count], cells.scores[:count])
 
     def _rows(self, words: Strings, pruned: int) -> Rows:
-        rows, work = Rows.empty(len(words), len(words) * self._width), np.empty((5, len(self._priors.totals)))
-        keys, sizes = spell(words, by_shape=True), (self.k, self._vocabulary)
-        _score_words(self._evidence, self._priors, self._layout, sizes, keys, pruned, work, rows)
+        """The first `pruned` words get only their likely tags as candidates."""
+        count = len(words.starts)
+        rows, evidence = Rows.empty(count, count * self._width), np.empty((count, 4), np.int32)
+        find_evidence(self._emissions, spell(words, by_shape=True), evidence)
+        work = np.zeros((3, len(self._emissions.scales)), np.float32)
+        scores = rows.scores[: _score_words(self._emissions, self._layout, evidence, pruned, work, rows)]
+        np.log(scores, out=scores)
         return rows
 
 
 @kernel
-def _score_words(
-    evidence: Evidence,
-    priors: Priors,
-    layout: Layout,
-    sizes: tuple[float, int],
-    keys: Array,
-    pruned: int,
-    work: Array,
-    rows: Rows,
-) -> None:
-    """The first `pruned` words get only their likely tags as candidates."""
-    (k, vocabulary), emission, by_label = sizes, work[3], work[4]
-    rows.bounds[0] = 0
-    for i in range(len(keys)):
-        word = find(evidence.table, keys[i, EXACT])
-        word = word if word < len(layout.word_bounds) - 1 else -1
-        for role in range(len(emission)):
-            emission[role], by_label[role] = k, 0.0
-        if k:  # all unknown words share one more place in the vocabulary
-            add_counts(evidence, word, 1.0, emission)
-            for role in range(len(emission)):
-                emission[role] /= priors.totals[role] + k * (vocabulary + 1)
-            floor = 0.0
-        else:  # P(word | role) = P(role | word) * P(word) / P(role)
-            count, top = estimate(evidence, priors, keys[i], word, work, emission), 0.0
-            for role in range(len(emission)):
-                by_label[layout.role_labels[role]] += emission[role]
-                top = max(top, by_label[layout.role_labels[role]])
-                emission[role] *= max(count, 1.0) / (priors.totals[role] + 1)
-            floor = top * _LEAST_ODDS if i < pruned else 0.0
-            if layout.always >= 0:
-                by_label[layout.always] = 1.0
-        rows.bounds[i + 1] = _write_row(layout, word, emission, by_label, floor, rows, rows.bounds[i])
+def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: int, work: Array, rows: Rows) -> int:
+    """P(word | role) = smoothed count of the word in the role / count of the role"""
+    counts, by_label, by_family = work[0], work[1], work[2]
+    at = rows.bounds[0] = 0
+    for i in range(len(evidence)):
+        estimate(emissions, evidence[i], by_family, counts)
+        top = total = np.float32(0)
+        for role in range(len(counts)):  # the roles of a label lie together
+            label = layout.role_labels[role]
+            total = counts[role] + (total if role and label == layout.role_labels[role - 1] else np.float32(0))
+            by_label[label], top = total, total if total > top else top
+            counts[role] = max(counts[role] * emissions.scales[role], np.float32(1e-30))
+        if layout.spans:  # with O always a candidate, every sentence has a valid path
+            by_label[0] = top
+        floor = top * np.float32(_LEAST_ODDS if i < pruned and not emissions.k else 0)
+        at = rows.bounds[i + 1] = _write_row(layout, evidence[i, 0], counts, by_label, floor, rows, at)
+    return at
 
 
 @inline
-def _write_row(layout: Layout, word: int, emission: Array, by_label: Array, floor: float, rows: Rows, at: int) -> int:
+def _write_row(layout: Layout, word: int, scores: Array, by_label: Array, floor: float, rows: Rows, at: int) -> int:
     """A word takes its own state for a role where it has one, and else the role's plain states."""
     first, last = (layout.word_bounds[word], layout.word_bounds[word + 1]) if word >= 0 else (0, 0)
-    own = first
-    for role in range(len(emission)):
-        if own < last and layout.state_roles[own] == role:
-            own += 1
-        elif by_label[layout.role_labels[role]] >= floor:
-            score = math.log(np.float32(max(emission[role], 1e-30)))
-            for state in range(layout.role_bounds[role], layout.role_bounds[role + 1]):
-                rows.states[at], rows.scores[at] = state, score
-                at += 1
-    for state in range(first, last):
-        role = layout.state_roles[state]
-        if by_label[layout.role_labels[role]] >= floor:
-            rows.states[at], rows.scores[at] = state, math.log(np.float32(max(emission[role], 1e-30)))
-            at += 1
+    for own in range(2):
+        for state in range(first, last):  # a sign marks the roles that this pass leaves out
+            scores[layout.state_roles[state]] *= -1
+        for state in range(np.uint64(first * own), np.uint64(last if own else layout.word_bounds[0])):
+            role = layout.state_roles[state]
+            rows.states[np.uint64(at)], rows.scores[np.uint64(at)] = state, scores[role]
+            at += (by_label[layout.role_labels[role]] >= floor) & (scores[role] > 0)
     return at
 
 
@@ -148,17 +122,12 @@ def _write_row(layout: Layout, word: int, emission: Array, by_label: Array, floo
 def _lay_out(numbers: Array, ready: Rows, fresh: Rows, cells: Rows) -> int:
     at = cells.bounds[0] = 0
     for token in range(len(numbers)):
-        if numbers[token] >= 0:
-            at = _copy_row(ready, numbers[token], cells, at)
-        else:
-            at = _copy_row(fresh, ~numbers[token], cells, at)
-        cells.bounds[token + 1] = at
-    return at
-
-
-@inline
-def _copy_row(rows: Rows, word: int, cells: Rows, at: int) -> int:
-    for cell in range(np.uint64(rows.bounds[word]), np.uint64(rows.bounds[word + 1])):
-        cells.states[np.uint64(at)], cells.scores[np.uint64(at)] = rows.states[cell], rows.scores[cell]
-        at += 1
+        bounds, states, scores = ready if numbers[token] >= 0 else fresh
+        word = np.uint32(max(numbers[token], ~numbers[token]))
+        first, count, done = bounds[word], bounds[word + 1] - bounds[word], 0
+        while done < count:
+            store(cells.states, at + done, load(states, first + done))
+            store(cells.scores, at + done, load(scores, first + done))
+            done += LANES
+        at = cells.bounds[token + 1] = at + count
     return at
