@@ -89,7 +89,7 @@ def train(
             trained.fit(labelled, dev=held_out)
         else:
             run = None
-            if scheduler:
+            if scheduler is not None:
                 from tagger.integrations.cluster import cluster_map
 
                 run = stack.enter_context(cluster_map(scheduler))

@@ -1,6 +1,7 @@
 """The two inputs of every recurrence: the scores of states at tokens, and the scores of steps between states."""
 
 import math
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -78,11 +79,25 @@ class Graph:
         """`linear.matrix` with a row for each state stepped to."""
         return padded(self.linear.matrix[:, : self.size].T, 0.0)
 
+    def opened(self, start: bool, end: bool) -> "Graph":
+        """For part of a sequence: at an open side, every state scores 0. The matrices are shared."""
+        part = copy(self)
+        for name, neutral in ("log", 0), ("linear", 1):
+            steps = getattr(self, name)
+            free = np.full_like(steps.start, neutral)
+            setattr(part, name, Steps(free if start else steps.start, steps.matrix, free if end else steps.end))
+        return part
+
     @cached_property
     def validity(self) -> "Graph":
         """The same steps, all scoring 0."""
         start, matrix, end = (np.where(part > -np.inf, 0, part) for part in self.log)
         return Graph(start, matrix[:, : self.size], end, self.labels)
+
+    @staticmethod
+    def with_edge(scores: Array, labels: Array) -> "Graph":
+        """From one square table, whose last row is for starting and whose last column is for ending."""
+        return Graph(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], labels)
 
 
 def padded(matrix: Array, fill: float) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 from tagger.data.arrays import Array, ranges
 
 _SUREST = 1e-12
-_MOST_TOKENS_ASIDE = 12_000
 FEWEST_CASES = 30
 
 
@@ -38,7 +37,7 @@ class Calibration(NamedTuple):
         return Calibration(max(float(point[0]), 0.05), float(point[1]))
 
 
-def held_out(offsets: Array, share: float = 0.1, fewest: int = 200) -> Array:
+def held_out(offsets: Array, share: float = 0.1, fewest: int = 200, most_tokens: int = 12_000) -> Array:
     """The sentences to set aside: `share` of them at most, and none of fewer than `fewest`.
 
     They are a few unbroken runs, since single sentences share their names with the rest of their document.
@@ -48,7 +47,7 @@ def held_out(offsets: Array, share: float = 0.1, fewest: int = 200) -> Array:
         return np.arange(0)
     runs = 4
     ends = np.arange(1, runs + 1) * count // runs
-    return ranges(ends - max(1, int(count * min(share, _MOST_TOKENS_ASIDE / offsets[-1]) / runs)), ends)[0]
+    return ranges(ends - max(1, int(count * min(share, most_tokens / offsets[-1]) / runs)), ends)[0]
 
 
 def _logit(probabilities: Array) -> Array:

@@ -17,7 +17,7 @@ from tagger.data.tags import UNLABELLED
 from tagger.models import storage
 from tagger.models.calibration import Calibration
 from tagger.models.decoding import Scorer
-from tagger.models.spelling import EXACT, spell
+from tagger.models.spelling import exact_keys
 from tagger.models.storage import Stored, require
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
@@ -117,7 +117,7 @@ class Estimator(ABC):
     def knows_words(self, words: Strings) -> Array:
         """Whether each word occurred in training."""
         different, numbers = words.distinct()
-        return np.isin(spell(different)[:, EXACT], spell(self.trained.words)[:, EXACT])[numbers]
+        return np.isin(exact_keys(different), exact_keys(self.trained.words))[numbers]
 
     def knows_entities(self, sentences: Sentences, spans: Spans) -> Array:
         """Whether each span's tokens were an entity in training."""

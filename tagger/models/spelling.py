@@ -1,6 +1,7 @@
 """What a word's spelling says, as keys: the word, its lower case, its shape and its affixes.
 
-Composed and decomposed letters give the same keys, as do curly and straight quotes. Saved CRFs hold these keys.
+Composed and decomposed letters give the same keys, as do curly and straight quotes. In all keys but EXACT, any
+digit is like any other. Saved CRFs hold these keys.
 """
 
 import unicodedata
@@ -9,8 +10,8 @@ from functools import cache
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.characters import LOWER as SMALL
 from tagger.data.characters import DIGIT, MARK, SYMBOL, UPPER, Characters, characters, class_of, lower, read_point
+from tagger.data.characters import LOWER as SMALL
 from tagger.data.keys import fingerprint, join
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
@@ -27,26 +28,38 @@ _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 def spell(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
     """(words, columns) of int64, the first KEYS filled. With `by_shape`, an affix has a key for each shape of word."""
-    keys, unsettled = np.empty((len(words), columns), np.int64), np.empty(len(words), np.bool_)
-    if _spell(words.data, words.starts, words.ends, by_shape, characters(), _may_change(), keys, unsettled):
-        some, settled = _normalised(words.take(unsettled)), keys[unsettled]
-        _spell(some.data, some.starts, some.ends, by_shape, characters(), _may_change(), settled, unsettled.copy())
-        keys[unsettled] = settled
+    words, keys = normalised(words), np.empty((len(words.starts), columns), np.int64)
+    _spell(words.data, words.starts, words.ends, by_shape, characters(), keys)
     return keys
 
 
-def normalised(words: Strings, keys: Array) -> Strings:
-    """The words as `spell` saw them when it gave these keys."""
-    changed = np.flatnonzero(keys[:, EXACT] != words.keys())
-    if not len(changed):
+def exact_keys(words: Strings) -> Array:
+    """The EXACT column alone."""
+    return normalised(words).keys()
+
+
+def normalised(words: Strings) -> Strings:
+    """In Unicode's composed form, with straight quotes. Only the few words that may change pass through Python."""
+    order = np.empty(len(words.starts), np.int64)
+    if not _find_unsettled(words.data, words.starts, words.ends, _may_change(), order):
         return words
-    order = np.arange(len(words))
-    order[changed] = len(words) + np.arange(len(changed))
-    return Strings.concat([words, _normalised(words.take(changed))]).take(order)
+    unsettled = words.take(order >= len(words)).to_list()
+    settled = Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in unsettled)
+    return Strings.concat([words, settled]).take(order)
 
 
-def _normalised(words: Strings) -> Strings:
-    return Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in words.to_list())
+@kernel
+def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, order: Array) -> int:
+    """Number the words that may change after all the others, and return their count."""
+    count = 0
+    for i in range(len(starts)):
+        at, changes = starts[i], False
+        while at < ends[i]:
+            point, at = read_point(data, at)
+            changes |= may_change[min(point, len(may_change) - 1)]
+        order[i] = len(starts) + count if changes else i
+        count += changes
+    return count
 
 
 @cache
@@ -82,24 +95,13 @@ def _ending(point: int) -> int:
 
 
 @kernel
-def _spell(
-    data: Array,
-    starts: Array,
-    ends: Array,
-    by_shape: bool,
-    table: Characters,
-    may_change: Array,
-    keys: Array,
-    unsettled: Array,
-) -> bool:
-    any_unsettled = False
+def _spell(data: Array, starts: Array, ends: Array, by_shape: bool, table: Characters, keys: Array) -> None:
     for i in range(len(starts)):
         start, end = starts[i], ends[i]
-        lowered, shape, previous, length, at, changes = 1, 1, -1, 0, start, False
+        lowered, shape, previous, length, at = 1, 1, -1, 0, start
         point, case = 0, NO_CASE
         while at < end:
             point, at = read_point(data, at)
-            changes |= may_change[min(point, len(may_change) - 1)]
             lowered, kind = extend(lowered, _folded(table, point)), class_of(table, point)
             if length < FIRST_SUFFIX - FIRST_PREFIX:
                 keys[i, FIRST_PREFIX + length] = lowered
@@ -111,8 +113,6 @@ def _spell(
             mark = point + 8 if kind == SYMBOL else kind + 0  # symbols are themselves; a run of one class is one mark
             if mark != previous and kind != MARK:
                 shape, previous = extend(shape, mark), mark
-        unsettled[i] = changes
-        any_unsettled |= changes
         keys[i, EXACT] = fingerprint(data, start, end)
         keys[i, LOWER], keys[i, SHAPE] = join(LOWER, lowered), join(SHAPE, shape)
         keys[i, CASE], keys[i, LENGTH], keys[i, ENDING] = case, 1 + min(length, 10), _ending(_folded(table, point))
@@ -127,4 +127,3 @@ def _spell(
                     at -= 1
                 suffix = extend(suffix, _folded(table, read_point(data, at)[0]))
                 keys[i, column] = join(seed + column, suffix)
-    return any_unsettled

@@ -73,8 +73,7 @@ class Weights(NamedTuple):
 
 
 def graph_of(steps: Array, valid: Array, roles: Roles) -> Graph:
-    scores = np.where(valid, steps, -np.inf).astype(np.float32)
-    return Graph(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], roles.label_of)
+    return Graph.with_edge(np.where(valid, steps, -np.inf).astype(np.float32), roles.label_of)
 
 
 def gram_columns(track: Array, ready: Array, fresh: Array, gazetteers: list[Gazetteer], spare: int = 0) -> Array:

@@ -88,13 +88,13 @@ def expected_counts(scorer: Scorer, shard: Sentences) -> tuple[Counts, float]:
             cells = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
             counts += np.bincount(lattice.states[cells], posterior.cells[cells], size + 1)
         cells = np.flatnonzero(posterior.cells >= _LEAST_POSTERIOR)
-        events = [numbers[shard.offsets[rows.start] + tokens[cells]], scorer.states.roles[lattice.states[cells]]]
+        events = [numbers[shard.offsets[rows.start] + tokens[cells]], scorer.state_roles[lattice.states[cells]]]
         emissions.append(Tally.of(events, posterior.cells[cells]))
         log_score += posterior.log_scores.sum()
     word = np.append(
-        np.where(scorer.states.words == ANY_WORD, ANY_WORD, np.searchsorted(own, scorer.states.words)), ANY_WORD
+        np.where(scorer.state_words == ANY_WORD, ANY_WORD, np.searchsorted(own, scorer.state_words)), ANY_WORD
     )
-    role, (source, target) = np.append(scorer.states.roles, len(known.roles)), np.nonzero(steps >= _LEAST_POSTERIOR)
+    role, (source, target) = np.append(scorer.state_roles, len(known.roles)), np.nonzero(steps >= _LEAST_POSTERIOR)
     stepped = Tally.of([word[source], role[source], word[target], role[target]], steps[source, target])
     no_trigrams = Tally(known.trigrams.fields[:, :0], np.zeros(0))
     return Counts(known.roles, words, Tally.plus(*emissions), stepped, no_trigrams), log_score

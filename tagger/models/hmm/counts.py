@@ -14,7 +14,7 @@ from tagger.data.spans import iob2_names, span_types
 from tagger.data.strings import Strings
 from tagger.data.tags import UNLABELLED, Tags
 from tagger.models.roles import Roles, neighbours
-from tagger.models.spelling import EXACT, spell
+from tagger.models.spelling import exact_keys
 
 ANY_WORD = -1
 
@@ -126,7 +126,7 @@ def total(parts: Iterable[Counts]) -> Counts:
 def number_words(tokens: Strings) -> tuple[Strings, Array]:
     """The different words, and each token's number. Unicode form and style of quote make no difference."""
     spellings, ids = tokens.distinct()
-    numbers, firsts = distinct(spell(spellings)[:, EXACT].copy())
+    numbers, firsts = distinct(exact_keys(spellings))
     return spellings.take(firsts), numbers[ids]
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable, distinct, find
+from tagger.data.strings import Strings
 from tagger.models.hmm.counts import Counts, Tally
 from tagger.models.hmm.guesser import Guesser, longest_affixes
 from tagger.models.roles import Detail
-from tagger.models.spelling import EXACT, LOWER, spell
+from tagger.models.spelling import EXACT, KEYS, LOWER, exact_keys, spell
 from tagger.runtime.jit import inline, kernel
 
 _RARE = 10  # words up to this count stand in for unknown ones
@@ -42,7 +43,7 @@ class Emissions(NamedTuple):
     @staticmethod
     def of(counts: Counts, k: float) -> "Emissions":
         (words, roles), weights, size = counts.emissions.fields, counts.emissions.counts, len(counts.roles)
-        keys, totals = spell(counts.words, by_shape=True), np.bincount(words, weights, len(counts.words))
+        keys, totals = keys_of(counts.words, k), np.bincount(words, weights, len(counts.words))
         # Each word has one vote, however often it occurs. One that is only expected has as much less.
         votes, role_totals = weights / np.maximum(totals, 1)[words], np.bincount(roles, weights, size)
         rare = np.flatnonzero(totals[words] <= (0 if k else _RARE))
@@ -63,6 +64,15 @@ class Emissions(NamedTuple):
         # With add-k, all unknown words share one more place in the vocabulary.
         scales = 1 / (role_totals + (k * (np.count_nonzero(totals) + 1) if k else 1))
         return Emissions(seen, guesser, k, scales.astype(np.float32), families.astype(np.uint16), lent)
+
+
+def keys_of(words: Strings, k: float) -> Array:
+    """Add-k smoothing knows nothing of spelling, so it is spared working that out."""
+    if not k:
+        return spell(words, by_shape=True)
+    keys = np.zeros((len(words), KEYS), np.int64)
+    keys[:, EXACT] = exact_keys(words)
+    return keys
 
 
 @kernel

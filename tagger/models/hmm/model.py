@@ -16,6 +16,7 @@ from tagger.models.calibration import Calibration, held_out
 from tagger.models.checking import calibrated
 from tagger.models.hmm.baum_welch import SHARD_TOKENS, BaumWelch, Map
 from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, total
+from tagger.models.hmm.online import Online
 from tagger.models.hmm.scorer import Scorer
 from tagger.models.roles import Detail, Roles
 from tagger.models.storage import Stored, require
@@ -63,10 +64,16 @@ class HMM(Tagger):
         if self.calibrate and dev:
             calibration = calibrated(scorer, labels, spans, dev)
         elif self.calibrate:
-            aside = corpus.take(held_out(corpus.sentences.offsets))
+            # Every token is a case unless there are spans, and the textbook model weighs every pair of tags at each.
+            enough = 12_000 if spans else max(300, 10**6 // len(labels) ** 2) if self._k else 6000
+            aside = corpus.take(held_out(corpus.sentences.offsets, most_tokens=enough))
             rest = Scorer(counts.without(aside.sentences, aside.tags), self._k, ready=False) if aside else scorer
             calibration = calibrated(rest, labels, spans, aside)
         return self._finish(corpus, scorer, counts.words, tokenisation, calibration)
+
+    def online(self, lag: int = 0) -> Online:
+        """Tag tokens as they arrive: `push` each one, and `finish` each sentence."""
+        return Online(cast(Scorer, self.trained.scorer), lag)
 
     def _count(self, corpus: Corpus, run: Map | None) -> Counts:
         roles = self._roles(corpus.tags.names, corpus.scheme is not None)

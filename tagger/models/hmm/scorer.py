@@ -7,12 +7,12 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
-from tagger.lattice import Lattice
-from tagger.models.hmm import transitions
-from tagger.models.hmm.counts import ANY_WORD, Counts
-from tagger.models.hmm.emissions import Emissions, estimate, find_evidence
+from tagger.lattice import Graph, Lattice
+from tagger.models.hmm.counts import Counts
+from tagger.models.hmm.emissions import Emissions, estimate, find_evidence, keys_of
+from tagger.models.hmm.second_order import second_order
+from tagger.models.hmm.transitions import add_k, interpolated
 from tagger.models.lexicon import Lexicon
-from tagger.models.spelling import spell
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, store
 
@@ -48,14 +48,16 @@ class Scorer:
     def __init__(self, counts: Counts, k: float | None, ready: bool = True) -> None:
         """`k` is for add-k smoothing. `ready` scores the training words now, which pays unless little is tagged."""
         self.counts, self.k = counts, float(k or 0)
-        self.states, self.graph = transitions.add_k(counts, k) if k else transitions.interpolated(counts)
-        self._emissions, words = Emissions.of(counts, self.k), counts.words
-        own = self.states.words[self.states.words != ANY_WORD]
-        self._width = self.graph.size - len(own)
-        word_bounds = self._width + offsets_of(np.bincount(own, minlength=len(words)))
-        roles = counts.roles.label_of.astype(np.uint16), self.states.roles.astype(np.uint16)
+        first = add_k(counts, k) if k else interpolated(counts)
+        final, self._split = second_order(first, counts.trigrams) if len(counts.trigrams.counts) else (first, None)
+        with np.errstate(divide="ignore"):
+            self.graph = Graph.with_edge(np.log(final.steps, dtype=np.float32), counts.roles.label_of[final.roles])
+        self.state_roles, self.state_words = final.roles, final.words
+        self._emissions, words, self._width = Emissions.of(counts, self.k), counts.words, len(counts.roles)
+        word_bounds = self._width + offsets_of(np.bincount(first.words[self._width :], minlength=len(words)))
+        roles = counts.roles.label_of.astype(np.uint16), first.roles.astype(np.uint16)
         self._layout = Layout(*roles, word_bounds, counts.roles.spans)
-        self.batch_tokens = max(256, min(1 << 14, (1 << 22) // self._width))
+        self.batch_tokens = max(256, min(1 << 14, (1 << 22) // self._width // (8 if self._split else 1)))
         commonest = np.argsort(-self._emissions.seen.totals[: len(words) * ready].astype(np.float32))
         words = words.take(commonest[: _READY_CELLS // self._width])
         self._lexicon, (bounds, *cells) = Lexicon(words), self._rows(words, len(words))
@@ -71,13 +73,14 @@ class Scorer:
         rows = self._rows(fresh, pruned) if len(fresh.starts) else self._ready
         cells = Rows.empty(len(numbers), len(numbers) * self._width)
         count = _lay_out(numbers, self._ready, rows, cells)
-        return Lattice(sentences.offsets, cells.bounds, cells.states[:count], cells.scores[:count])
+        lattice = Lattice(sentences.offsets, cells.bounds, cells.states[:count], cells.scores[:count])
+        return self._split.lattice(lattice) if self._split else lattice
 
     def _rows(self, words: Strings, pruned: int) -> Rows:
         """The first `pruned` words get only their likely tags as candidates."""
         count = len(words.starts)
         rows, evidence = Rows.empty(count, count * self._width), np.empty((count, 4), np.int32)
-        find_evidence(self._emissions, spell(words, by_shape=True), evidence)
+        find_evidence(self._emissions, keys_of(words, self.k), evidence)
         work = np.zeros((3, len(self._emissions.scales)), np.float32)
         scores = rows.scores[: _score_words(self._emissions, self._layout, evidence, pruned, work, rows)]
         np.log(scores, out=scores)
@@ -106,7 +109,7 @@ def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: 
 
 @inline
 def _write_row(layout: Layout, word: int, scores: Array, by_label: Array, floor: float, rows: Rows, at: int) -> int:
-    """A word takes its own state for a role where it has one, and else the role's plain states."""
+    """A word takes its own state for a role where it has one, and else the role's plain state."""
     first, last = (layout.word_bounds[word], layout.word_bounds[word + 1]) if word >= 0 else (0, 0)
     for own in range(2):
         for state in range(first, last):  # a sign marks the roles that this pass leaves out

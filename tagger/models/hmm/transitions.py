@@ -1,116 +1,87 @@
-"""From counts to the HMM's states and the scores of the steps between them."""
+"""From counts to the HMM's states and the probabilities of the steps between them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph
 from tagger.models.hmm.counts import ANY_WORD, Counts
 
-_ROLE_STRENGTH, _STATE_STRENGTH, _TRIGRAM_STRENGTH = 15.0, 4.0, 4.0
+_ROLE_STRENGTH, _STATE_STRENGTH = 15.0, 4.0
 _MOST_STATES_ADDED = 1500
 
 
-class States(NamedTuple):
-    """First the states that any word may take, in order of role. Then those of single words, by word and role."""
+class Transitions(NamedTuple):
+    """First come the plain states, which any word may take; then those of single words, by word and role."""
 
     roles: Array
     words: Array
+    steps: Array
+    """(states + 1, states + 1), the last being the edge of a sentence: P(next state | state) / `shares`."""
+    shares: Array
+    """P(state | its role). With the steps divided by it, emissions need depend only on the role."""
+    by_role: Array
+    """P(next role | role)"""
 
 
-def add_k(counts: Counts, k: float) -> tuple[States, Graph]:
+def add_k(counts: Counts, k: float) -> Transitions:
     """P(next | tag) = (count + k) / (total + k * number of valid next tags), where the end is one more tag."""
     size = len(counts.roles)
-    steps = _table(counts.steps.fields[1], counts.steps.fields[3], counts.steps.counts, (size + 1, size + 1))
-    states = States(np.arange(size), np.full(size, ANY_WORD))
-    return states, _graph(_normalised((steps + k) * counts.roles.valid_steps()), states, counts)
+    steps = table(counts.steps.fields[1], counts.steps.fields[3], counts.steps.counts, (size + 1, size + 1))
+    steps = _normalised((steps + k) * counts.roles.valid_steps())
+    return Transitions(np.arange(size), np.full(size, ANY_WORD), steps, np.ones(size + 1), steps)
 
 
-def interpolated(counts: Counts) -> tuple[States, Graph]:
-    """P(state | state), backed off to P(state | role), to P(role | role) and to P(role).
-
-    Each score is divided by P(next state | next role), so that emissions need depend only on the role.
-    """
+def interpolated(counts: Counts) -> Transitions:
+    """P(state | state), backed off to P(state | role), to P(role | role) and to P(role)."""
     size, valid, weights = len(counts.roles), counts.roles.valid_steps(), counts.steps.counts
-    states, sources, targets = _states_of_steps(counts)
-    roles = np.append(states.roles, size)
-    by_role = _table(roles[sources], roles[targets], weights, valid.shape)
-    by_role = _back_off(by_role, _normalised((by_role.sum(axis=0) + 1) * valid), _ROLE_STRENGTH)
+    own, sources, targets = _own_states(counts)
+    roles = np.concatenate([np.arange(size), own % size, [size]])
+    by_role = table(roles[sources], roles[targets], weights, valid.shape)
+    by_role = back_off(by_role, _normalised((by_role.sum(axis=0) + 1) * valid), _ROLE_STRENGTH)
     entered = np.bincount(targets, weights, len(roles)) + 0.5
-    share = entered / np.bincount(roles, entered)[roles]
-    from_role = _table(roles[sources], targets, weights, (size + 1, len(roles)))
-    from_role = _back_off(from_role, by_role[:, roles] * share, _ROLE_STRENGTH).astype(np.float32)
-    steps = _back_off(_table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], _STATE_STRENGTH)
-    steps /= share.astype(np.float32)
-    if len(counts.trigrams.counts):
-        states, steps = _second_order(counts, states, steps, by_role, share)
-    return states, _graph(steps, states, counts)
+    shares = (entered / np.bincount(roles, entered)[roles]).astype(np.float32)
+    from_role = table(roles[sources], targets, weights, (size + 1, len(roles)))
+    from_role = back_off(from_role, by_role.take(roles, axis=1) * shares, _ROLE_STRENGTH)
+    steps = back_off(table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], _STATE_STRENGTH)
+    steps /= shares
+    return Transitions(roles[:-1], np.append(np.full(size, ANY_WORD), own // size), steps, shares, by_role)
 
 
-def _states_of_steps(counts: Counts) -> tuple[States, Array, Array]:
-    """The states, and the state that each counted step leaves and enters. The edge comes after the last."""
+def _own_states(counts: Counts) -> tuple[Array, Array, Array]:
+    """`word * roles + role` for each state of a single word, and the state that each counted step leaves and enters."""
     size, (word, role, next_word, next_role) = len(counts.roles), counts.steps.fields.astype(np.int64)
     leaving, entering = word * size + role, next_word * size + next_role
     own, numbers = np.unique(entering[next_word != ANY_WORD], return_inverse=True)
-    often = np.bincount(numbers, counts.steps.counts[next_word != ANY_WORD])
-    own = np.sort(own[_leaders(often)])
+    own = own[worth_a_state(np.bincount(numbers, counts.steps.counts[next_word != ANY_WORD]))]
 
     def state(word: Array, role: Array, pair: Array) -> Array:
         plain = np.where(role == size, size + len(own), role)
         return np.where((word != ANY_WORD) & np.isin(pair, own), size + np.searchsorted(own, pair), plain)
 
-    states = States(np.append(np.arange(size), own % size), np.append(np.full(size, ANY_WORD), own // size))
-    return states, state(word, role, leaving), state(next_word, next_role, entering)
+    return own, state(word, role, leaving), state(next_word, next_role, entering)
 
 
-def _second_order(counts: Counts, states: States, steps: Array, by_role: Array, share: Array) -> tuple[States, Array]:
-    """Split each plain state by the role before it, where that pair is common enough to have its own trigrams."""
-    size, (first, second, third) = len(counts.roles), counts.trigrams.fields
-    often = _table(second, first, counts.trigrams.counts, (size, size + 1)).ravel()
-    split = np.zeros((size, size + 2), bool)  # the last column is the state for all other roles before
-    split[:, -1] = True
-    split[np.divmod(_leaders(often), size + 1)] = True
-    role = np.nonzero(split)[0]
-    state_after = np.where(split, np.cumsum(split).reshape(split.shape), np.cumsum(split.sum(axis=1))[:, None]) - 1
-
-    origins = np.append(role, np.arange(size, len(steps)))  # each new state's first-order state
-    roles, plain = np.append(states.roles, size)[origins], len(role)
-    steps = steps[np.ix_(origins, origins)]
-    steps[:, :plain] *= (state_after[role][:, roles] == np.arange(plain)[:, None]).T
-
-    trigrams = _table(
-        state_after[second, first], third, counts.trigrams.counts * split[second, first], (plain, size + 1)
-    )
-    odds = _back_off(trigrams, by_role[role], _TRIGRAM_STRENGTH) / np.maximum(by_role[role], 1e-30)
-    steps[:plain] *= odds[:, roles]
-    steps[:plain] /= steps[:plain] @ share[origins][:, None]
-    return States(roles[:-1], states.words[origins[:-1]]), steps
-
-
-def _leaders(counts: Array) -> Array:
-    """The commonest candidates for a state: the table of steps grows with the square of their number."""
+def worth_a_state(counts: Array) -> Array:
+    """The commonest candidates: the table of steps grows with the square of their number."""
     floor = np.sort(counts)[-_MOST_STATES_ADDED - 1] if len(counts) > _MOST_STATES_ADDED else 0
     return np.flatnonzero((counts >= 2) & (counts > floor))
 
 
-def _table(rows: Array, columns: Array, weights: Array, shape: tuple[int, ...]) -> Array:
-    table = np.zeros(shape, np.float32)
-    np.add.at(table.reshape(-1), rows.astype(np.int64) * shape[1] + columns, weights.astype(np.float32))
-    return table
+def table(rows: Array, columns: Array, weights: Array, shape: tuple[int, ...]) -> Array:
+    counts = np.zeros(shape, np.float32)
+    np.add.at(counts.reshape(-1), rows.astype(np.int64) * shape[1] + columns, weights.astype(np.float32))
+    return counts
+
+
+def back_off(counts: Array, fallback: Array, strength: float) -> Array:
+    """Witten-Bell: the more different things have followed, the more weight is kept for the fallback."""
+    reserve = strength * np.maximum(np.minimum(counts, 1).sum(axis=1, keepdims=True), 1)
+    smoothed = reserve * fallback
+    smoothed += counts
+    smoothed /= counts.sum(axis=1, keepdims=True) + reserve
+    return smoothed
 
 
 def _normalised(rows: Array) -> Array:
     return rows / rows.sum(axis=1, keepdims=True)
-
-
-def _back_off(counts: Array, fallback: Array, strength: float) -> Array:
-    """Witten-Bell: the more different things have followed, the more weight is kept for the fallback."""
-    reserve = strength * np.maximum(np.minimum(counts, 1).sum(axis=1, keepdims=True), 1)
-    return (counts + reserve * fallback) / (counts.sum(axis=1, keepdims=True) + reserve)
-
-
-def _graph(steps: Array, states: States, counts: Counts) -> Graph:
-    with np.errstate(divide="ignore"):
-        scores = np.log(steps.astype(np.float32, copy=False))
-    return Graph(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], counts.roles.label_of[states.roles])

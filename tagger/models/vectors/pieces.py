@@ -34,7 +34,7 @@ class Pieces(NamedTuple):
 
     def add_scores(self, words: Strings, spelling: Array, out: Array, first: int, stride: int) -> None:
         """Add word i's sum over its pieces, divided by the root of their number, at `out[first + i * stride]`."""
-        words, work = normalised(words, spelling[: len(words)]), np.empty((3, _LONGEST_WORD), np.int64)
+        words, work = normalised(words), np.empty((3, _LONGEST_WORD), np.int64)
         _add_scores(self, characters(), words.data, words.starts, words.ends, spelling, work, out, first, stride)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, distinct
 from tagger.data.strings import Strings
-from tagger.models.spelling import normalised, spell
+from tagger.models.spelling import normalised
 from tagger.models.vectors.pieces import CONTINUING, OPENING, Pieces, Vocabulary, piece_keys
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, decode, open_bytes, read_text
@@ -35,8 +35,7 @@ def read_vectors(source: PathLike) -> Pieces:
 
 def _pieces(texts: list[str], seeds: Array, rows: Array, cased: bool, whole_words: bool) -> Pieces:
     """Where two entries are spelled alike, the first counts."""
-    strings = Strings.from_list(texts)
-    keys = piece_keys(normalised(strings, spell(strings)), seeds)
+    keys = piece_keys(normalised(Strings.from_list(texts)), seeds)
     firsts = distinct(keys)[1]
     keys[np.setdiff1d(np.arange(len(keys)), firsts, assume_unique=True)] = -np.arange(1, len(keys) - len(firsts) + 1)
     return Pieces(Vocabulary(KeyTable.of(keys), cased, whole_words), np.require(rows, np.float32, "CW"))

@@ -1,0 +1,72 @@
+"""Second order, on the first-order lattice: each plain state is split by the role that came before it.
+
+Only pairs of roles that recur get a state and trigrams of their own. The others share one that has bigrams.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.lattice.structure import Lattice, cells
+from tagger.models.hmm.counts import Tally
+from tagger.models.hmm.transitions import Transitions, back_off, table, worth_a_state
+from tagger.runtime.jit import kernel
+
+_STRENGTH = 4.0
+
+
+class Split(NamedTuple):
+    states: Array
+    """(first-order states, roles + 1): the second-order state, given the role before or the sentence's edge."""
+    roles: Array
+    """Each first-order state's role."""
+
+    def lattice(self, first_order: Lattice) -> Lattice:
+        counts = np.diff(first_order.bounds)
+        room = counts.sum() + counts[1:] @ counts[:-1]
+        arrays = np.empty_like(first_order.bounds), np.empty(room, np.uint16), np.empty(room, np.float32)
+        count = _split(self, first_order, Lattice(first_order.offsets, *arrays))
+        return Lattice(first_order.offsets, arrays[0], arrays[1][:count], arrays[2][:count])
+
+
+def second_order(first: Transitions, trigrams: Tally) -> tuple[Transitions, Split]:
+    size, (before, middle, after) = len(first.by_role) - 1, trigrams.fields
+    split = np.zeros((len(first.steps), size + 2), bool)  # the last column is the state for all other roles before
+    split[:, -1] = True
+    split[np.divmod(worth_a_state(table(middle, before, trigrams.counts, (size, size + 1)).ravel()), size + 1)] = True
+    numbers, origins = np.cumsum(split).reshape(split.shape) - 1, np.nonzero(split)[0]
+    states, roles = np.where(split, numbers, numbers[:, -1:])[:, :-1], np.append(first.roles, size)[origins]
+
+    steps = first.steps[np.ix_(origins, origins)] * (np.arange(len(origins)) == states[origins][:, roles].T)
+    plain, shares = roles[origins < size], first.shares[origins]
+    counts = table(states[middle, before], after, trigrams.counts * split[middle, before], (len(plain), size + 1))
+    odds = back_off(counts, first.by_role[plain], _STRENGTH) / np.maximum(first.by_role[plain], 1e-30)
+    steps[: len(plain)] *= odds[:, roles]
+    steps /= (steps @ shares)[:, None]
+    transitions = Transitions(roles[:-1], first.words[origins[:-1]], steps, shares, first.by_role)
+    return transitions, Split(states.astype(np.uint16), first.roles.astype(np.uint16))
+
+
+@kernel
+def _split(split: Split, lattice: Lattice, out: Lattice) -> int:
+    at = out.bounds[0] = 0
+    for i in range(len(lattice.offsets) - 1):
+        for token in range(lattice.offsets[i], lattice.offsets[i + 1]):
+            opens = token == lattice.offsets[i]
+            for cell in cells(lattice, token):
+                first = at
+                for before in range(
+                    lattice.bounds[token] - 1 if opens else lattice.bounds[token - 1], lattice.bounds[token]
+                ):
+                    state = split.states[lattice.states[cell], -1 if opens else split.roles[lattice.states[before]]]
+                    place = at
+                    while place > first and out.states[place - 1] > state:
+                        place -= 1
+                    if place == first or out.states[place - 1] != state:  # kept in order, and each just once
+                        for later in range(at, place, -1):
+                            out.states[later] = out.states[later - 1]
+                        out.states[place], out.scores[at] = state, lattice.scores[cell]
+                        at += 1
+            out.bounds[token + 1] = at
+    return at
