@@ -37,7 +37,7 @@ class Calibration(NamedTuple):
         return Calibration(max(float(point[0]), 0.05), float(point[1]))
 
 
-def held_out(offsets: Array, share: float = 0.1, fewest: int = 200, most_tokens: int = 12_000) -> Array:
+def held_out(offsets: Array, share: float = 0.1, fewest: int = 200, most_tokens: int = 24_000) -> Array:
     """The sentences to set aside: `share` of them at most, and none of fewer than `fewest`.
 
     They are a few unbroken runs, since single sentences share their names with the rest of their document.

@@ -8,7 +8,7 @@ from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable, distinct, find
 from tagger.data.strings import Strings
 from tagger.models.hmm.counts import Counts, Tally
-from tagger.models.hmm.guesser import Guesser, longest_affixes
+from tagger.models.hmm.guesser import Guesser, Observations, longest_affixes
 from tagger.models.roles import Detail
 from tagger.models.spelling import EXACT, KEYS, LOWER, exact_keys, spell
 from tagger.runtime.jit import inline, kernel
@@ -47,8 +47,8 @@ class Emissions(NamedTuple):
         # Each word has one vote, however often it occurs. One that is only expected has as much less.
         votes, role_totals = weights / np.maximum(totals, 1)[words], np.bincount(roles, weights, size)
         rare = np.flatnonzero(totals[words] <= (0 if k else _RARE))
-        prior = np.bincount(roles[rare], votes[rare], size) + (role_totals + 1) / (role_totals.sum() + size)
-        guesser = Guesser.of(keys[words[rare]], roles[rare], votes[rare], prior / prior.sum())
+        observed = Observations(keys[words[rare]], roles[rare], votes[rare])
+        prior = np.bincount(observed.roles, observed.votes, size) + (role_totals + 1) / (role_totals.sum() + size)
 
         casings, firsts = distinct(keys[: 0 if k else None, LOWER].copy())
         tally = counts.emissions
@@ -60,6 +60,7 @@ class Emissions(NamedTuple):
 
         plain = counts.roles.detail == Detail.PLAIN
         families = np.arange(size) if plain else (counts.roles.label_of + 1) // 2
+        guesser = Guesser.of(observed, prior / prior.sum(), None if plain else families)
         lent = (role_totals + 1) / np.bincount(families, role_totals + 1)[families] * (0 if plain else _FAMILY_STRENGTH)
         # With add-k, all unknown words share one more place in the vocabulary.
         scales = 1 / (role_totals + (k * (np.count_nonzero(totals) + 1) if k else 1))

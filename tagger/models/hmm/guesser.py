@@ -9,61 +9,80 @@ from tagger.data.keys import KeyTable, distinct, find
 from tagger.models.spelling import FIRST_PREFIX, FIRST_SUFFIX, SHAPE
 from tagger.runtime.jit import inline
 
-_LONGEST = 4
-_STRENGTH = 3.0  # how many words the next shorter affix is worth, besides one for each role seen (Witten-Bell)
+_LONGEST_PREFIX, _LONGEST_SUFFIX = 6, 4
+_STRENGTH = 2.0  # how many words the next shorter affix is worth, besides one for each role seen (Witten-Bell)
+_LENT = 0.65  # how much of what an affix says about a role is taken to be about the role's whole family
 _PREFIX_POWER = 0.75  # under 1, since a prefix partly repeats what the suffix says
 _MOST_VALUES = 1 << 19  # for each length of affix; the rarest affixes go first
 
 
+class Observations(NamedTuple):
+    """Each is a rare word, by its keys of spelling, in a role."""
+
+    keys: Array
+    roles: Array
+    votes: Array
+
+
 class Guesser(NamedTuple):
     table: KeyTable
-    """Shapes, and prefixes and suffixes within a shape."""
+    """Shapes, and prefixes and suffixes within a shape, shortest first."""
     rows: Array
     """P(role | shape and suffix), or how a prefix changes the odds. Then one of ones, and last P(role | rare word)."""
 
     @staticmethod
-    def of(keys: Array, roles: Array, votes: Array, prior: Array) -> "Guesser":
-        """From the keys of spelling, the role and the weight of each observation of a rare word."""
+    def of(seen: Observations, prior: Array, families: Array | None) -> "Guesser":
+        kin = None if families is None else (families[:, None] == families).astype(np.float32)
+        anything = _Level(
+            seen.keys[:0, 0], prior.astype(np.float32)[None], seen.roles[:0], np.zeros(len(seen.roles), int)
+        )
+        shapes = anything.refined(seen, SHAPE, kin)
+        keys, rows = [shapes.keys], [shapes.rows]
+        for first, longest in (FIRST_PREFIX, _LONGEST_PREFIX), (FIRST_SUFFIX, _LONGEST_SUFFIX):
+            level = shapes
+            for column in range(first, first + longest):
+                level = level.refined(seen, column, kin)
+                by_shape = shapes.rows[shapes.row_of[level.examples]]
+                keys.append(level.keys)
+                rows.append((level.rows / by_shape) ** _PREFIX_POWER if first == FIRST_PREFIX else level.rows)
+        return Guesser(
+            KeyTable.of(np.concatenate(keys)), np.vstack([*rows, np.ones_like(anything.rows), anything.rows])
+        )
 
-        def level(column: int, parents: Array, parent_rows: Array) -> tuple[Array, Array, Array, Array]:
-            """The keys kept, their rows, an observation of each, and each observation's row or -1."""
-            numbers, firsts = distinct(keys[:, column].copy())
-            totals = np.bincount(numbers, votes * (keys[:, column] != 0) * (parents >= 0), len(firsts))
-            kept = np.flatnonzero(totals)
-            kept = kept[np.argsort(-totals[kept], kind="stable")[: _MOST_VALUES // len(prior)]]
-            own, counts = np.full(len(firsts), -1), np.zeros((len(kept) + 1, len(prior)), np.float32)
-            own[kept] = np.arange(len(kept))
-            np.add.at(counts.reshape(-1), own[numbers] * len(prior) + roles, votes)
-            reserve = _STRENGTH + np.count_nonzero(counts[:-1], axis=1).astype(np.float32)
-            rows = counts[:-1] + reserve[:, None] * parent_rows[parents[firsts[kept]]]
-            return (
-                keys[firsts[kept], column],
-                rows / (totals[kept] + reserve).astype(np.float32)[:, None],
-                firsts[kept],
-                own[numbers],
-            )
 
-        prior, votes = prior.astype(np.float32), votes.astype(np.float32)
-        shape_keys, by_shape, _, shapes = level(SHAPE, np.zeros(len(roles), int), prior[None])
-        all_keys, all_rows = [shape_keys], [by_shape]
-        for first in FIRST_PREFIX, FIRST_SUFFIX:
-            parents, rows = shapes, by_shape
-            for column in range(first, first + _LONGEST):
-                found, rows, examples, parents = level(column, parents, rows)
-                all_keys.append(found)
-                all_rows.append((rows / by_shape[shapes[examples]]) ** _PREFIX_POWER if first == FIRST_PREFIX else rows)
-        return Guesser(KeyTable.of(np.concatenate(all_keys)), np.vstack([*all_rows, np.ones_like(prior), prior]))
+class _Level(NamedTuple):
+    """The keys of one column of spelling, each with P(role | key) and one observation that has it."""
+
+    keys: Array
+    rows: Array
+    examples: Array
+    row_of: Array
+    """For each observation, or -1."""
+
+    def refined(self, seen: Observations, column: int, kin: Array | None) -> "_Level":
+        """The level of a more telling column, which falls back on this one."""
+        keys, size = seen.keys[:, column].copy(), self.rows.shape[1]
+        numbers, firsts = distinct(keys)
+        totals = np.bincount(numbers, seen.votes * ((keys != 0) & (self.row_of >= 0)), len(firsts)).astype(np.float32)
+        kept, most = np.flatnonzero(totals), _MOST_VALUES // size
+        kept = kept if len(kept) <= most else kept[np.argsort(-totals[kept], kind="stable")[:most]]
+        row_of, counts = np.full(len(firsts), -1), np.zeros((len(kept) + 1, size), np.float32)
+        row_of[kept] = np.arange(len(kept))
+        np.add.at(counts.reshape(-1), row_of[numbers] * size + seen.roles, seen.votes.astype(np.float32))
+        reserve = (_STRENGTH + np.count_nonzero(counts[:-1], axis=1)).astype(np.float32)[:, None]
+        fallback = self.rows[self.row_of[firsts[kept]]]
+        rows = (counts[:-1] + reserve * fallback) / (totals[kept, None] + reserve)
+        if kin is not None:
+            rows += _LENT * (fallback * (rows @ kin) / (fallback @ kin) - rows)
+        return _Level(keys[firsts[kept]], rows, firsts[kept], row_of[numbers])
 
 
 @inline
 def longest_affixes(guesser: Guesser, keys: Array) -> tuple[int, int]:
-    """The two rows whose product is proportional to P(role | spelling).
-
-    Where an affix is known so are the shorter ones, and trying them all costs less than branching would.
-    """
-    prefix, suffix = -2, find(guesser.table, keys[SHAPE])
-    for length in range(_LONGEST):
-        row = find(guesser.table, keys[FIRST_PREFIX + length])
-        prefix = row if row >= 0 else prefix
+    """The two rows whose product is proportional to P(role | spelling). Trying every length beats branching."""
+    prefix, suffix = -1, find(guesser.table, keys[SHAPE])
+    for length in range(_LONGEST_PREFIX):
+        prefix = max(prefix, find(guesser.table, keys[FIRST_PREFIX + length]))
+    for length in range(_LONGEST_SUFFIX):
         suffix = max(suffix, find(guesser.table, keys[FIRST_SUFFIX + length]))
-    return prefix, suffix
+    return prefix - (prefix < 0), suffix

@@ -65,7 +65,7 @@ class HMM(Tagger):
             calibration = calibrated(scorer, labels, spans, dev)
         elif self.calibrate:
             # Every token is a case unless there are spans, and the textbook model weighs every pair of tags at each.
-            enough = 12_000 if spans else max(300, 10**6 // len(labels) ** 2) if self._k else 6000
+            enough = 24_000 if spans else max(300, 10**6 // len(labels) ** 2) if self._k else 6000
             aside = corpus.take(held_out(corpus.sentences.offsets, most_tokens=enough))
             rest = Scorer(counts.without(aside.sentences, aside.tags), self._k, ready=False) if aside else scorer
             calibration = calibrated(rest, labels, spans, aside)
