@@ -27,7 +27,7 @@ class Stored(NamedTuple):
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(want in (None, n) for want, n in zip(shape, array.shape, strict=True))
         require(fits and array.dtype == dtype and (array.dtype.kind != "f" or np.isfinite(array).all()), name)
-        return np.require(array, requirements="CW")
+        return np.require(array, requirements=["C", "W"])
 
     def strings(self, name: str) -> Strings:
         data, lengths = self.array(name, np.uint8, None), self.array(f"{name}_lengths", np.uint32, None)

@@ -85,8 +85,8 @@ def expected_counts(scorer: Scorer, shard: Sentences) -> tuple[Counts, float]:
         posterior, tokens = Posterior(lattice, scorer.graph), lattice.tokens()
         steps[:-1, :-1] += posterior.expected_steps()
         for edge, counts in ((lattice.offsets[:-1], steps[-1]), (lattice.offsets[1:] - 1, steps[:, -1])):
-            cells = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
-            counts += np.bincount(lattice.states[cells], posterior.cells[cells], size + 1)
+            at_edge = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
+            counts += np.bincount(lattice.states[at_edge], posterior.cells[at_edge], size + 1)
         cells = np.flatnonzero(posterior.cells >= _LEAST_POSTERIOR)
         events = [numbers[shard.offsets[rows.start] + tokens[cells]], scorer.state_roles[lattice.states[cells]]]
         emissions.append(Tally.of(events, posterior.cells[cells]))

@@ -33,6 +33,12 @@ class Online:
         self._scorer, self._lag, self._labels = scorer, lag, scorer.counts.roles.labels
         self._start()
 
+    def _start(self) -> None:
+        self._previous: list[str] = []
+        self._filtered: list[_Column] = []
+        self._decided: list[_Column] = []
+        self._waiting: deque[_Column] = deque()
+
     def push(self, token: str) -> Update:
         """Add the sentence's next token."""
         lattice = self._scorer.lattice(Sentences.of([[*self._previous, token]]))
@@ -54,14 +60,8 @@ class Online:
         self._start()
         return tags
 
-    def _start(self) -> None:
-        self._previous: list[str] = []
-        self._filtered: list[_Column] = []
-        self._decided: list[_Column] = []
-        self._waiting: deque[_Column] = deque()
-
     def _decide(self, count: int, ending: bool) -> list[str]:
-        """Fix the labels of the oldest waiting tokens. All of a label's states stay open, as later tokens settle them."""
+        """Fix the labels of the oldest waiting tokens. A label's states all stay open, for later tokens to settle."""
         if not count:
             return []
         lattice, graph = self._window(self._decided, list(self._waiting), ending)

@@ -1,6 +1,6 @@
 """From sentences to a lattice, by an HMM's counts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from tagger.data.strings import Strings
 from tagger.lattice import Graph, Lattice
 from tagger.models.hmm.counts import Counts
 from tagger.models.hmm.emissions import Emissions, estimate, find_evidence, keys_of
-from tagger.models.hmm.second_order import second_order
+from tagger.models.hmm.second_order import Split, second_order
 from tagger.models.hmm.transitions import add_k, interpolated
 from tagger.models.lexicon import Lexicon
 from tagger.runtime.jit import inline, kernel
@@ -49,6 +49,7 @@ class Scorer:
         """`k` is for add-k smoothing. `ready` scores the training words now, which pays unless little is tagged."""
         self.counts, self.k = counts, float(k or 0)
         first = add_k(counts, k) if k else interpolated(counts)
+        self._split: Split | None
         final, self._split = second_order(first, counts.trigrams) if len(counts.trigrams.counts) else (first, None)
         with np.errstate(divide="ignore"):
             self.graph = Graph.with_edge(np.log(final.steps, dtype=np.float32), counts.roles.label_of[final.roles])
@@ -108,7 +109,7 @@ def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: 
 
 
 @inline
-def _write_row(layout: Layout, word: int, scores: Array, by_label: Array, floor: float, rows: Rows, at: int) -> int:
+def _write_row(layout: Layout, word: int, scores: Array, by_label: Array, floor: Any, rows: Rows, at: int) -> int:
     """A word takes its own state for a role where it has one, and else the role's plain state."""
     first, last = (layout.word_bounds[word], layout.word_bounds[word + 1]) if word >= 0 else (0, 0)
     for own in range(2):

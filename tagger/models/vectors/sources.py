@@ -38,7 +38,7 @@ def _pieces(texts: list[str], seeds: Array, rows: Array, cased: bool, whole_word
     keys = piece_keys(normalised(Strings.from_list(texts)), seeds)
     firsts = distinct(keys)[1]
     keys[np.setdiff1d(np.arange(len(keys)), firsts, assume_unique=True)] = -np.arange(1, len(keys) - len(firsts) + 1)
-    return Pieces(Vocabulary(KeyTable.of(keys), cased, whole_words), np.require(rows, np.float32, "CW"))
+    return Pieces(Vocabulary(KeyTable.of(keys), cased, whole_words), np.require(rows, np.float32, ["C", "W"]))
 
 
 def _text_file(path: Path) -> Pieces:
