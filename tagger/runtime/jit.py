@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 from tagger.runtime.notices import log
 
@@ -38,15 +38,25 @@ def inline(function: Function) -> Function:
 
 
 def _compile(function: Function, nogil: bool) -> Function:
-    root = cache_root()
-    if root is None:
-        return numba.njit(nogil=nogil, **_OPTIONS)(function)
-    # numba reads this setting once, as it wraps the function; other users of numba keep theirs.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / _source_digest(function.__module__))
-    try:
-        return numba.njit(nogil=nogil, cache=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    if root := cache_root():
+        compiled._cache = _Cache(function, root / _source_digest(function.__module__))
+    return compiled
+
+
+class _Cache(caching.FunctionCache):
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        # numba reads this setting just here; other users of numba keep theirs.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first load its whole compiler, which is most of a short run and of no use to finished code."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache
