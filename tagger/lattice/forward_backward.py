@@ -1,7 +1,6 @@
 """Sums over all paths, in float64 probabilities that are rescaled at each token."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from tagger.data.arrays import Array
 from tagger.lattice.step import Frontier, push, step
 from tagger.lattice.structure import Graph, Lattice, Steps, aligned, cells
 from tagger.runtime.jit import inline, kernel
+from tagger.runtime.lazy import lazy
 from tagger.runtime.simd import LANES, load, splat, store
 
 _NEGLIGIBLE = 1e-290  # a prefix this far behind is dropped, before its backward sum can overflow
@@ -41,12 +41,12 @@ class Posterior:
         reverse = graph.reverse if smooth else graph.linear.matrix
         _sum_all(lattice, graph.linear, reverse, smooth, Frontier.empty(graph.size), self.sums, self.log_scores)
 
-    @cached_property
+    @lazy
     def cells(self) -> Array:
         """P(state | whole sequence) for each cell."""
         return self.sums.forward * self.sums.backward
 
-    @cached_property
+    @lazy
     def pooled(self) -> Array:
         """P(label | whole sequence) for the label of each cell."""
         pooled = np.empty(len(self.lattice.scores))

@@ -2,13 +2,13 @@
 
 import math
 from copy import copy
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.runtime.jit import inline
+from tagger.runtime.lazy import lazy
 from tagger.runtime.simd import LANES
 
 
@@ -63,18 +63,18 @@ class Graph:
         self.log = Steps(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
         self.labels = np.arange(self.size, dtype=np.int32) if labels is None else labels.astype(np.int32)
 
-    @cached_property
+    @lazy
     def linear(self) -> Steps:
         """The exponentials of the scores, in float64."""
         start, matrix, end = (np.exp(part, dtype=np.float64) for part in self.log)
         return Steps(start, padded(matrix[:, : self.size], 0.0), end)
 
-    @cached_property
+    @lazy
     def complete(self) -> bool:
         """Whether every step is allowed."""
         return bool(self.log.matrix[:, : self.size].min() > -np.inf)
 
-    @cached_property
+    @lazy
     def reverse(self) -> Array:
         """`linear.matrix` with a row for each state stepped to."""
         return padded(self.linear.matrix[:, : self.size].T, 0.0)
@@ -88,7 +88,7 @@ class Graph:
             setattr(part, name, Steps(free if start else steps.start, steps.matrix, free if end else steps.end))
         return part
 
-    @cached_property
+    @lazy
     def validity(self) -> "Graph":
         """The same steps, all scoring 0."""
         start, matrix, end = (np.where(part > -np.inf, 0, part) for part in self.log)
