@@ -1,20 +1,43 @@
 """The entry point: it gathers the commands, shows notices, and turns bad input into one message."""
 
+import io
 import logging
 import os
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperGroup
 
 from tagger.runtime.errors import InputError
-from tagger.runtime.notices import log
+from tagger.runtime.notices import log, printable
 
 COMMANDS = ("train", "evaluate", "tag", "score", "inspect", "convert", "audit", "run")
 
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> None:
+        """Errors are caught here, since further out typer takes a closed pipe for a failure."""
+        try:
+            super().invoke(context)
+            sys.stdout.flush()
+        except BrokenPipeError:  # whoever was reading has had enough
+            _discard(sys.stdout)
+        except (InputError, OSError) as error:
+            place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
+            _say(f"Error: {place}{getattr(error, 'strerror', None) or error}")
+            try:
+                sys.stdout.flush()
+            except OSError:  # it would be reported once more on the way out
+                _discard(sys.stdout)
+            raise typer.Exit(1) from None
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Train, evaluate and run taggers for named entities and parts of speech.",
     epilog="Example: tagger train train.conll -o ner.model && tagger tag ner.model notes.txt",
     no_args_is_help=True,
@@ -43,8 +66,19 @@ def _options(
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time, since a progress bar swaps it to print above itself.
-        print(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+        _say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def _say(message: str) -> None:
+    try:  # sys.stderr is looked up each time, since a progress bar swaps it to print above itself
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+    except OSError:  # the work goes on though nobody listens
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -52,16 +86,9 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(notices)
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwinding removes partial files
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a report quotes words that the locale may lack
     try:
-        try:
-            app(arguments, prog_name="tagger")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-        print(f"Error: {place}{getattr(error, 'strerror', None) or error}", file=sys.stderr)
-        sys.exit(1)
+        app(arguments, prog_name="tagger")
     finally:
         log.removeHandler(notices)

@@ -21,17 +21,13 @@ class Scheme(StrEnum):
     bmes = "bmes"
 
 
+@options.reads_corpora
 def convert(
+    reading: options.Reading,
     corpus: options.Corpus,
     output: Annotated[Path, typer.Argument(metavar="OUT", help="Its suffix decides: .conll, .conllu or .jsonl.")],
     scheme: Annotated[Scheme | None, typer.Option(help="How to spell span tags.", show_default="iob2")] = None,
-    lang: options.Lang = "en",
-    subset: options.Subset = None,
-    split: options.Split = None,
-    revision: options.Revision = None,
-    token_column: options.TokenColumn = None,
-    tag_column: options.TagColumn = None,
-    encoding: options.Encoding = None,
+    lang: options.Lang = None,
 ) -> None:
     """Write a corpus's tokens and tags in another layout or scheme."""
     from tagger.corpus import read
@@ -39,15 +35,6 @@ def convert(
 
     check_suffix(output)
     check_output(output, [corpus])
-    data = read(
-        corpus,
-        subset=subset,
-        split=split,
-        revision=revision,
-        token_column=token_column,
-        tag_column=tag_column,
-        encoding=encoding,
-        lang=lang,
-    )
+    data = read(corpus, lang=lang, **reading)
     save(data, output, scheme and scheme.value)
     log.info("Wrote %s.", output)

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tagger.cli import options
 from tagger.runtime.files import atomic_write, check_output
+from tagger.runtime.notices import progress
 
 if TYPE_CHECKING:
     from tagger.evaluation import Evaluation
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 EXAMPLE = "tagger evaluate ner.model test.conll --html report.html"
 
 
+@options.reads_corpora
 def evaluate(
+    reading: options.Reading,
     model: options.Model,
     corpus: options.Corpus,
     decoder: options.DecoderChoice = options.Decoder.viterbi,
@@ -26,40 +29,18 @@ def evaluate(
     beam_width: options.BeamWidth = None,
     as_json: options.Json = False,
     html: options.Html = None,
-    subset: options.Subset = None,
-    split: options.Split = None,
-    revision: options.Revision = None,
-    token_column: options.TokenColumn = None,
-    tag_column: options.TagColumn = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Score a model on a labelled corpus, and show what it gets wrong."""
     from tagger import evaluation, load, read
+    from tagger.models.loading import model_path
 
     if html:
-        check_output(html, [model, corpus])
+        check_output(html, [model_path(model), corpus])
     tagger = load(model)
-    gold = read(
-        corpus,
-        subset=subset,
-        split=split,
-        revision=revision,
-        token_column=token_column,
-        tag_column=tag_column,
-        encoding=encoding,
-        lang=tagger.tokenisation_.lang,
-        default_split="test",
-    )
-    result = evaluation.evaluate(
-        tagger,
-        gold,
-        decoder=decoder.value,
-        strict=strict,
-        raw=raw,
-        min_confidence=min_confidence,
-        beam=beam,
-        beam_width=beam_width,
-    )
+    gold = read(corpus, lang=tagger.tokenisation_.lang, default_split="test", **reading)
+    search: dict[str, Any] = {"min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
+    with progress("Evaluating"):
+        result = evaluation.evaluate(tagger, gold, decoder=decoder.value, strict=strict, raw=raw, **search)
     show(result, as_json=as_json, html=html, title=f"{model} on {corpus}")
 
 

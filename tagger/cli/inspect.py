@@ -14,16 +14,12 @@ EXAMPLE = "tagger inspect train.conll"
 _MOST_LABELS, _MOST_LINES = 60, 10
 
 
+@options.reads_corpora
 def inspect(
+    reading: options.Reading,
     source: Annotated[str, typer.Argument(metavar="CORPUS|MODEL", help="A corpus, a model file or a built-in model.")],
     as_json: options.Json = False,
-    lang: options.Lang = "en",
-    subset: options.Subset = None,
-    split: options.Split = None,
-    revision: options.Revision = None,
-    token_column: options.TokenColumn = None,
-    tag_column: options.TagColumn = None,
-    encoding: options.Encoding = None,
+    lang: options.Lang = None,
 ) -> None:
     """Show how a corpus is read and what it holds, or what a model knows."""
     from tagger import models, read
@@ -32,17 +28,10 @@ def inspect(
     if models.is_model(source):
         facts, describe = models.load(source).describe(), _model_lines
     else:
-        corpus = read(
-            source,
-            subset=subset,
-            split=split,
-            revision=revision,
-            token_column=token_column,
-            tag_column=tag_column,
-            encoding=encoding,
-            lang=lang,
-        )
+        corpus = read(source, lang=lang, **reading)
         facts, describe = summarise(corpus, lang), _corpus_lines
+    if as_json:  # a lexicon can hold every word of a corpus
+        facts["tokenisation"]["lexicon_size"] = len(facts["tokenisation"].pop("lexicon").splitlines())
     print(json.dumps(facts, indent=2) if as_json else "\n".join(map(printable, describe(facts))))
 
 

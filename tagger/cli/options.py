@@ -1,12 +1,28 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-_CORPUS = "Reading a corpus"
+_SEARCH = "Choosing tags"
+_READING = {
+    "subset": "The subset of a hub corpus, or a folder's subfolder.",
+    "split": "The split of a hub corpus or folder.",
+    "revision": "The hub corpus's branch or commit.",
+    "token_column": "A name, or a number from 1.",
+    "tag_column": "A name, or a number from 1.",
+    "encoding": "For files that are not UTF-8.",
+}
+
+
+class Kind(StrEnum):
+    hmm = "hmm"
+    crf = "crf"
 
 
 class Decoder(StrEnum):
@@ -16,24 +32,42 @@ class Decoder(StrEnum):
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a built-in model: en-ner, en-pos.")]
 Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help="A file, a folder, or hf:OWNER/NAME.")]
-DecoderChoice = Annotated[Decoder, typer.Option(help="The likeliest sequence, or the most tokens right on average.")]
+DecoderChoice = Annotated[
+    Decoder, typer.Option(help="The likeliest sequence, or the most tokens right on average.", rich_help_panel=_SEARCH)
+]
 MinConfidence = Annotated[
     float | None,
-    typer.Option(min=0, max=1, help="Choose entities by confidence: higher for precision, lower for recall."),
+    typer.Option(metavar="T", min=0, max=1, help="Give the entities surer than T.", rich_help_panel=_SEARCH),
 ]
-Beam = Annotated[float | None, typer.Option(min=0, help="Drop paths whose log score is this far behind the best.")]
-BeamWidth = Annotated[int | None, typer.Option(min=1, help="Keep only this many paths at each token.")]
+Beam = Annotated[
+    float | None, typer.Option(min=0, help="Drop paths this far below the best, in log score.", rich_help_panel=_SEARCH)
+]
+BeamWidth = Annotated[
+    int | None, typer.Option(min=1, help="Keep only this many paths at each token.", rich_help_panel=_SEARCH)
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report page.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Do not count entities whose tags are ill-formed.")]
-
-Subset = Annotated[str | None, typer.Option(help="The hub corpus's subset.", rich_help_panel=_CORPUS)]
-Split = Annotated[str | None, typer.Option(help="The split of a hub corpus or folder.", rich_help_panel=_CORPUS)]
-Revision = Annotated[str | None, typer.Option(help="The hub corpus's branch or commit.", rich_help_panel=_CORPUS)]
-TokenColumn = Annotated[str | None, typer.Option(help="A name, or a number from 1.", rich_help_panel=_CORPUS)]
-TagColumn = Annotated[str | None, typer.Option(help="A name, or a number from 1.", rich_help_panel=_CORPUS)]
-Encoding = Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=_CORPUS)]
-Lang = Annotated[str, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
+Lang = Annotated[str | None, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 ]
+
+Reading = dict[str, Any]
+"""Keywords for `tagger.read`."""
+
+
+def reads_corpora(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading a corpus. It gets their values as its parameter `reading`."""
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        reading = {name: given.pop(name) for name in _READING}
+        command(reading=reading, **given)
+
+    parameters = [parameter for parameter in signature(command).parameters.values() if parameter.name != "reading"]
+    for name, help in _READING.items():
+        option = Annotated[str | None, typer.Option(help=help, rich_help_panel="Reading a corpus")]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+    vars(gathering)["__signature__"] = signature(command).replace(parameters=parameters)
+    return gathering

@@ -1,8 +1,9 @@
 """`tagger run`: a recipe's tables are the commands, and their keys are the commands' own arguments and options."""
 
+import sys
 import tomllib
-from collections.abc import Iterable
-from contextlib import chdir
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -41,15 +42,14 @@ def run(
             if Path(str(written)).is_file():
                 check_output(str(written), [itself])
         for step in steps:
-            step.command.invoke(step)
+            with _blaming(config, step.info_name):
+                step.command.invoke(step)
+            sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them
 
 
 def _parse(command: Any, name: str, table: dict[str, Any], config: Path) -> Any:
-    parameters = {parameter.opts[0].lstrip("-").replace("-", "_"): parameter for parameter in command.params}
-    parameters |= {
-        max(p.opts, key=len).lstrip("-").replace("-", "_"): parameters.pop(key) for key, p in list(parameters.items())
-    }
-    table = {key.replace("-", "_"): value for key, value in table.items()}
+    parameters = {_key(max(parameter.opts, key=len)): parameter for parameter in command.params}
+    table = {_key(key): value for key, value in table.items()}
     _check_keys(table, parameters, f"in [{name}]", config)
     named, positional = [], []
     for key, parameter in parameters.items():
@@ -71,10 +71,21 @@ def _parse(command: Any, name: str, table: dict[str, Any], config: Path) -> Any:
                 positional.append(str(value))
             else:
                 named += [parameter.opts[0], str(value)]
-    try:
+    with _blaming(config, name):
         return command.make_context(name, [*named, "--", *positional])
+
+
+@contextmanager
+def _blaming(config: Path, name: str) -> Iterator[None]:
+    """What would be wrong usage of a command is here a fault of the recipe."""
+    try:
+        yield
     except typer.BadParameter as error:
         raise InputError(f"in [{name}]: {error.format_message()}", config) from None
+
+
+def _key(name: str) -> str:
+    return name.lstrip("-").replace("-", "_")
 
 
 def _check_keys(table: dict[str, Any], known: Iterable[str], where: str, config: Path) -> None:

@@ -10,6 +10,7 @@ from tagger.cli import options
 from tagger.cli.evaluate import show
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import check_output
+from tagger.runtime.notices import progress
 
 if TYPE_CHECKING:
     from tagger.corpus import Corpus
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 EXAMPLE = "tagger score test.conll ours.conll theirs.conll"
 
 
+@options.reads_corpora
 def score(
+    reading: options.Reading,
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="A corpus. Alone, a file with both columns of tags.")],
     predicted: Annotated[
         list[str] | None, typer.Argument(metavar="PREDICTED...", help="A file for each system.")
@@ -26,16 +29,11 @@ def score(
     as_json: options.Json = False,
     html: options.Html = None,
     predicted_column: Annotated[str | None, typer.Option(help="The systems' tags: a name, or a number from 1.")] = None,
-    subset: options.Subset = None,
-    split: options.Split = None,
-    revision: options.Revision = None,
-    token_column: options.TokenColumn = None,
-    tag_column: options.TagColumn = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Score any system's output, and test whether one system beats another."""
     from tagger import evaluation, read
 
+    token_column, tag_column, encoding = map(reading.pop, ("token_column", "tag_column", "encoding"))
     if not predicted and (tag_column is None) != (predicted_column is None):
         raise typer.BadParameter("for a lone file, give both --tag-column and --predicted-column, or neither")
     if html:
@@ -54,12 +52,9 @@ def score(
             return read_gold_way(source)
         return read_test(source, tag_column=predicted_column)
 
-    corpus = read_gold_way(gold, subset=subset, split=split, revision=revision)
+    corpus = read_gold_way(gold, **reading)
     systems = map(read_system, predicted or ([gold] if predicted_column else []))
-    results = evaluation.score(corpus, *systems, strict=strict)
-    show(
-        results,
-        as_json=as_json,
-        html=html,
-        title=f"{predicted[0]} against {gold}" if predicted and len(predicted) == 1 else None,
-    )
+    with progress("Scoring"):
+        results = evaluation.score(corpus, *systems, strict=strict)
+    title = f"{predicted[0]} against {gold}" if predicted and len(predicted) == 1 else None
+    show(results, as_json=as_json, html=html, title=title)

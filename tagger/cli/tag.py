@@ -1,7 +1,6 @@
 """`tagger tag`."""
 
 import os
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from tagger.runtime.files import check_output
 
 EXAMPLE = "tagger tag ner.model notes.txt -o notes.jsonl"
 
-_INPUT, _SEARCH = "Reading the input", "Choosing tags"
+_INPUT = "Reading the input"
 
 
 class Format(StrEnum):
@@ -51,17 +50,9 @@ def tag(
         int | None, typer.Option(metavar="N", min=1, max=1000, help="Add the N likeliest tag sequences.")
     ] = None,
     decoder: options.DecoderChoice = options.Decoder.viterbi,
-    min_confidence: Annotated[
-        float | None,
-        typer.Option(metavar="T", min=0, max=1, help="Give the entities surer than T.", rich_help_panel=_SEARCH),
-    ] = None,
-    beam: Annotated[
-        float | None,
-        typer.Option(min=0, help="Drop paths this far below the best, in log score.", rich_help_panel=_SEARCH),
-    ] = None,
-    beam_width: Annotated[
-        int | None, typer.Option(min=1, help="Keep this many states at each token.", rich_help_panel=_SEARCH)
-    ] = None,
+    min_confidence: options.MinConfidence = None,
+    beam: options.Beam = None,
+    beam_width: options.BeamWidth = None,
     lines: Annotated[
         Lines, typer.Option(help="Each line is a sentence, or lines only wrap paragraphs.", rich_help_panel=_INPUT)
     ] = Lines.auto,
@@ -110,5 +101,4 @@ def tag(
     if output:
         check_output(output, [model_path(model)])
     sources = [source for name in files for source in ([name] if not Path(name).is_dir() else find_inputs([name]))]
-    with suppress(BrokenPipeError):  # whoever was reading has had enough
-        job.write(sources, None if output == "-" else output)
+    job.write(sources, None if output == "-" else output)

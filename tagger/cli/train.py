@@ -4,20 +4,20 @@ import time
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tagger.cli import options
+from tagger.cli.options import Kind
+from tagger.runtime.errors import InputError
 from tagger.runtime.files import check_output, read_text
-from tagger.runtime.notices import log, printable, progress
+from tagger.runtime.notices import log, progress
+
+if TYPE_CHECKING:
+    from tagger.corpus import Corpus
 
 EXAMPLE = "tagger train train.conll -o ner.model --model crf --dev dev.conll"
-
-
-class Kind(StrEnum):
-    hmm = "hmm"
-    crf = "crf"
 
 
 class Smoothing(StrEnum):
@@ -36,12 +36,15 @@ def _for(kind: str, help: str, **more: Any) -> Any:
     return typer.Option(help=help, rich_help_panel=f"For the {kind}", **more)
 
 
+@options.reads_corpora
 def train(
+    reading: options.Reading,
     corpus: Annotated[list[str], typer.Argument(metavar="CORPUS...", help="Files, folders, or hf:OWNER/NAME.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     model: Annotated[Kind, typer.Option(help="The HMM trains in a moment; the CRF is more accurate.")] = Kind.hmm,
     dev: Annotated[str | None, typer.Option(metavar="CORPUS", help="Held-out data to stop and calibrate by.")] = None,
-    lang: options.Lang = "en",
+    dev_split: Annotated[str | None, typer.Option(help="The split of --dev, if not dev or validation.")] = None,
+    lang: options.Lang = None,
     tokenisation: Annotated[Cutting | None, typer.Option(help="How to cut raw text, if not as the corpus is.")] = None,
     calibrate: Annotated[bool, typer.Option(help="Calibrate the confidences.")] = True,
     order: Annotated[int | None, _for("HMM", "Condition on 1 tag before (default), or 2.", min=1, max=2)] = None,
@@ -53,12 +56,6 @@ def train(
     gazetteer: Annotated[list[Path] | None, _for("CRF", "A name on each line. Repeatable.", metavar="FILE")] = None,
     vectors: Annotated[str | None, _for("CRF", "A word2vec text file, or an encoder.", metavar="SOURCE")] = None,
     seed: Annotated[int | None, _for("CRF", "The seed of the order of training (default 0).", min=0)] = None,
-    subset: options.Subset = None,
-    split: options.Split = None,
-    revision: options.Revision = None,
-    token_column: options.TokenColumn = None,
-    tag_column: options.TagColumn = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Train a tagger on labelled corpora."""
     of_hmm = _given(order=order, smoothing=smoothing and smoothing.value, k=k)
@@ -67,20 +64,21 @@ def train(
         raise typer.BadParameter(f"it needs --model {'crf' if model == Kind.hmm else 'hmm'}", param_hint=f"--{name}")
     if k is not None and smoothing != Smoothing.add_k:
         raise typer.BadParameter("it needs --smoothing add-k", param_hint="--k")
+    if dev_split and not dev:
+        raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
     check_output(output, [*corpus, *filter(None, [dev, unlabeled, vectors]), *(gazetteer or [])])
 
     from tagger import CRF, HMM, Corpus, read
 
-    reading = _given(subset=subset, revision=revision, token_column=token_column, tag_column=tag_column)
-    reading |= _given(encoding=encoding, lang=lang)
-    labelled = Corpus.concat([read(source, split=split, **reading) for source in corpus])
-    held_out = read(dev, default_split="dev", **reading) if dev else None
+    labelled = Corpus.concat([read(source, lang=lang, **reading) for source in corpus])
+    held_out = _read_dev(dev, labelled, reading | {"split": dev_split, "lang": lang}) if dev else None
     check_output(output, labelled.sources + (held_out.sources if held_out else []))  # the files of a folder
+    if held_out and _places(held_out) & _places(labelled):
+        log.warning("%s is trained on, so it is not held out; training goes on without --dev.", dev)
+        held_out = None
 
-    shared, started = (
-        _given(lang=lang, tokenisation=tokenisation and tokenisation.value, calibrate=calibrate),
-        time.time(),
-    )
+    shared = _given(lang=lang, tokenisation=tokenisation and tokenisation.value, calibrate=calibrate)
+    encoding, started = reading["encoding"], time.time()
     trained: HMM | CRF
     with ExitStack() as stack:
         if model == Kind.crf:
@@ -102,7 +100,27 @@ def train(
     size = f"{len(labelled):,} sentences ({len(labelled.tags.ids):,} tokens, {len(trained.labels):,} tags)"
     log.info("Trained the %s on %s in %.1f s.", model.upper(), size, time.time() - started)
     log.info("Raw text will be cut into %s; --tokenisation overrides that.", trained.tokenisation_.describe())
-    log.info("Wrote %s.", printable(str(output)))
+    log.info("Wrote %s.", output)
+
+
+def _read_dev(source: str, labelled: "Corpus", reading: options.Reading) -> "Corpus":
+    """As the training corpus was read, so far as its options apply."""
+    from tagger import read
+    from tagger.corpus.columns import NoSuchColumn
+    from tagger.corpus.splits import NoSuchSplit
+
+    if Path(source).exists() and any(name.startswith("hf:") for name in labelled.sources):
+        reading = reading | {"subset": None}
+    try:
+        return read(source, default_split="dev", **reading)
+    except NoSuchColumn:  # `fit` takes the column that suits the training tags
+        return _read_dev(source, labelled, reading | {"token_column": None, "tag_column": None})
+    except NoSuchSplit as error:
+        raise InputError(str(error).replace(" --split", " --dev-split")) from None
+
+
+def _places(corpus: "Corpus") -> set[Path]:
+    return {Path(name).resolve() for name in corpus.sources}
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -30,6 +30,10 @@ WORDS, CODES, NUMBERS, EMPTY, PARTS_OF_SPEECH, SPANS = range(6)
 """What a column seems to hold, from the likeliest to be the tokens."""
 
 
+class NoSuchColumn(InputError):
+    """The user named a column that the source lacks."""
+
+
 @dataclass(eq=False)
 class Column:
     name: str
@@ -74,7 +78,7 @@ def find_column(columns: list[Column], wanted: str | int, source: str) -> Column
         return named[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return columns[int(wanted) - 1]
-    raise InputError(f"there is no column {wanted!r}; the columns are {some([c.name for c in columns], 20)}", source)
+    raise NoSuchColumn(f"there is no column {wanted!r}; the columns are {some([c.name for c in columns], 20)}", source)
 
 
 def token_column(columns: list[Column], tokens: str | int | None, tags: str | int | None, source: str) -> Column:

@@ -1,6 +1,7 @@
 """From what the user names (a file, a folder, a hub corpus or a data set) to a corpus."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from tagger.corpus.corpus import Corpus, some
 from tagger.corpus.layouts import Reader
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log, progress
+
+_SLOW_TO_READ = 1 << 22  # bytes
 
 
 def read(
@@ -21,7 +24,7 @@ def read(
     token_column: str | int | None = None,
     tag_column: str | int | None = None,
     encoding: str | None = None,
-    lang: str = "en",
+    lang: str | None = None,
     default_split: str = "train",
 ) -> Corpus:
     """Read a file, a folder, "hf:OWNER/NAME" or a `datasets.Dataset`, working out its layout and tag scheme.
@@ -29,7 +32,7 @@ def read(
     A column is a name, or a number from 1. `lang` picks the tokeniser for text with character spans. Of a source with
     several splits only `split` is read, or else `default_split`.
     """
-    reader = Reader(token_column, tag_column, encoding, lang)
+    reader = Reader(token_column, tag_column, encoding, lang or "en")
     if isinstance(source, str) and source.startswith("hf:"):
         from tagger.corpus.hub import read_hub
 
@@ -39,7 +42,8 @@ def read(
     elif Path(source).is_dir():
         corpus = _read_folder(Path(source, subset or ""), split, default_split, reader)
     else:
-        corpus = reader.read_file(Path(source), os.fspath(source))
+        with progress(f"Reading {source}") if Path(source).stat().st_size > _SLOW_TO_READ else nullcontext():
+            corpus = reader.read_file(Path(source), os.fspath(source))
     _report(corpus)
     return corpus
 
@@ -84,7 +88,7 @@ def _read_folder(folder: Path, split: str | None, default_split: str, reader: Re
     ):
         corpus = read_files(unnamed)
     elif not named:
-        raise InputError(f"no file here is named as a split, such as {split}.conll; leave out --split", folder)
+        raise splits.NoSuchSplit(f"no file here is named as a split, such as {split}.conll; leave out --split", folder)
     else:
         corpus = splits.read_split(named, split or default_split, lambda name: read_files(named[name]), str(folder))
     taken = set(corpus.sources)

@@ -23,6 +23,10 @@ _OTHER_SUFFIXES = {
 }
 
 
+class NoSuchSplit(InputError):
+    """The split that is needed is missing or unlabelled."""
+
+
 def may_hold_data(path: str) -> bool:
     """Whether a file of a folder or repository could be part of the corpus."""
     parts = PurePosixPath(path).parts
@@ -64,7 +68,7 @@ def read_split(names: Collection[str], wanted: str, read_one: Callable[[str], Co
             fault = f"the {name} split has no labels ({error})"
     usable = [name for name in names if name not in found and _is_usable(name, read_one)]
     remedy = f"choose with --split from: {some(usable, 30)}" if usable else "no other split can be used either"
-    raise InputError(f"{fault}; {remedy}", source)
+    raise NoSuchSplit(f"{fault}; {remedy}", source)
 
 
 def _is_usable(name: str, read_one: Callable[[str], Corpus]) -> bool:

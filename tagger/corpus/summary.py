@@ -12,7 +12,7 @@ from tagger.text import infer_tokenisation
 _EXAMPLES = 4
 
 
-def summarise(corpus: Corpus, lang: str = "en") -> dict[str, Any]:
+def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
     """`labels` counts the entities of each type, or the tokens of each tag, and gives the first few different ones."""
     tokens, tags = corpus.sentences.tokens, corpus.tags
     labelled = np.flatnonzero(tags.ids >= 0)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tagger.data.prediction import Prediction
 from tagger.output import highlights, html, records
 from tagger.runtime.files import PathLike
+from tagger.runtime.notices import printable
 from tagger.text import Passage
 
 
@@ -27,7 +28,7 @@ FORMATS = {
         highlights.as_text,
         (".txt",),
         ("marginals", "n_best"),
-        heading=lambda source: f"==> {highlights.printable(source)} <==\n",
+        heading=lambda source: f"==> {printable(source)} <==\n",
     ),
     "jsonl": Format(records.jsonl, (".jsonl", ".ndjson", ".json"), ("marginals", "n_best")),
     "conll": Format(records.conll, (".conll", ".tsv", ".iob", ".iob2", ".bio"), ("marginals",)),

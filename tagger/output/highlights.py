@@ -14,6 +14,7 @@ from tagger.data.strings import Strings
 from tagger.output import html
 from tagger.output.numbers import decimals, probabilities
 from tagger.output.records import distributions
+from tagger.runtime.notices import printable
 from tagger.text import Passage
 
 STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"
@@ -58,10 +59,6 @@ def as_text(passage: Passage, prediction: Prediction, colour: bool = False) -> b
         parts += [render.join_rows(render.join("  ", tokens, "  ", shares, _END), offsets)]
     text = render.to_bytes(*parts).replace(b"\r\n", b" ").translate(_ONE_LINE)
     return re.sub(rb"\xc2[\x80-\x9f]", b" ", text)  # C1 controls, which some terminals obey
-
-
-def printable(text: str) -> str:
-    return re.sub("[\0-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def _highlighted(

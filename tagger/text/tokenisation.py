@@ -65,7 +65,7 @@ def _is_language(code: str) -> bool:
 
 
 def infer_tokenisation(
-    sentences: Sentences, texts: Strings | None = None, lang: str = "en", kind: str | None = None
+    sentences: Sentences, texts: Strings | None = None, lang: str | None = None, kind: str | None = None
 ) -> Tokenisation:
     """Judge from a sample of the tokens. `texts` holds each sentence as it was written, and `kind` overrides."""
     if texts is not None:
@@ -73,10 +73,10 @@ def infer_tokenisation(
     sample = _sample(sentences.tokens)
     kind = kind or _infer_kind(sample)
     if kind != "words":
-        return Tokenisation(kind, lang)
+        return Tokenisation(kind, lang or "en")
     return Tokenisation(
         kind,
-        _infer_language(sample) if lang == "en" else lang,
+        _infer_language(sample) if lang is None or lang == "en" else lang,
         whole_hyphens=len(re.findall(r"-(?<=[^\W\d]-)[^\W\d]", sample)) > sample.count("\n-\n"),
         whole_ordinals=len(re.findall(r"\.(?<=\d\.)\n", sample)) > max(2, len(re.findall(r"\.(?<=\d\n\.)", sample))),
         lexicon=_infer_lexicon(sample, sentences.tokens),
