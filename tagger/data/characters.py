@@ -1,4 +1,4 @@
-"""Unicode for kernels: reading UTF-8, and each code point's class and lower case."""
+"""Unicode for kernels: reading UTF-8, and each code point's class and other case."""
 
 import unicodedata
 from functools import cache
@@ -18,6 +18,7 @@ _IDEOGRAPH = 0x20000  # stands for every later code point: nearly all that are a
 class Characters(NamedTuple):
     classes: Array
     lower_shifts: Array
+    upper_shifts: Array
 
 
 @cache
@@ -34,7 +35,10 @@ def characters() -> Characters:
     classes[[point for point in rest if unicodedata.category(chr(point))[0] == "M"]] = MARK
     shifts, capitals = np.zeros(len(points), np.int32), np.flatnonzero(classes == UPPER).tolist()
     shifts[capitals] = [ord(chr(point).lower()[0]) - point for point in capitals]
-    return Characters(classes, shifts)
+    small, first = np.unique(capitals + shifts[capitals], return_index=True)
+    back = np.zeros_like(shifts)
+    back[small] = -shifts[capitals][first]
+    return Characters(classes, shifts, back)
 
 
 @inline
@@ -45,6 +49,11 @@ def class_of(table: Characters, point: int) -> int:
 @inline
 def lower(table: Characters, point: int) -> int:
     return point + table.lower_shifts[min(point, _IDEOGRAPH)]
+
+
+@inline
+def upper(table: Characters, point: int) -> int:
+    return point + table.upper_shifts[min(point, _IDEOGRAPH)]
 
 
 @inline

@@ -44,16 +44,17 @@ class Learner(NamedTuple):
     beyond_doubt: float = 0.002
 
     @staticmethod
-    def untaught(roles: Roles, rows: int, slots: int, tokens: int) -> "Learner":
+    def untaught(roles: Roles, rows: int, slots: int, labels: Array) -> "Learner":
         types = (roles.label_of + 1) // 2 if roles.spans else roles.label_of
         sharing = (2 * np.eye(len(roles)) + (types[:, None] == types)) / 3
-        # A wrong span costs at several tokens, so each costs less. Missing an entity costs more than finding one.
-        price = 1 + 0.5 * (roles.label_of == 0) if roles.spans else 2
+        # A wrong span costs at several tokens, so each costs less. Missing an entity costs more, the rarer they are.
+        missing = min(2, 0.06 * (labels >= 0).sum() / max((labels > 0).sum(), 1))
+        price = 1 + missing * (roles.label_of == 0) if roles.spans else 2
         costs = price * (np.arange(len(roles.labels))[:, None] != roles.label_of)
         return Learner(
             np.zeros(rows * len(roles) + LANES, np.float32),
             np.full(rows, 0.01, np.float32),
-            np.zeros(tokens, np.uint8),
+            np.zeros(len(labels), np.uint8),
             np.full((256, slots), 2),
             padded(sharing.astype(np.float32), 0),
             np.vstack([costs, np.zeros(len(roles))]).astype(np.float32),

@@ -16,7 +16,7 @@ from tagger.runtime.jit import kernel
 from tagger.runtime.simd import LANES
 
 _STEP_RATE = 0.05
-_DROPOUT, _RARE_DROPOUT = 0.1, 0.5  # of each feature, and of all a token's rare ones at once, as in new text
+_DROPOUT, _RARE_DROPOUT = 0.15, 0.5  # of each feature, and of all a token's rare ones at once, as in new text
 _LEAST_WEIGHT = 0.2
 
 
@@ -29,7 +29,7 @@ class Training:
         self._places = places_of(self.examples.offsets if vectors else np.zeros(1, int))
         slots = len(self.features.layout.word_slots) + len(self.features.layout.gram_slots)
         self._work = Work.empty(self._lengths.max(), size, slots)
-        self.learner = Learner.untaught(roles, self.features.row_count, slots, len(self.examples.labels))
+        self.learner = Learner.untaught(roles, self.features.row_count, slots, self.examples.labels)
         self.steps, self._step_squares = np.zeros(self._valid.shape, np.float32), np.ones(self._valid.shape)
         self._live = [self.learner.weights, self.steps, *([self.vectors.weights] if self.vectors else [])]
         self.average, self._shares = [np.zeros(part.shape, np.float32) for part in self._live], 0.0

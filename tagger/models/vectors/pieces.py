@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.characters import SYMBOL, Characters, characters, class_of, lower, read_point
+from tagger.data.characters import SYMBOL, Characters, characters, class_of, lower, read_point, upper
 from tagger.data.keys import KeyTable, find
 from tagger.data.strings import Strings
 from tagger.models.spelling import CASE, UPPER_CASE, extend, normalised
@@ -18,6 +18,7 @@ from tagger.runtime.jit import inline, kernel
 
 OPENING, CONTINUING = 1, 2
 """The seeds of the keys of pieces that open a word and that continue one."""
+_TITLE_FIRST, _WRITTEN, _LOWER, _TITLE = range(4)  # a word in capitals is tried with one capital first
 _LONGEST_WORD = 48  # characters; the rest of a longer word is passed over
 
 
@@ -34,7 +35,7 @@ class Pieces(NamedTuple):
 
     def add_scores(self, words: Strings, spelling: Array, out: Array, first: int, stride: int) -> None:
         """Add word i's sum over its pieces, divided by the root of their number, at `out[first + i * stride]`."""
-        words, work = normalised(words), np.empty((3, _LONGEST_WORD), np.int64)
+        words, work = normalised(words), np.empty((5, _LONGEST_WORD), np.int64)
         _add_scores(self, characters(), words.data, words.starts, words.ends, spelling, work, out, first, stride)
 
 
@@ -66,18 +67,25 @@ def _add_scores(
     first: int,
     stride: int,
 ) -> None:
-    vocabulary, points, keys, found = pieces.vocabulary, work[0], work[1], work[2]
+    vocabulary, points, recased, keys = pieces.vocabulary, work[0], work[1], work[2]
+    found, trial = work[3], work[4]
     for word in range(len(starts)):
         length, at, count = 0, starts[word], 0
         while at < ends[word] and length < len(points):
             points[length], at = read_point(data, at)
             length += 1
-        # As written, with only its first capital, in lower case: until a form is found.
-        form = 2 if not vocabulary.cased else int(spelling[word, CASE] == UPPER_CASE and not vocabulary.whole_words)
-        while form < 3 and not count:
-            for i in range(2 - form if form else length, length):
-                points[i] = lower(table, points[i])
-            count, form = _cut(vocabulary, table, points[:length], keys, found), form + 1
+        # Of the word as written, in lower case and with one capital, the first in the fewest pieces counts.
+        shouted = spelling[word, CASE] == UPPER_CASE and not vocabulary.whole_words
+        for form in range(4):
+            if count == 1 or (form != _LOWER and not vocabulary.cased) or (form == _TITLE_FIRST and not shouted):
+                continue
+            for i in range(length):
+                recased[i] = points[i] if form == _WRITTEN else lower(table, points[i])
+            if form in (_TITLE_FIRST, _TITLE):
+                recased[0] = upper(table, recased[0])
+            tried = _cut(vocabulary, table, recased[:length], keys, trial)
+            if tried and (tried < count or not count):
+                count, found, trial = tried, trial, found
         target = out[first + word * stride :]
         for i in range(count):
             row, weight = pieces.rows[found[i]], np.float32(1 / math.sqrt(count))
