@@ -43,7 +43,7 @@ def train(folder: Path, treebank: Corpus) -> tuple[CRF, dict[str, list[Sentence]
                 file = with_renamed(file, random, share, plain)
             sentences += file
         sentences = with_recased(sentences + web_text, random, _RECASED_SHARE) + invented(random, _FILLINGS)
-        return CRF(vectors=VECTORS, gazetteers=lists, calibrate=False).fit(as_corpus(sentences))
+        return CRF(vectors=VECTORS, gazetteers=lists, dropout=0.4, calibrate=False).fit(as_corpus(sentences))
 
     web_text = without_repeats(_labelled_by(fit(files, []), treebank), seen)
     model = fit(files, web_text)

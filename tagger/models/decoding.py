@@ -1,7 +1,6 @@
 """From one batch's lattice to tags, entities and probabilities, the same for every model."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +16,7 @@ from tagger.lattice.spans import best_disjoint, likely_spans, span_posteriors
 from tagger.models.calibration import Calibration
 from tagger.models.constraints import Constraints, Pins
 from tagger.runtime.errors import InputError
+from tagger.runtime.lazy import lazy
 
 MOST_ALTERNATIVES = 1000
 _LEAST_SPAN_PROBABILITY = 1e-6  # bounds the spans that a minimum confidence near 0 has to weigh
@@ -70,7 +70,6 @@ class Decoding:
     spans: bool
     calibration: Calibration
     search: Search
-    best: Paths
 
     @staticmethod
     def of(
@@ -89,20 +88,24 @@ class Decoding:
             pins = search.constraints[first : first + len(sentences)]
             constraints = Constraints.of(pins, sentences.offsets, labels, spans, first)
             lattice = constraints.apply(scorer.lattice(sentences, constraints.opened), scorer.graph)
-        best = viterbi(lattice, scorer.graph, search.beam, search.beam_width)
+        decoding = Decoding(lattice, scorer.graph, labels, spans, calibration, search)
         if search.constraints is not None:
-            for i in np.flatnonzero(best.scores == -np.inf):
+            for i in np.flatnonzero(decoding.best.scores == -np.inf):
                 raise InputError(f"no valid tag sequence meets the constraints of sentence {first + i + 1}")
-        return Decoding(lattice, scorer.graph, labels, spans, calibration, search, best)
+        return decoding
 
-    @cached_property
+    @lazy
+    def best(self) -> Paths:
+        return viterbi(self.lattice, self.graph, self.search.beam, self.search.beam_width)
+
+    @lazy
     def posterior(self) -> Posterior:
         if self.search.beam is None and self.search.beam_width is None:
             return Posterior(self.lattice, self.graph)
         return Posterior(self.lattice.masked(self.best.prefixes > -np.inf), self.graph)
 
     def marginals(self) -> Array:
-        return self.posterior.marginals(np.zeros((len(self.best.cells), len(self.labels))))
+        return self.posterior.marginals(np.zeros((len(self.lattice.bounds) - 1, len(self.labels))))
 
     def tags(self) -> Tags:
         if self.search.min_confidence is not None:

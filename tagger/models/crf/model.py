@@ -38,6 +38,8 @@ class CRF(Tagger):
     """Lists of names, each a file with a name on each line or a list of str: in a list, or a dict that names them."""
     vectors: PathLike | None = None
     """A word2vec or fastText text file, or a Hugging Face encoder's name or folder."""
+    dropout: float = 0.15
+    """The share of features hidden at each step. More suits text that is unlike the training corpus."""
     random_state: int = 0
 
     kind: ClassVar[str] = "crf"
@@ -49,6 +51,8 @@ class CRF(Tagger):
         """
         if self.epochs is not None and self.epochs < 1:
             raise InputError("training takes at least 1 epoch")
+        if not 0 <= self.dropout < 1:
+            raise InputError("dropout is at least 0 and under 1")
         corpus, dev, tokenisation = self._corpora(sentences, tags, dev)
         labels, spans = corpus.tags.names, corpus.scheme is not None
         if (states := 2 * len(labels) - 1 if spans else len(labels)) > MOST_STATES:
@@ -59,7 +63,10 @@ class CRF(Tagger):
         roles, characters = Roles(labels, spans, Detail.ENDS), tokenisation.kind.startswith("characters")
         # A model that can always tell a rare word by its letters never learns to lean on its vector.
         training = Training(
-            prepare(corpus, roles, characters, gazetteers, rare_words=5 if vectors else 0), roles, vectors
+            prepare(corpus, roles, characters, gazetteers, rare_words=10 if vectors else 0),
+            roles,
+            vectors,
+            self.dropout,
         )
         if training.vectors:
             log.info("%.0f%% of the training words have a vector.", 100 * training.vectors.coverage)

@@ -36,4 +36,6 @@ def built_in(characters: bool, gazetteers: int) -> Templates:
         words += [Template([column], near if column in SUFFIXES[0:3:2] else own) for column in SUFFIXES]
         words += [Template([CASE, column], own) for column in (LENGTH, OTHER_CASE, SUFFIXES[1])]
         words += [Template([CASE, FREQUENCY], near), Template([LENGTH, SUFFIXES[0]], own)]
-    return Templates(words, grams + [Template([GRAM_COLUMNS + i], near) for i in range(gazetteers)])
+    return Templates(
+        words, grams + [Template([GRAM_COLUMNS + i], wide if characters else near) for i in range(gazetteers)]
+    )

@@ -1,6 +1,7 @@
 """Training a CRF, an epoch at a time: AdaGrad with dropout, averaged over the epochs."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,13 @@ from tagger.runtime.jit import kernel
 from tagger.runtime.simd import LANES
 
 _STEP_RATE = 0.05
-_DROPOUT, _RARE_DROPOUT = 0.15, 0.5  # of each feature, and of all a token's rare ones at once, as in new text
+_RARE_DROPOUT = 0.5  # of all a token's rare features at once, as in new text
 _LEAST_WEIGHT = 0.2
 
 
 class Training:
-    def __init__(self, prepared: Prepared, roles: Roles, vectors: Pieces | None) -> None:
+    def __init__(self, prepared: Prepared, roles: Roles, vectors: Pieces | None, dropout: float = 0) -> None:
+        self._dropout = dropout
         self.roles, self.features, self.examples, size = roles, prepared.features, prepared.examples, len(roles)
         self.words = prepared.words.take(np.argsort(-prepared.frequencies, kind="stable"))
         self.vectors = VectorWeights(vectors, prepared.words, prepared.spelling, size) if vectors else None
@@ -38,7 +40,9 @@ class Training:
     def epoch(self, sentences: Array, random: np.random.Generator, share: float) -> float:
         """Learn from these sentences in a random order, and return their loss. `share` is its part in the average."""
         order, masks = random.permutation(sentences), self.learner.masks
-        masks[:] = (random.random(masks.shape) >= _DROPOUT) * (1 + (random.random((len(masks), 1)) >= _RARE_DROPOUT))
+        masks[:] = (random.random(masks.shape) >= self._dropout) * (
+            1 + (random.random((len(masks), 1)) >= _RARE_DROPOUT)
+        )
         offsets = offsets_of(self._lengths[order])
         loss = sum(self._batch(order[rows]) for rows in batches(offsets, int(np.clip(offsets[-1] // 64, 64, 2048))))
         if share:
@@ -71,7 +75,7 @@ class Training:
 
     def draft(self, parts: list[Array]) -> Scorer:
         """A scorer that is quick to make, for checking on a few sentences."""
-        pieces = self.vectors.folded(parts[2]) if self.vectors else None
+        pieces: Any = self.vectors.unfolded(parts[2]) if self.vectors else None
         return Scorer(self.roles, self.features, Weights(*parts[:2]), pieces, self.words.take(slice(0)))
 
     def finish(self, parts: list[Array]) -> Scorer:

@@ -82,8 +82,10 @@ def _numbers(block: list[tuple[int, str]], width: int, words: list[str], path: P
 
 
 def _download(name: str, file: str) -> Path | None:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
+    if cached := try_to_load_from_cache(name, file):  # a path, or a mark that the hub has no such file
+        return Path(cached) if isinstance(cached, str) else None
     try:
         return Path(hf_hub_download(name, file))
     except errors.RemoteEntryNotFoundError:

@@ -1,5 +1,7 @@
 """The CRF's weights for the vectors of the previous, own and next word."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tagger.data.arrays import Array
@@ -11,16 +13,25 @@ from tagger.runtime.jit import kernel
 _DIMENSIONS, _SAMPLE_WORDS, _RATE = 192, 4000, 0.15
 
 
+class Unfolded(NamedTuple):
+    """Scores a few words as the folded pieces would, without the cost of folding a whole table."""
+
+    source: Pieces
+    weights: Array
+
+    def add_scores(self, words: Strings, spelling: Array, out: Array, first: int, stride: int) -> None:
+        scores = _vectors_of(self.source, words, spelling)[: len(words)] @ self.weights
+        out[: len(words) * stride].reshape(-1, stride)[:, first : first + scores.shape[1]] += scores
+
+
 class VectorWeights:
     """They move once a batch, by matrix products over the batch's distinct words."""
 
     def __init__(self, source: Pieces, words: Strings, spelling: Array, roles: int) -> None:
         """`spelling` describes `words`, and has one more row, for the edge of a sentence. `source` is used up."""
-        self._source, table = source, source.rows
-        table -= table.mean(axis=0)
-        table /= np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-12)[:, None]
-        vectors = np.zeros((len(spelling), table.shape[1]), np.float32)
-        source.add_scores(words, spelling, vectors.reshape(-1), 0, table.shape[1])
+        self._source = source
+        _standardise(source.rows, source.rows[:: 1 + len(source.rows) // _SAMPLE_WORDS].mean(axis=0))
+        vectors = _vectors_of(source, words, spelling)
         self.coverage = float(vectors[:-1].any(axis=1).mean())
         sample = vectors[:: 1 + len(vectors) // _SAMPLE_WORDS]
         variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))  # principal components, least first
@@ -44,9 +55,25 @@ class VectorWeights:
         self._squares += gradient * gradient
         self.weights -= np.float32(_RATE) * gradient / np.sqrt(self._squares)
 
+    def unfolded(self, weights: Array) -> "Unfolded":
+        return Unfolded(self._source, self._projection @ weights)
+
     def folded(self, weights: Array) -> Pieces:
         """The vectors are no longer needed: each piece has its scores."""
         return self._source._replace(rows=self._source.rows @ (self._projection @ weights))
+
+
+def _vectors_of(source: Pieces, words: Strings, spelling: Array) -> Array:
+    vectors = np.zeros((len(spelling), source.rows.shape[1]), np.float32)
+    source.add_scores(words, spelling, vectors.reshape(-1), 0, vectors.shape[1])
+    return vectors
+
+
+def _standardise(table: Array, mean: Array) -> None:
+    """Centre the rows and give them length 1, a part at a time so that the table passes through the cache once."""
+    for part in np.array_split(table, 1 + table.size // 100_000):
+        part -= mean
+        part *= 1 / np.maximum(np.sqrt(np.vecdot(part, part)), 1e-12)[:, None]
 
 
 @kernel
