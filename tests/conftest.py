@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tagger.cli.app import main
+from tests.stand_in_hub import hub  # noqa: F401
 
 # No deadline, since an example may be the one that compiles a kernel.
 settings.register_profile(

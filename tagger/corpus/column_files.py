@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.corpus import conllu, schemes
-from tagger.corpus.columns import NUMBERS, SPANS, Column, find_column, is_among, tag_columns, token_column
+from tagger.corpus import conllu, dialects, schemes
+from tagger.corpus.columns import GROUP_NAME, NUMBERS, SPANS, Column, find_column, is_among, tag_columns, token_column
 from tagger.corpus.cutting import find_separator, first_lines, split_table
 from tagger.corpus.headers import skip_preamble
 from tagger.corpus.origin import Origin
@@ -18,7 +18,7 @@ from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 
 DOCUMENT_MARK = "-DOCSTART-"
-_GROUP_NAME = re.compile(r"(s(ent(ence)?)?|doc(ument)?)[ _.-]?(id|idx|index|no|nr|num(ber)?|#)|sent(ence)?", re.I)
+_ONTONOTES = "OntoNotes"
 _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
 
 
@@ -51,6 +51,8 @@ def read_columns(
     names, header = conllu.column_names(table, rows, hashed), None
     if names:
         origin.layout, rows = CONLLU, conllu.word_rows(table, rows, names, source)
+    elif dialects.is_ontonotes(table, rows):
+        origin.layout, names, hashed = _ONTONOTES, dialects.ONTONOTES, hashed[:0]
     else:
         table = table.aligned(rows)
         rows, header = skip_preamble(table, rows, is_break, [str(name) for name in (tokens, tags) if name], origin)
@@ -61,9 +63,12 @@ def read_columns(
     width = max(len(names), table.filled[rows].max())
     names = [*names, *[""] * (width - len(names))]
     columns = [Column(name or str(i + 1), partial(_cells, table, i, rows), len(rows)) for i, name in enumerate(names)]
-    groups = [column for column in columns if _GROUP_NAME.fullmatch(column.name)]
+    groups = [column for column in columns if GROUP_NAME.fullmatch(column.name)]
     if origin.layout == CONLLU:
         words, layers = find_column(columns, tokens or "form", source), conllu.layers(columns)
+    elif origin.layout == _ONTONOTES:
+        words, *layers = (find_column(columns, name, source) for name in (tokens or "word", "pos", "ner"))
+        dialects.unbracket(layers[-1], origin, table.lines[rows])
     else:
         words = token_column(columns, tokens, tags, source)
         layers = tag_columns([column for column in columns if column not in groups], words)
@@ -86,6 +91,7 @@ def read_columns(
         elif not is_break[rows[0] :].any():
             starts = _after_full_stops(words, layers)
             origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[starts[1:]]])
+    dialects.drop_language(words, origin, table.lines[rows])
     sheet = Sheet(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
     sheet.texts, sheet.paragraph_starts = conllu.texts_and_paragraphs(table, hashed, rows[starts])
     return ColumnFile(table, sheet, header)

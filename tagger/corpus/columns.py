@@ -19,6 +19,7 @@ TAG_NAME = re.compile(
     r"((gold|true|ner?|bio|iob2?|entity|[ux]?pos)[ _-]?)?(tags?|labels?)|ner?|bio|iob2?|entity|gold|class|[ux]?pos",
     re.IGNORECASE,
 )
+GROUP_NAME = re.compile(r"(s(ent(ence)?)?|doc(ument)?)[ _.-]?(id|idx|index|no|nr|num(ber)?|#)|sent(ence)?", re.I)
 _ENTITY_NAME = re.compile(r"(ner?|entity)([ _-]?(tags?|labels?))?", re.IGNORECASE)
 _CHUNK = re.compile(r".-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|[NVP]C)")
 _DIGIT = re.compile(r"\d")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagger.corpus import schemes
-from tagger.corpus.columns import TAG_NAME, TOKEN_NAME
+from tagger.corpus.columns import GROUP_NAME, TAG_NAME, TOKEN_NAME
 from tagger.corpus.origin import Origin
 from tagger.corpus.table import Table
 from tagger.data.arrays import Array
@@ -41,7 +41,9 @@ def skip_preamble(
 
 
 def _has_names(cells: list[str], wanted: set[str]) -> bool:
-    known = any(map(TOKEN_NAME.fullmatch, cells)) and any(map(TAG_NAME.fullmatch, cells))
+    known = any(map(TOKEN_NAME.fullmatch, cells)) and any(
+        TAG_NAME.fullmatch(c) or GROUP_NAME.fullmatch(c) for c in cells
+    )
     return known or (len(cells) > 1 and any(cell.lower() in wanted for cell in cells))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -10,9 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+import datasets
 import huggingface_hub as hf
 from datasets.data_files import sanitize_patterns
 from datasets.info import DatasetInfosDict
+from datasets.naming import camelcase_to_snakecase
 from datasets.utils.metadata import MetadataConfigs
 from huggingface_hub import errors
 
@@ -28,6 +30,10 @@ _TIMEOUT = 15  # seconds
 
 Subsets = dict[str, dict[str, list[str]]]
 """The files of each split of each subset."""
+
+
+class _Unreachable(InputError):
+    """The hub gave no answer."""
 
 
 @dataclass
@@ -46,7 +52,13 @@ class _Snapshot:
 
 
 def read_hub(source: str, subset: str | None, split: str, revision: str | None, reader: Reader) -> Corpus:
-    main = data = _snapshot(source.removeprefix("hf:"), revision or "main")
+    try:
+        main = data = _snapshot(source.removeprefix("hf:"), revision or "main")
+    except _Unreachable:
+        if revision or not (cached := _cached_by_datasets(source.removeprefix("hf:"))):
+            raise
+        log.info("%s: the hub cannot be reached, so the copy that the datasets library keeps is used.", source)
+        return _read_split(cached[_choose(cached, subset, source)], split, source, reader, Path)
     if main is None or data is None:
         raise InputError(f"there is no branch or commit {revision or 'main'!r}", source)
     with _reading_card(source):
@@ -63,14 +75,7 @@ def read_hub(source: str, subset: str | None, split: str, revision: str | None, 
             "there are no data files here, nor a Parquet copy of them; a loading script is not run", source
         )
 
-    subset = (
-        subset or default or ("default" if "default" in subsets else next(iter(subsets)) if len(subsets) == 1 else None)
-    )
-    if subset is None or subset not in subsets:
-        fault = "there are several subsets" if subset is None else f"there is no subset {subset!r}"
-        raise InputError(f"{fault}; choose with --subset from: {some(sorted(subsets), 200)}", source)
-    if len(subsets) > 1:
-        log.info("%s: taking the subset %s, one of %d (choose with --subset).", source, some([subset]), len(subsets))
+    subset = _choose(subsets, subset or default, source)
     info = infos.get(subset) or (next(iter(infos.values())) if len(infos) == len(subsets) == 1 else None)
     label_files = [file for file in main.files if PurePosixPath(file).name == "label.json"]
     label_files = [file for file in label_files if subset in PurePosixPath(file).parts] or label_files
@@ -79,12 +84,45 @@ def read_hub(source: str, subset: str | None, split: str, revision: str | None, 
         features=info.features.to_dict() if info and info.features else None,
         label_file=main.fetch(label_files[0]) if len(label_files) == 1 else None,
     )
-    files = subsets[subset]
+    return _read_split(subsets[subset], split, source, reader, data.fetch)
 
+
+def _choose(subsets: Subsets, subset: str | None, source: str) -> str:
+    subset = subset or ("default" if "default" in subsets else next(iter(subsets)) if len(subsets) == 1 else None)
+    if subset is None or subset not in subsets:
+        fault = "there are several subsets" if subset is None else f"there is no subset {subset!r}"
+        raise InputError(f"{fault}; choose with --subset from: {some(sorted(subsets), 200)}", source)
+    if len(subsets) > 1 or subset != "default":
+        log.info(
+            "%s: taking the subset %s, of %d at hand (choose with --subset).", source, some([subset]), len(subsets)
+        )
+    return subset
+
+
+def _read_split(
+    files: dict[str, list[str]], split: str, source: str, reader: Reader, fetch: Callable[[str], Path]
+) -> Corpus:
     def read_one(name: str) -> Corpus:
-        return Corpus.concat([reader.read_file(data.fetch(file), f"{source}/{file}") for file in files[name]])
+        shown = {file: Path(file).name if Path(file).is_absolute() else file for file in files[name]}
+        return Corpus.concat([reader.read_file(fetch(file), f"{source}/{shown[file]}") for file in shown])
 
     return splits.read_split(files, split, read_one, source)
+
+
+def _cached_by_datasets(repo: str) -> Subsets:
+    """The Arrow files that `datasets.load_dataset` left, in the latest copy of each subset."""
+    owner, slash, name = repo.rpartition("/")
+    folder = Path(datasets.config.HF_DATASETS_CACHE, owner + "___" * bool(slash) + camelcase_to_snakecase(name))
+    subsets: Subsets = {}
+    for info in sorted(folder.glob("*/*/*/dataset_info.json"), key=lambda path: path.stat().st_mtime):
+        found: dict[str, list[str]] = {}
+        for file in sorted(info.parent.glob("*.arrow")):
+            if not file.name.startswith("cache-"):  # those are results of `map`
+                split = re.sub(r"-\d+-of-\d+$", "", file.stem).rpartition("-")[2]
+                found.setdefault(split, []).append(str(file.absolute()))
+        if found and not info.parent.name.endswith(".incomplete"):
+            subsets[info.parts[-4]] = found
+    return subsets
 
 
 def _snapshot(repo: str, revision: str) -> _Snapshot | None:
@@ -116,7 +154,7 @@ def _explained(error: Exception, repo: str) -> InputError:
     if isinstance(error, errors.RepositoryNotFoundError):
         return InputError("the hub has no such data set, or it is private or gated (then set HF_TOKEN)", f"hf:{repo}")
     cause = str(error).strip().partition("\n")[0][:200]
-    return InputError(f"this is not in the cache and cannot be fetched from the hub ({cause})", f"hf:{repo}")
+    return _Unreachable(f"this is not in the cache and cannot be fetched from the hub ({cause})", f"hf:{repo}")
 
 
 @contextmanager

@@ -38,6 +38,10 @@ def read_pairs(text: bytes, joiner: str, source: str) -> Sheet:
         raise InputError(f"{pairs[at]!r} has no tag; write it as word{joiner}TAG", source, int(lines[at]))
     gap = 1 if len(pairs) == len(rows) else 0
     offsets = np.append(np.flatnonzero(np.diff(lines, prepend=-2) > gap), len(pairs))
+    columns = [Column("tag", Strings(pairs.data, cuts + 1, pairs.ends).take, len(pairs))]
+    earlier = marks[np.searchsorted(marks, cuts) - 1]
+    if len(pairs) > 2 and (earlier > pairs.starts).all():  # word|POS|TAG, as in WikiNER
+        columns.insert(0, Column("middle", Strings(pairs.data, earlier + 1, cuts).take, len(pairs)))
+        cuts = earlier
     words = Column("word", Strings(pairs.data, pairs.starts, cuts).take, len(pairs))
-    tags = Column("tag", Strings(pairs.data, cuts + 1, pairs.ends).take, len(pairs))
-    return Sheet(Origin(source, f"word{joiner}TAG"), [words, tags], offsets, lines, words, [tags])
+    return Sheet(Origin(source, f"word{joiner}TAG"), [words, *columns], offsets, lines, words, columns)

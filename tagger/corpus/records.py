@@ -48,13 +48,24 @@ def parse_json(text: str, source: str) -> tuple[list[dict[str, Any]], Array]:
             record, at = decode(text, at)
         except (ValueError, RecursionError) as error:
             raise InputError(f"the JSON that starts here is not valid ({error})", source, line) from None
-        if not isinstance(record, dict):
-            raise InputError('expected an object, such as {"tokens": [...], "tags": [...]}', source, line)
-        records.append(record)
-        lines.append(line)
+        found = _objects(record, source, line)
+        records += found
+        lines += [line] * len(found)
     if not records:
         raise InputError("there are no records here", source)
     return records, np.array(lines, np.int32)
+
+
+def _objects(value: Any, source: str, line: int) -> list[dict[str, Any]]:
+    """Besides objects, spaCy's pairs of a text and its entities, bare or as NER Annotator wraps them."""
+    match value:
+        case {"classes": list(), "annotations": list(pairs)}:
+            return [record for pair in pairs if pair for record in _objects(pair, source, line)]
+        case dict():
+            return [value]
+        case [str(text), {"entities": list(entities)}]:
+            return [{"text": text, "entities": entities}]
+    raise InputError('expected an object, such as {"tokens": [...], "tags": [...]}', source, line)
 
 
 def json_lists(records: list[dict[str, Any]], lines: Array, source: str) -> dict[str, Lists]:

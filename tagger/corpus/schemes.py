@@ -18,6 +18,8 @@ BARE_TYPE = "ENTITY"
 
 _BEGIN, _INSIDE, _END, _SINGLE, _OUTSIDE, _UNKNOWN = range(6)
 _ROLES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE, "O": _OUTSIDE}
+_OUTSIDE_NAMES = ("O", "o", "0")
+"""Among bare types, the first of these that occurs marks the tokens outside any span."""
 _NO_LABEL = ("_", "?")
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](.+))?|(.+)[-_]([BIES])|O", re.IGNORECASE)
 _ENTITY_TYPE = re.compile(r"(per(s|son)?|loc(ation)?|org(ani[sz]ation)?|misc|gpe|date)\b", re.IGNORECASE)
@@ -71,7 +73,9 @@ def detect(written: Tags) -> str | None:
 
 def _are_bare_types(counts: dict[str, int]) -> bool:
     """Some sets for parts of speech have an O as well, such as the pronoun among one-letter tags for tweets."""
-    types = [name for name in counts if name != "O"]
+    types = [name for name in counts if name not in _OUTSIDE_NAMES]
+    if "O" not in counts and 2 * (counts.get("o", 0) + counts.get("0", 0)) > sum(counts.values()):
+        return "o" in counts or any(map(_ENTITY_TYPE.match, types))
     if "O" not in counts or are_parts_of_speech(types):
         return False
     if 2 * sum(len(name) == 1 for name in types) > len(types):
@@ -84,6 +88,8 @@ def strays(written: Tags) -> list[str]:
     counts = _counts(written)
     odd = [name for name in counts if not _parse(name)]
     prefixed = sum(name.startswith(("B-", "I-", "B_", "I_", "S-", "U-")) for name in counts)
+    if "O" not in counts and not any(name.startswith(("B-", "B_")) for name in counts):
+        return []  # S-NOM and I-excl are parts of speech
     mostly = 2 * sum(counts[name] for name in odd) < sum(counts.values())
     return odd if (prefixed and mostly) or 2 * prefixed >= len(counts) else []
 
@@ -108,10 +114,9 @@ class _Reading(NamedTuple):
 
 
 def _read(written: Tags, scheme: str) -> _Reading:
-    parsed = [
-        None if name in _NO_LABEL else ("I", name) if scheme == UNPREFIXED and name != "O" else _parse(name)
-        for name in written.names
-    ]
+    outside = min(set(written.names) & set(_OUTSIDE_NAMES), key=_OUTSIDE_NAMES.index, default=None)
+    parse = _parse if scheme != UNPREFIXED else lambda name: ("O" if name == outside else "I", name)
+    parsed = [None if name in _NO_LABEL else parse(name) for name in written.names]
     types = sorted({tag[1] for tag in parsed if tag and tag[0] != "O"})
     place = {kind: i for i, kind in enumerate(types)}
     roles = np.array([_ROLES[tag[0]] if tag else _UNKNOWN for tag in (*parsed, None)], np.int8).take(written.ids)

@@ -60,9 +60,7 @@ def _read_dataset(data: Any, split: str, reader: Reader, name: str = "the data s
 
 
 def _read_folder(folder: Path, split: str | None, default_split: str, reader: Reader) -> Corpus:
-    paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    files = [path for path in paths if splits.may_hold_data(path)]
-    if not files:
+    if not (files := splits.data_files(folder)):
         raise InputError("there are no corpus files in this folder", folder)
     named: dict[str, list[str]] = {}
     for file in files:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from tagger.corpus.corpus import Corpus, some
 from tagger.corpus.layouts import suffix_of
@@ -32,6 +32,18 @@ def may_hold_data(path: str) -> bool:
     parts = PurePosixPath(path).parts
     hidden = any(part.startswith((".", "__", "~")) for part in parts) or path.endswith("~")
     return not (hidden or _ABOUT_THE_DATA.fullmatch(parts[-1]) or suffix_of(path) in _OTHER_SUFFIXES)
+
+
+def data_files(folder: Path) -> list[str]:
+    """The relative paths of the files that could be part of a folder's corpus."""
+    paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return [path for path in paths if may_hold_data(path)]
+
+
+def corpus_files(folder: Path) -> list[str]:
+    """Those that some command reads. Beside a training split, files that name no split are never read."""
+    named = {file: split for file in data_files(folder) if (split := split_of(file))}
+    return list(named) if find_split(named.values(), "train") else data_files(folder)
 
 
 def _words_of(path: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tagger.corpus.corpus import Corpus
 from tagger.data.sentences import Sentences
+from tagger.runtime.errors import InputError
 from tagger.runtime.files import read_text
 from tagger.runtime.notices import log
 from tagger.text import Tokenisation, split_text
@@ -30,9 +31,27 @@ def read_unlabelled(source: Any, tokenisation: Tokenisation, encoding: str | Non
     """From a file, a corpus whose tags are ignored, or sentences."""
     if not isinstance(source, str | os.PathLike):
         return source.sentences if isinstance(source, Corpus) else Sentences.of(source)
-    text = read_text(source, encoding)
-    if not looks_tokenised(str(source), text):
-        return split_text(text, tokenisation).sentences
+    from tagger.corpus.layouts import suffix_of
+    from tagger.corpus.name_lists import main_column
+    from tagger.corpus.records import parse_json
     from tagger.corpus.tokenised import Tokenised
 
-    return Tokenised.parse(text, str(source)).sentences
+    text, name = read_text(source, encoding), str(source)
+    if suffix_of(name) in (".json", ".jsonl", ".ndjson"):
+        records, lines = parse_json(text, name)
+        if not all(isinstance(record.get("text"), str) for record in records):
+            for record, line in zip(records, lines.tolist(), strict=True):
+                if not isinstance(record.get("tokens"), list):
+                    raise InputError('expected "text" in every record, or a list of "tokens"', name, line)
+            return Sentences.of([record["tokens"] for record in records])
+        text = "\n\n".join(record["text"] for record in records).encode(errors="replace").decode()
+    elif suffix_of(name) in (".csv", ".tsv") and _are_texts(cells := main_column(text, name)):
+        text = "\n\n".join(cells)
+    elif suffix_of(name) in (".csv", ".tsv") or looks_tokenised(name, text):
+        return Tokenised.parse(text, name).sentences
+    return split_text(text, tokenisation).sentences
+
+
+def _are_texts(cells: list[str]) -> bool:
+    """Rather than a token each, or an id such as "Sentence: 1"."""
+    return sum(map(len, cells)) > 20 * len(cells)
