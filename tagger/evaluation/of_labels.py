@@ -30,12 +30,9 @@ def audit(
     """
     corpus = Corpus.of(corpus, tags)
     check_labelled(corpus)
-    if not 2 <= folds <= len(corpus):
-        message = (
-            f"cross-validation needs 2 or more folds and a sentence for each, not {folds} folds of {len(corpus):,}"
-        )
-        raise InputError(message, corpus.sources[0])
-    suggested, marginals = _cross_validate(corpus, model or HMM(), folds)
+    if min(folds, len(corpus)) < 2:
+        raise InputError("cross-validation needs 2 or more folds, and 2 or more sentences", corpus.sources[0])
+    suggested, marginals = _cross_validate(corpus, model or HMM(), min(folds, len(corpus)))
     labelled, predicted = (Side(spans_of(each, corpus.scheme is not None)) for each in (corpus.tags, suggested))
     comparison = Comparison.on_tokens(labelled, predicted, corpus.tags)
 

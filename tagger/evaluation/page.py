@@ -28,6 +28,7 @@ def html_report(*results: Evaluation, title: str | None = None) -> str:
         script=script,
         tables=tables,
         html=html,
+        hues=html.hues(label for result in results for label in result.by_type),
         listed=_listed,
         widest_confusion=_WIDEST_CONFUSION,
     )

@@ -27,17 +27,18 @@ _COLOURS = (31, 33, 32, 36, 34, 35)  # the terminal's own, in order of hue
 
 
 def as_html(passage: Passage, prediction: Prediction) -> bytes:
-    lines = _highlighted(passage, prediction, html.mark_parts, _HTML_ESCAPES)
+    hues = _hues(prediction)
+    lines = _highlighted(passage, prediction, lambda label: html.mark_parts(label, hues[label]), _HTML_ESCAPES)
     return render.to_bytes('<p class="tagged" dir="auto">', lines, "</p>\n")
 
 
 def as_text(passage: Passage, prediction: Prediction, colour: bool = False) -> bytes:
     """A sentence a line, with `[Porto LOC 0.98]` for an entity, or `flew/VERB` for a tag."""
-    offsets, names = passage.sentences.offsets, [*map(printable, prediction.tags.names)]
+    offsets, names, hues = passage.sentences.offsets, [*map(printable, prediction.tags.names)], _hues(prediction)
     tokens = render.replace_ascii(passage.sentences.tokens, _PICTURES)
 
     def paint(label: str) -> tuple[str, str]:
-        return (f"\x1b[1;{_COLOURS[(html.hue(label) + 30) // 60 % 6]}m", "\x1b[0m") if colour else ("", "")
+        return (f"\x1b[1;{_COLOURS[(hues[label] + 30) // 60 % 6]}m", "\x1b[0m") if colour else ("", "")
 
     def brackets(label: str) -> tuple[str, str, str]:
         on, off = paint(label)
@@ -45,7 +46,9 @@ def as_text(passage: Passage, prediction: Prediction, colour: bool = False) -> b
 
     parts: list[Strings | str]
     if prediction.spans is None:
-        tags = render.choose([f"/{name}".join(paint(name)) for name in names], prediction.tags.ids)
+        tags = render.choose(
+            [f"/{printable(name)}".join(paint(name)) for name in prediction.tags.names], prediction.tags.ids
+        )
         parts = [render.join_rows(render.join(tokens, tags), offsets, " "), _END]
     else:
         parts = [_highlighted(passage, prediction, brackets, _PICTURES), _END]
@@ -59,6 +62,10 @@ def as_text(passage: Passage, prediction: Prediction, colour: bool = False) -> b
         parts += [render.join_rows(render.join("  ", tokens, "  ", shares, _END), offsets)]
     text = render.to_bytes(*parts).replace(b"\r\n", b" ").translate(_ONE_LINE)
     return re.sub(rb"\xc2[\x80-\x9f]", b" ", text)  # C1 controls, which some terminals obey
+
+
+def _hues(prediction: Prediction) -> dict[str, int]:
+    return html.hues(prediction.tags.names if prediction.spans is None else prediction.spans.types)
 
 
 def _highlighted(

@@ -1,6 +1,6 @@
 """The frame of a self-contained page, and the markup of a highlighted entity. All text is escaped here."""
 
-import zlib
+from collections.abc import Iterable
 from html import escape
 
 MARK_STYLE = """
@@ -13,8 +13,6 @@ _PAGE_STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
 """
 PAGE_END = "</body>\n</html>\n"
-
-_HUES = {"PER": 265, "ORG": 200, "LOC": 35, "MISC": 130}  # the commonest labels must not look alike
 
 
 def page_start(title: str, style: str = "") -> str:
@@ -30,16 +28,17 @@ def page(title: str, body: str, style: str = "") -> str:
     return page_start(title, style) + body + PAGE_END
 
 
-def hue(label: str) -> int:
-    """A label's colour, in degrees. It is the same on every page."""
-    return _HUES.get(label, zlib.crc32(label.encode()) % 360)
+def hues(labels: Iterable[str]) -> dict[str, int]:
+    """Each label's colour, in degrees, as far from the others' as can be."""
+    ordered = sorted(set(labels))
+    return {label: (35 + 360 * place // len(ordered)) % 360 for place, label in enumerate(ordered)}
 
 
-def mark_parts(label: str) -> tuple[str, str, str]:
+def mark_parts(label: str, hue: int) -> tuple[str, str, str]:
     """The markup before an entity's text, between that and a note such as its confidence, and after the note."""
-    return f'<mark class="entity" style="--hue:{hue(label)}">', f"<small>{escape(label)} ", "</small></mark>"
+    return f'<mark class="entity" style="--hue:{hue}">', f"<small>{escape(label)} ", "</small></mark>"
 
 
-def mark(text: str, label: str, note: str = "") -> str:
-    before, between, after = mark_parts(label)
-    return before + escape(text) + between + escape(note) + after
+def mark(text: str, label: str, hue: int) -> str:
+    before, between, after = mark_parts(label, hue)
+    return before + escape(text) + between + after

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import tagger
 from tagger.output import highlights, numbers, records
+from tagger.output.html import hues
 
 FRAGMENTS = ["Mira Novak", "Porto", "New\r\nYork", "flew to", "Jose\u0301", "😀", ".", '"', "\\", "=", "<b>", "&"]
 GAPS = [" ", "\r\n", "\n\n", "\u00a0", "\t", "\u2028", "\x1b[2J", "\x9b"]
@@ -107,3 +108,8 @@ def test_numbers_are_json(whole, shares):
     assert numbers.integers(np.array(whole, np.int64)).to_list() == list(map(str, whole))
     spelled = numbers.probabilities(np.array(shares)).to_list()
     assert list(map(json.loads, spelled)) == pytest.approx(shares, rel=1e-3, abs=1e-299)
+
+
+def test_labels_get_colours_far_apart():
+    degrees = sorted(hues(["corporation", "creative-work", "group", "location", "person", "product"]).values())
+    assert min(after - before for before, after in zip(degrees, [*degrees[1:], degrees[0] + 360], strict=True)) == 60
