@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tagger.cli import options
-from tagger.runtime.files import check_output
+from tagger.cli.outputs import check_not_among
 from tagger.runtime.notices import log
 
 EXAMPLE = "tagger convert doccano.jsonl train.conll --scheme bioes"
@@ -34,7 +34,7 @@ def convert(
     from tagger.corpus.convert import check_suffix, save
 
     check_suffix(output)
-    check_output(output, [corpus])
+    check_not_among(output, [corpus])
     data = read(corpus, lang=lang, **reading)
     save(data, output, scheme and scheme.value)
     log.info("Wrote %s.", output)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tagger.cli import options
-from tagger.runtime.files import atomic_write, check_output
+from tagger.cli.outputs import check_not_among
+from tagger.runtime.files import atomic_write
 from tagger.runtime.notices import progress
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def evaluate(
     from tagger.models.loading import model_path
 
     if html:
-        check_output(html, [model_path(model), corpus])
+        check_not_among(html, [model_path(model), corpus])
     tagger = load(model)
     gold = read(corpus, lang=tagger.tokenisation_.lang, default_split="test", **reading)
     search: dict[str, Any] = {"min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
@@ -56,7 +57,6 @@ def show(
 
     results = result if isinstance(result, list) else [result]
     if html:
-        check_output(html, [*results[0].sources, *(each.file for each in results if each.file)])  # a folder's files
         with atomic_write(html) as file:
             file.write(html_report(*results, title=title).encode(errors="replace"))
     print(json.dumps(result, indent=2, default=lambda each: each.to_dict()) if as_json else text_report(*results))

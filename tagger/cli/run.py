@@ -10,11 +10,13 @@ from typing import Annotated, Any
 
 import typer
 
+from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import check_output, read_text
+from tagger.runtime.files import read_text
 
 EXAMPLE = "tagger run configs/quickstart.toml"
 _STEPS = ("train", "evaluate", "tag")
+_INPUTS, _OUTPUTS = ("corpus", "dev", "unlabeled", "gazetteer", "vectors", "files"), ("output", "html")
 
 
 def run(
@@ -22,6 +24,20 @@ def run(
     config: Annotated[Path, typer.Argument(metavar="CONFIG.toml", help="Paths in it start from its own folder.")],
 ) -> None:
     """Train, evaluate and tag from one recipe."""
+    steps, itself = parse(config, context.find_root().command), config.resolve()
+    with chdir(config.parent):
+        inputs = [str(itself), *_paths(steps, _INPUTS)]
+        for output in _paths(steps, _OUTPUTS):
+            if Path(output).is_file():
+                check_not_among(output, inputs)
+        for step in steps:
+            with _blaming(config, step.info_name):
+                step.command.invoke(step)
+            sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them
+
+
+def parse(config: Path, program: Any) -> list[Any]:
+    """The recipe's commands with their arguments, all checked before any runs."""
     try:
         recipe = tomllib.loads(read_text(config))
     except tomllib.TOMLDecodeError as error:
@@ -30,24 +46,19 @@ def run(
     if not recipe or not all(isinstance(table, dict) for table in recipe.values()):
         raise InputError("a recipe holds one or more of the tables [train], [evaluate] and [tag]", config)
     trained = {"model": recipe["train"]["output"]} if "output" in recipe.get("train", {}) else {}
-    commands: Any = context.find_root().command
-    steps = [  # all are checked before any runs
-        _parse(commands.commands[name], name, (trained if name != "train" else {}) | recipe[name], config)
+    return [
+        _parse_step(program.commands[name], name, (trained if name != "train" else {}) | recipe[name], config)
         for name in _STEPS
         if name in recipe
     ]
-    itself = config.resolve()
-    with chdir(config.parent):
-        for written in (table[key] for table in recipe.values() for key in ("output", "html") if key in table):
-            if Path(str(written)).is_file():
-                check_output(str(written), [itself])
-        for step in steps:
-            with _blaming(config, step.info_name):
-                step.command.invoke(step)
-            sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them
 
 
-def _parse(command: Any, name: str, table: dict[str, Any], config: Path) -> Any:
+def _paths(steps: list[Any], keys: tuple[str, ...]) -> Iterator[str]:
+    for value in filter(None, (step.params.get(key) for step in steps for key in keys)):
+        yield from map(str, value if isinstance(value, list | tuple) else [value])
+
+
+def _parse_step(command: Any, name: str, table: dict[str, Any], config: Path) -> Any:
     parameters = {_key(max(parameter.opts, key=len)): parameter for parameter in command.params}
     table = {_key(key): value for key, value in table.items()}
     _check_keys(table, parameters, f"in [{name}]", config)

@@ -8,8 +8,8 @@ import typer
 
 from tagger.cli import options
 from tagger.cli.evaluate import show
+from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import check_output
 from tagger.runtime.notices import progress
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def score(
     if not predicted and (tag_column is None) != (predicted_column is None):
         raise typer.BadParameter("for a lone file, give both --tag-column and --predicted-column, or neither")
     if html:
-        check_output(html, [gold, *(predicted or [])])
+        check_not_among(html, [gold, *(predicted or [])])
     read_test = partial(read, encoding=encoding, default_split="test")
 
     def read_gold_way(source: str, **where: Any) -> "Corpus":

@@ -10,8 +10,8 @@ import typer
 
 from tagger.cli import options
 from tagger.cli.options import Kind
+from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import check_output, read_text
 from tagger.runtime.notices import log, progress
 
 if TYPE_CHECKING:
@@ -45,7 +45,9 @@ def train(
     dev: Annotated[str | None, typer.Option(metavar="CORPUS", help="Held-out data to stop and calibrate by.")] = None,
     dev_split: Annotated[str | None, typer.Option(help="The split of --dev, if not dev or validation.")] = None,
     lang: options.Lang = None,
-    tokenisation: Annotated[Cutting | None, typer.Option(help="How to cut raw text, if not as the corpus is.")] = None,
+    tokenisation: Annotated[
+        Cutting | None, typer.Option(metavar="KIND", help=f"How to cut raw text: {', '.join(Cutting)}.")
+    ] = None,
     calibrate: Annotated[bool, typer.Option(help="Calibrate the confidences.")] = True,
     order: Annotated[int | None, _for("HMM", "Condition on 1 tag before (default), or 2.", min=1, max=2)] = None,
     smoothing: Annotated[Smoothing | None, _for("HMM", "add-k gives the textbook model.")] = None,
@@ -66,13 +68,13 @@ def train(
         raise typer.BadParameter("it needs --smoothing add-k", param_hint="--k")
     if dev_split and not dev:
         raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
-    check_output(output, [*corpus, *filter(None, [dev, unlabeled, vectors]), *(gazetteer or [])])
+    check_not_among(output, [*corpus, *filter(None, [dev, unlabeled, vectors]), *(gazetteer or [])])
 
     from tagger import CRF, HMM, Corpus, read
+    from tagger.corpus.name_lists import read_names
 
     labelled = Corpus.concat([read(source, lang=lang, **reading) for source in corpus])
     held_out = _read_dev(dev, labelled, reading | {"split": dev_split, "lang": lang}) if dev else None
-    check_output(output, labelled.sources + (held_out.sources if held_out else []))  # the files of a folder
     if held_out and _places(held_out) & _places(labelled):
         log.warning("%s is trained on, so it is not held out; training goes on without --dev.", dev)
         held_out = None
@@ -82,7 +84,7 @@ def train(
     trained: HMM | CRF
     with ExitStack() as stack:
         if model == Kind.crf:
-            names = {str(path): read_text(path, encoding).splitlines() for path in gazetteer or []}
+            names = {f"{i} {path.name}": read_names(path, encoding) for i, path in enumerate(gazetteer or [], 1)}
             trained = CRF(epochs=epochs, gazetteers=names, vectors=vectors, random_state=seed or 0, **shared)
             trained.fit(labelled, dev=held_out)
         else:

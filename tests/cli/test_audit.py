@@ -33,5 +33,7 @@ def test_a_clean_corpus_and_a_tiny_one(cli, tmp_path):
     path.write_text("Ann B-PER\nran O\n\n" * 5)
     run = cli("audit", path)
     assert (run.status, run.out) == (0, "") and "agrees with every label" in run.err
-    run = cli("audit", path, "--folds", 6)
-    assert run.status == 1 and "a sentence for each" in run.err
+    assert cli("audit", path, "--folds", 6).status == 0
+    path.write_text("Ann B-PER\nran O\n")
+    run = cli("audit", path)
+    assert run.status == 1 and "2 or more sentences" in run.err

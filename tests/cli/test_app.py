@@ -1,0 +1,50 @@
+"""How the process ends when its surroundings fail it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import tagger
+
+TAGGER = [sys.executable, "-m", "tagger"]
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+@pytest.mark.parametrize("command", ["inspect", "audit"])
+def test_a_closed_pipe_ends_quietly(root, closed_pipe, command):
+    arguments = [*TAGGER, command, root / "corpora/news/train.conll", "--json"]
+    run = subprocess.run(arguments, stdout=closed_pipe, stderr=subprocess.PIPE)
+    assert run.returncode == 0 and b"Error" not in run.stderr
+
+
+def test_work_goes_on_when_nobody_reads_the_notices(root, closed_pipe, tmp_path):
+    arguments = [*TAGGER, "train", root / "corpora/news", "-o", tmp_path / "a.model"]
+    assert subprocess.run(arguments, stdout=closed_pipe, stderr=closed_pipe).returncode == 0
+    assert tagger.load(tmp_path / "a.model").finds_spans
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_nothing(root, tmp_path, number):
+    tagger.HMM().fit(root / "corpora/news").save(tmp_path / "a.model")
+    arguments = [*TAGGER, "tag", "a.model", "-o", "a.jsonl"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(tmp_path.glob(".*.partial")):
+            time.sleep(0.05)
+        process.send_signal(number)
+        assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.model"]
+
+
+def test_a_file_name_does_not_command_the_terminal(cli):
+    assert cli("inspect", "\x1b[2J.conll").err.startswith("Error: \\x1b[2J.conll: ")
