@@ -1,0 +1,56 @@
+"""The public corpora, a folder each under one folder, with files named train, dev and test."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import tagger
+from scripts.bench.peers import Lists
+
+
+class Task(NamedTuple):
+    corpus: str
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return self.corpus + (f" {self.column.upper()}" if self.column else "")
+
+
+TASKS = [Task(name) for name in ("en_ewt", "ko_gsd", "hr_set", "bc5cdr", "klue_ner", "wnut17")]
+EN_EWT, KO_GSD, HR_SET, BC5CDR, KLUE, WNUT = TASKS
+EN_XPOS, KO_XPOS = Task("en_ewt", "xpos"), Task("ko_gsd", "xpos")
+
+
+def path_of(data: Path, task: Task, split: str) -> Path:
+    return next((data / task.corpus).glob(f"{split}.*"))
+
+
+@cache
+def read(data: Path, task: Task, split: str) -> tagger.Corpus:
+    return tagger.read(path_of(data, task, split), tag_column=task.column)
+
+
+def lists(data: Path, task: Task, split: str) -> tuple[Lists, Lists]:
+    """A str object for each token, as a program that has just read or split its text has them."""
+    corpus = read(data, task, split)
+    tokens = iter(corpus.sentences.tokens.to_list())
+    return [[next(tokens) for _ in row] for row in corpus.tags], corpus.tags.to_lists()
+
+
+def all_unseen(data: Path, task: Task) -> Lists:
+    """Every split of every corpus, once, but for the one that the task's model was trained on."""
+    splits = [(other, split) for other in TASKS for split in ("train", "dev", "test")]
+    return [
+        row
+        for other, split in splits
+        if (other.corpus, split) != (task.corpus, "train")
+        for row in lists(data, other, split)[0]
+    ]
+
+
+def raw_text(data: Path, task: Task, *splits: str) -> str:
+    """The sentences as written where the corpus has them, and else their tokens joined; five to a paragraph."""
+    sentences = []
+    for corpus in (read(data, task, split) for split in splits):
+        sentences += corpus.texts.to_list() if corpus.texts else map(" ".join, corpus.sentences)
+    return "\n\n".join(" ".join(sentences[i : i + 5]) for i in range(0, len(sentences), 5)) + "\n\n"

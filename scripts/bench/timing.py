@@ -1,0 +1,37 @@
+"""Timing a job beside its peer."""
+
+import gc
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+_MOST_RUNS, _ENOUGH_SECONDS = 7, 1.5
+
+
+class Job(NamedTuple):
+    name: str
+    peer: str
+    target: float | None
+    """How many times as fast as the peer we mean to be."""
+    ours: Callable[[], object]
+    theirs: Callable[[], object] | None
+    tokens: int | None = None
+    first_pass: bool = False
+    """Run once only, since a second run would meet caches that the first has filled."""
+
+
+def measure(job: Job) -> list[float]:
+    """The best time of each side, ours first. They take turns, until a side has run often or long enough."""
+    sides = [side for side in (job.ours, job.theirs) if side]
+    times: list[list[float]] = [[] for _ in sides]
+    for turn in range(1 if job.first_pass else _MOST_RUNS):
+        for side, own in zip(sides, times, strict=True):
+            if sum(own) < _ENOUGH_SECONDS or (side is job.ours and turn < 3):
+                gc.collect()
+                gc.freeze()  # neither side should pay for walking the corpora that the benchmark holds
+                start = time.perf_counter()
+                result = side()
+                own.append(time.perf_counter() - start)
+                del result
+                gc.unfreeze()
+    return [min(own) for own in times]
