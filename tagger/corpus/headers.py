@@ -20,7 +20,7 @@ def skip_preamble(
     fits = table.fit(top, rows[:200]) & ((table.filled[top] > 1) | (table.usual_width(rows[:200]) == 1))
     names = {name.lower() for name in wanted if not name.isdecimal()}
     for place, row in enumerate(top):
-        if _has_names(table.row(row), names) and (place == 0 or not _among_tags(table, top[place - 1], rows[place:])):
+        if has_names(table.row(row), names) and (place == 0 or not _among_tags(table, top[place - 1], rows[place:])):
             header, titles = row, place
             break
     else:
@@ -40,7 +40,7 @@ def skip_preamble(
     return rows, header
 
 
-def _has_names(cells: list[str], wanted: set[str]) -> bool:
+def has_names(cells: list[str], wanted: set[str]) -> bool:
     known = any(map(TOKEN_NAME.fullmatch, cells)) and any(
         TAG_NAME.fullmatch(c) or GROUP_NAME.fullmatch(c) for c in cells
     )

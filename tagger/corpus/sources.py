@@ -33,6 +33,8 @@ def read(
     several splits only `split` is read, or else `default_split`.
     """
     reader = Reader(token_column, tag_column, encoding, lang or "en")
+    if isinstance(source, str) and not source:  # a Path would take it for the current folder
+        raise InputError("the name of the corpus is empty")
     if isinstance(source, str) and source.startswith("hf:"):
         from tagger.corpus.hub import read_hub
 
@@ -42,6 +44,8 @@ def read(
     elif Path(source).is_dir():
         corpus = _read_folder(Path(source, subset or ""), split, default_split, reader)
     else:
+        if split:
+            log.warning("%s is a single file, so all of it is read, not only a %s split.", source, split)
         with progress(f"Reading {source}") if Path(source).stat().st_size > _SLOW_TO_READ else nullcontext():
             corpus = reader.read_file(Path(source), os.fspath(source))
     _report(corpus)
@@ -76,7 +80,7 @@ def _read_folder(folder: Path, split: str | None, default_split: str, reader: Re
                 advance(1)
         if not parts:
             raise InputError("the files in this folder are empty", folder)
-        return Corpus.concat(parts)
+        return Corpus.concat(_without_copies(parts))
 
     # Files without a split in their name are what is left for training, and are never test data beside named splits.
     if (
@@ -91,8 +95,18 @@ def _read_folder(folder: Path, split: str | None, default_split: str, reader: Re
         corpus = splits.read_split(named, split or default_split, lambda name: read_files(named[name]), str(folder))
     taken = set(corpus.sources)
     if skipped := [file for file in files if str(folder / file) not in taken]:
-        log.info("%s: left out, as empty or not of the split that is needed: %s.", folder, some(skipped))
+        log.info("%s: left out, as not of the split that is needed, empty or a copy: %s.", folder, some(skipped))
     return corpus
+
+
+def _without_copies(parts: list[Corpus]) -> list[Corpus]:
+    """train.conll and train.jsonl are often one corpus in two layouts."""
+    kept: dict[tuple[str, bytes, tuple[str, ...]], Corpus] = {}
+    for part in parts:
+        stem = str(Path(part.sources[0].removesuffix(".gz")).with_suffix(""))
+        content = part.sentences.tokens.keys().tobytes() + part.tags.ids.tobytes()
+        kept.setdefault((stem, content, tuple(part.tags.names)), part)
+    return list(kept.values())
 
 
 def _report(corpus: Corpus) -> None:

@@ -2,29 +2,35 @@
 
 import os
 import re
-from pathlib import PurePath
 from typing import Any
 
 from tagger.corpus.corpus import Corpus
+from tagger.corpus.headers import has_names
 from tagger.data.sentences import Sentences
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import read_text
 from tagger.runtime.notices import log
 from tagger.text import Tokenisation, split_text
 
-_TOKENISED = (".conll", ".conllu", ".iob", ".iob2", ".bio")
+_TOKENISED = (".conll", ".conllu", ".iob", ".iob2", ".bio", "_conll")
 _COLUMNS = re.compile(r"[^\t]+(\t[^\t ]+)+\t?|\d+(\t[^\t]*){9}|\S+( \S+){0,4} (O|[BIESLU]-\S+)")
 
 
 def looks_tokenised(source: str, start: str) -> bool:
     """Judge by a file's name and the start of its text."""
-    if PurePath(source.lower().removesuffix(".gz")).suffix in _TOKENISED:
+    if source.lower().removesuffix(".gz").endswith(_TOKENISED):
         return True
     rows = [line for line in start[:4096].splitlines()[:-1] if line.strip() and line[0] != "#"]
-    columns = len(rows) > 2 and all(map(_COLUMNS.fullmatch, rows))
+    columns = len(rows) > 2 and (all(map(_COLUMNS.fullmatch, rows)) or _is_header(rows[0]))
     if columns:
         log.info("%s: read as columns with a token on each row (`tagger tag --raw` takes it as running text).", source)
     return columns
+
+
+def _is_header(row: str) -> bool:
+    """Of a CSV file with a token on each row. A column named text is likelier to hold whole texts."""
+    cells = [cell.strip('"') for cell in re.split("[,;]", row)]
+    return has_names([cell for cell in cells if cell.lower() != "text"], set())
 
 
 def read_unlabelled(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Sentences:

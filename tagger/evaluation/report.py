@@ -7,7 +7,7 @@ from tagger.evaluation.mistakes import Mention, Mistake
 from tagger.evaluation.result import Evaluation
 from tagger.runtime.notices import printable
 
-_WIDEST_CONFUSION, _CONFUSIONS, _MISTAKES = 8, 8, 5
+_WIDEST_CONFUSION, _CONFUSIONS, _MISTAKES, _SCREEN = 8, 8, 5, 80
 
 
 def text_report(*results: Evaluation) -> str:
@@ -76,6 +76,9 @@ def _confusion(result: Evaluation) -> list[str]:
             ["Gold \\ predicted", *table.columns],
             *([name, *row] for name, row in zip(table.rows, cells, strict=True)),
         ]
+        if len(_columns(rows)[0]) > _SCREEN:  # number the types, so that the rows are not wrapped
+            for number, name in enumerate(sorted(result.by_type), 1):
+                rows[0][number], rows[number][0] = f"({number})", f"({number}) {name}"
     else:
         swaps = [(cell, count) for cell, count in result.confusion.items() if cell.outcome == "wrong_type"]
         commonest = sorted(swaps, key=lambda swap: -swap[1])[:_CONFUSIONS]

@@ -18,7 +18,7 @@ from tagger.output import highlights, parquet
 from tagger.output.formats import FORMATS, suffix_of
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, atomic_write, check_output, decode, open_bytes
-from tagger.runtime.notices import progress
+from tagger.runtime.notices import log, progress
 from tagger.runtime.threads import parallel_map
 from tagger.text import Passage, split_rows, split_stream
 
@@ -118,7 +118,12 @@ class Job:
     def _is_tokenised(self, source: str, start: str) -> bool:
         if self.tokenised is not None:
             return self.tokenised
-        return looks_tokenised(source, start if self.lines == "auto" else "")
+        tokenised = looks_tokenised(source, start if self.lines == "auto" else "")
+        if not tokenised and suffix_of(source) in (".json", ".jsonl", ".csv"):
+            log.warning(
+                "%s: tagged as running text, field names and quotes included; --raw says that is meant.", source
+            )
+        return tokenised
 
     def _tokenised_tasks(self, text: str, source: str, task: Callable[[Passage], Task], several: bool) -> list[Task]:
         from tagger.corpus.tokenised import Tokenised

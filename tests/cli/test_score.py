@@ -102,3 +102,9 @@ def test_escape_codes_do_not_reach_the_terminal(cli, write):
     gold = GOLD.replace("met", "\x1b[31m[bold]")
     out = cli("score", write("gold", gold), write("a", gold.replace("Bo B-PER", "Bo O"))).out
     assert "\x1b" not in out and r"Ann \x1b[31m[bold] [Bo]PER" in out
+
+
+def test_a_wide_confusion_table_fits_the_screen(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("".join(f"w B-long-name-{i} B-long-name-{i // 2}\n\n" for i in range(6)))
+    table = cli("score", tmp_path / "a.txt").out.partition("Mistakes: ")[2].partition("\n\n")[0].splitlines()
+    assert max(map(len, table)) <= 80 and table[3].split() == ["(2)", "long-name-1", "1", "0", "0", "0", "0", "0"]

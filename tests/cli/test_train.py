@@ -159,3 +159,11 @@ def test_the_output_never_replaces_an_input(cli, arguments, output):
 
 def test_a_model_kept_beside_the_splits_is_replaced(cli):
     assert [cli("train", "news", "-o", "news/ner.bin").status for _ in range(2)] == [0, 0]
+
+
+def test_a_csv_file_is_tagged_by_what_it_holds(cli, train):
+    train(TRAIN)
+    Path("a.csv").write_text("Sentence #,Word,Tag\n1,Mira,O\n,left,O\n,Porto,O\n")
+    assert json.loads(cli("tag", "a.model", "a.csv", "--format", "jsonl").out)["tokens"] == ["Mira", "left", "Porto"]
+    Path("a.csv").write_text("text,label\nMira left.,a\nIvo came.,b\nAnn sat.,a\n")
+    assert "tagged as running text" in cli("tag", "a.model", "a.csv").err

@@ -46,3 +46,15 @@ def test_test_data_is_never_trained_on(folder):
     with pytest.raises(tagger.InputError, match="no train split; choose with --split from: dev, test"):
         taken(folder("test.conll", "dev.conll"))
     assert taken(folder("news.conll")) == ["news.conll"]
+
+
+def test_one_corpus_in_two_layouts_counts_once(tmp_path):
+    (tmp_path / "train.conll").write_text("Ivo B-PER\n")
+    (tmp_path / "train.jsonl").write_text('{"tokens": ["Ivo"], "tags": ["S-PER"]}')
+    (tmp_path / "train.txt").write_text("Ivo B-ORG\n")
+    assert tagger.read(tmp_path).tags == [["B-PER"], ["B-ORG"]]
+
+
+def test_an_empty_name_is_not_the_current_folder():
+    with pytest.raises(tagger.InputError, match="name of the corpus is empty"):
+        tagger.read("")
