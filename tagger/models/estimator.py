@@ -44,8 +44,8 @@ class Trained:
 class Estimator(ABC):
     """The fields are the settings, as scikit-learn has them: `fit` reads them and never changes them."""
 
-    lang: str = "en"
-    """The language whose rules split raw text into words."""
+    lang: str | None = None
+    """The language whose rules split raw text into words. By default English, unless the corpus is plainly not."""
     tokenisation: str | None = None
     """How raw text is cut into tokens. By default, as the training corpus was."""
     calibrate: bool = True

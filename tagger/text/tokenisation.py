@@ -76,7 +76,7 @@ def infer_tokenisation(
         return Tokenisation(kind, lang or "en")
     return Tokenisation(
         kind,
-        _infer_language(sample) if lang is None or lang == "en" else lang,
+        lang or _infer_language(sample),
         whole_hyphens=len(re.findall(r"-(?<=[^\W\d]-)[^\W\d]", sample)) > sample.count("\n-\n"),
         whole_ordinals=len(re.findall(r"\.(?<=\d\.)\n", sample)) > max(2, len(re.findall(r"\.(?<=\d\n\.)", sample))),
         lexicon=_infer_lexicon(sample, sentences.tokens),

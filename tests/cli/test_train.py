@@ -167,3 +167,9 @@ def test_a_csv_file_is_tagged_by_what_it_holds(cli, train):
     assert json.loads(cli("tag", "a.model", "a.csv", "--format", "jsonl").out)["tokens"] == ["Mira", "left", "Porto"]
     Path("a.csv").write_text("text,label\nMira left.,a\nIvo came.,b\nAnn sat.,a\n")
     assert "tagged as running text" in cli("tag", "a.model", "a.csv").err
+
+
+def test_a_language_that_is_named_is_kept(train):
+    Path("a.txt").write_text("서울에/NOUN 갔다/VERB\n", "utf-8")
+    assert train("a.txt")[1]["tokenisation"]["lang"] == "ko"
+    assert train("a.txt", "--lang", "en")[1]["tokenisation"]["lang"] == "en"

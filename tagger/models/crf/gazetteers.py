@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tagger.corpus.name_lists import read_names
 from tagger.data.arrays import Array, ranges
 from tagger.data.keys import KeyTable, distinct, find, join
 from tagger.data.spans import Spans
@@ -14,7 +15,6 @@ from tagger.models.crf.features import places_of
 from tagger.models.crf.templates import GRAM_LOWER, GRAM_SHAPE
 from tagger.models.spelling import LOWER, spell
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import read_text
 from tagger.runtime.jit import kernel
 from tagger.text import Tokenisation, split_text
 
@@ -87,7 +87,7 @@ def named(setting: Any) -> dict[str, Any]:
 
 def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Gazetteer:
     """From a file with a name on each line, or from the names themselves."""
-    names: Iterable[str] = read_text(source, encoding).splitlines() if _is_path(source) else source
+    names: Iterable[str] = read_names(source, encoding) if _is_path(source) else source
     sentences = split_text("\n".join(" ".join(name.split()) for name in names), tokenisation, "sentences").sentences
     if not len(sentences):
         raise InputError("this gazetteer holds no names", source if _is_path(source) else None)
