@@ -19,6 +19,10 @@ COMMANDS = ("train", "evaluate", "tag", "score", "inspect", "convert", "audit", 
 
 
 class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        """The list of commands is printed plainly, since loading rich would double the wait for it."""
+        super().__init__(**settings | {"rich_markup_mode": None})
+
     def invoke(self, context: Any) -> None:
         """Errors are caught here, since further out typer takes a closed pipe for a failure."""
         try:
