@@ -26,7 +26,7 @@ _copy = types.ExternalFunction("memmove", _word(_word, _word, _word))
 
 def measure(rows: Any) -> tuple[list[list[str]], Array]:
     """Any iterable of sequences as a list of lists, with its offsets."""
-    if isinstance(rows, str | bytes):
+    if isinstance(rows, str | bytes) or not (hasattr(rows, "__iter__") or hasattr(rows, "__getitem__")):
         raise InputError("expected a list of sentences, each a list of tokens; for raw text use model.tag(text)")
     rows = list(rows)
     offsets = np.empty(len(rows) + 1, np.int64)

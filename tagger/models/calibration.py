@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.data.arrays import Array, ranges
 
-_SUREST = 1e-12
+_SUREST, _LEAST_SLOPE = 1e-12, 0.05
 FEWEST_CASES = 30
 
 
@@ -34,7 +34,8 @@ class Calibration(NamedTuple):
             point -= change
             if np.abs(change).max() < 1e-3:
                 break
-        return Calibration(max(float(point[0]), 0.05), float(point[1]))
+        kept = max(point[0], _LEAST_SLOPE)  # the line turns about the average case, which keeps its confidence
+        return Calibration(float(kept), float(point[1] + (point[0] - kept) * inputs[0].mean()))
 
 
 def held_out(offsets: Array, share: float = 0.1, fewest: int = 200, most_tokens: int = 24_000) -> Array:

@@ -32,7 +32,7 @@ class Constraints(NamedTuple):
                 if not isinstance(index, int | np.integer) or not -length <= index < length:
                     raise InputError(f"{where} has {length} tokens, so there is none at index {index!r}")
                 row, token = np.zeros(len(labels), bool), offsets[i] + index % length
-                for tag in [tags] if isinstance(tags, str) else tags:
+                for tag in tags if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]:
                     if tag not in place:
                         raise InputError(f"{where} is constrained to {tag!r}, which is not one of the model's labels")
                     row[place[tag]] = True

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, ranges
 from tagger.data.keys import join
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans, iob2_names, span_types
@@ -161,6 +161,7 @@ class Estimator(ABC):
         require(labels and all(isinstance(label, str) for label in labels), "labels")
         require(labels == (iob2_names(span_types(labels)) if spans else sorted(set(labels))), "labels")
         require(np.isfinite(calibration).all() and calibration.slope > 0, "calibration values")
+        require(isinstance(header["trained_on"], dict), "notes on training")
         scorer, entities = self._restore_scorer(stored, labels, spans, words), stored.array("entities", np.int64, None)
         tokenisation = Tokenisation(**header["tokenisation"])
         self.trained_ = Trained(labels, spans, scorer, calibration, tokenisation, words, entities, header["trained_on"])
@@ -180,8 +181,9 @@ class NotTrainedError(InputError, AttributeError):
 
 
 def _span_keys(sentences: Sentences, spans: Spans) -> Array:
-    keys = np.zeros(len(spans.starts), np.int64)
-    _join_runs(sentences.tokens.keys(), spans.starts, spans.ends, keys)
+    keys, (tokens, bounds) = np.zeros(len(spans.starts), np.int64), ranges(spans.starts, spans.ends)
+    words, numbers = sentences.tokens.take(tokens).distinct()
+    _join_runs(exact_keys(words)[numbers], bounds[:-1], bounds[1:], keys)
     return keys
 
 

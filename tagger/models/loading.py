@@ -1,7 +1,5 @@
 """Opening a model by its path, or by the name of a built-in one."""
 
-import zipfile
-import zlib
 from pathlib import Path
 
 from tagger.models import storage
@@ -13,7 +11,6 @@ from tagger.runtime.files import PathLike
 
 KINDS: dict[str, type[Tagger]] = {"hmm": HMM, "crf": CRF}
 _BUILT_IN = Path(__file__).parent / "built_in"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError, MemoryError)
 
 
 def model_path(model: PathLike) -> Path:
@@ -42,7 +39,7 @@ def load(model: PathLike) -> Tagger:
     try:
         stored = storage.read(path)
         return KINDS[stored.header["kind"]].from_stored(stored)
-    except (*_DAMAGE, OSError) as error:
+    except Exception as error:  # zipfile, numpy and json have many ways to fail on damaged bytes
         if isinstance(error, InputError) and error.source:
             raise
         raise InputError(f"this model is damaged ({error}); copy or train it again", model) from None

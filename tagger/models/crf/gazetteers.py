@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,18 +75,18 @@ def remembered(spans: Spans, offsets: Array, columns: Array) -> Gazetteer:
     return classed(folds >= 0, matches.sum(axis=0))
 
 
-def named(setting: Any) -> dict[str, Any]:
-    """The `gazetteers` setting as {name: a file or the names in it}."""
+def named(setting: Any) -> list[tuple[str, Any]]:
+    """The `gazetteers` setting as pairs: a name for each, and its file or the names in it."""
     if isinstance(setting, Mapping):
-        return {str(name): source for name, source in setting.items()}
+        return [(str(name), source) for name, source in setting.items()]
     sources = [setting] if _is_path(setting) else setting or []
-    return {
-        f"{i} {PurePath(source).name}" if _is_path(source) else str(i): source for i, source in enumerate(sources, 1)
-    }
+    return [(PurePath(source).name if _is_path(source) else str(i), source) for i, source in enumerate(sources, 1)]
 
 
 def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Gazetteer:
     """From a file with a name on each line, or from the names themselves."""
+    if _is_path(source) and not Path(source).exists():
+        raise InputError("no such file for a gazetteer; in Python, names go in a list of their own: [names]", source)
     names: Iterable[str] = read_names(source, encoding) if _is_path(source) else source
     sentences = split_text("\n".join(" ".join(name.split()) for name in names), tokenisation, "sentences").sentences
     if not len(sentences):

@@ -19,7 +19,7 @@ from tagger.models.crf.training import Training
 from tagger.models.roles import Detail, Roles
 from tagger.models.storage import Stored
 from tagger.models.tagger import Tagger
-from tagger.models.vectors.sources import read_vectors
+from tagger.models.vectors.sources import is_hub_name, read_vectors
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress
@@ -58,7 +58,7 @@ class CRF(Tagger):
         if (states := 2 * len(labels) - 1 if spans else len(labels)) > MOST_STATES:
             cause = f"{len(labels):,} tags would take {states:,} states, and a CRF can have {MOST_STATES}"
             raise InputError(f"{cause}; use the HMM (--model hmm), which suits large tag sets")
-        gazetteers = [read_gazetteer(source, tokenisation) for source in named(self.gazetteers).values()]
+        gazetteers = [read_gazetteer(source, tokenisation) for _, source in named(self.gazetteers)]
         vectors = read_vectors(self.vectors) if self.vectors else None
         roles, characters = Roles(labels, spans, Detail.ENDS), tokenisation.kind.startswith("characters")
         # A model that can always tell a rare word by its letters never learns to lean on its vector.
@@ -116,8 +116,10 @@ class CRF(Tagger):
 
     def _stored_settings(self) -> dict[str, Any]:
         """Only the names of what was read: the file holds all that tagging needs of it."""
-        vectors = self.vectors and (Path(self.vectors).name if Path(self.vectors).exists() else str(self.vectors))
-        return super()._stored_settings() | {"gazetteers": list(named(self.gazetteers)) or None, "vectors": vectors}
+        gazetteers, vectors = [name for name, _ in named(self.gazetteers)], self.vectors
+        if vectors:
+            vectors = str(vectors) if is_hub_name(vectors) else Path(vectors).name
+        return super()._stored_settings() | {"gazetteers": gazetteers or None, "vectors": vectors}
 
     def _store_scorer(self, stored: Stored) -> None:
         stored_form.store(cast(Scorer, self.trained.scorer), stored)

@@ -55,6 +55,7 @@ def restore(stored: Stored, roles: Roles, words: Strings) -> Scorer:
         stored.array("weights", np.float16, features.row_count, size),
         stored.array("steps", np.float32, size + 1, size + 1),
     )
+    require((np.abs(steps) < 200).all(), "steps")  # their exponentials are multiplied
     return Scorer(roles, features, Weights.of(rows, steps), pieces, words)
 
 

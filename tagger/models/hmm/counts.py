@@ -140,7 +140,7 @@ def _commonest(words: Strings, emissions: Tally, count: int) -> Array:
     totals = np.bincount(emissions.fields[0], emissions.counts, len(words))
     least = np.sort(totals)[-min(count, len(totals))] if count else np.inf
     leaders = np.flatnonzero(totals >= least)
-    return leaders[np.lexsort((words.take(leaders).keys(), -totals[leaders]))[:count]]
+    return leaders[np.lexsort((exact_keys(words.take(leaders)), -totals[leaders]))[:count]]
 
 
 def _only(kept: Array, word_count: int) -> Array:

@@ -109,7 +109,8 @@ class HMM(Tagger):
         scorer = cast(Scorer, self.trained.scorer)
         stored.header.update(k=scorer.k, detail=int(scorer.counts.roles.detail))
         for name in ("emissions", "steps", "trigrams"):
-            stored.arrays[name], stored.arrays[f"{name}_counts"] = getattr(scorer.counts, name)
+            fields, counts = getattr(scorer.counts, name)
+            stored.arrays.update({name: np.ascontiguousarray(fields), f"{name}_counts": counts})
 
     def _restore_scorer(self, stored: Stored, labels: list[str], spans: bool, words: Strings) -> Scorer:
         roles = Roles(labels, spans, Detail(stored.header["detail"]))
@@ -121,13 +122,17 @@ class HMM(Tagger):
                 ((field >= limit.start) & (field < limit.stop)).all()
                 for field, limit in zip(fields, limits, strict=True)
             )
-            require(inside and (counts > 0).all(), name)
+            require(inside and ((counts > 1e-12) & (counts < 1e15)).all(), name)  # scores are made in float32
             return Tally(fields, counts)
 
         word, role, role_or_edge = range(ANY_WORD, len(words)), range(len(roles)), range(len(roles) + 1)
         emissions, steps = tally("emissions", word[1:], role), tally("steps", word, role_or_edge, word, role_or_edge)
         trigrams = tally("trigrams", role_or_edge, role, role_or_edge)
-        require(0 <= stored.header["k"] <= 1e9, "settings")
+        valid, (before, middle, after) = roles.valid_steps(), trigrams.fields
+        require(valid[steps.fields[1], steps.fields[3]].all(), "steps")
+        require((steps.fields[::2][steps.fields[1::2] == len(roles)] == ANY_WORD).all(), "steps")
+        require((valid[before, middle] & valid[middle, after]).all(), "trigrams")
+        require(stored.header["k"] == 0 or 1e-9 <= stored.header["k"] <= 1e9, "settings")
         return Scorer(Counts(roles, words, emissions, steps, trigrams), stored.header["k"])
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +28,16 @@ def read_vectors(source: PathLike) -> Pieces:
         return _encoder(name, lambda file: path / file if (path / file).is_file() else None)
     if path.exists():
         return _text_file(path)
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or path.suffix in (".txt", ".vec", ".gz") or path.parent.is_dir():
+    if not is_hub_name(source):
         raise InputError("no such file or folder of vectors; for an encoder on the hub, give hf:OWNER/NAME", source)
     return _encoder(name, lambda file: _download(name, file))
+
+
+def is_hub_name(source: PathLike) -> bool:
+    """Whether this is OWNER/NAME, and does not look like a path, even to a file that is gone."""
+    path, name = Path(source), str(source).removeprefix("hf:")
+    local = path.suffix in (".txt", ".vec", ".gz") or path.parent.is_dir()
+    return not local and bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name))
 
 
 def _pieces(texts: list[str], seeds: Array, rows: Array, cased: bool, whole_words: bool) -> Pieces:
@@ -44,16 +51,24 @@ def _pieces(texts: list[str], seeds: Array, rows: Array, cased: bool, whole_word
 def _text_file(path: Path) -> Pieces:
     words, blocks, width = list[str](), [], 0
     with open_bytes(path) as file:
-        lines = ((n, line.strip(" \t\r")) for n, line in enumerate(_lines(decode(file, str(path))), 1) if line.strip())
-        rows = ((n, line.replace("\t", " ")) for n, line in lines if n > 1 or not re.fullmatch(r"\d+\s\d+", line))
+        rows: Iterator[tuple[int, str]]
+        rows = ((n, _spaced(line)) for n, line in enumerate(_lines(decode(file, str(path))), 1) if line.strip())
+        for first in list(islice(rows, 1)):
+            header = re.fullmatch(r"\d+ (\d{1,6})", first[1])  # the numbers of words and of dimensions
+            width, rows = (int(header[1]), rows) if header else (first[1].count(" "), chain([first], rows))
         while block := list(islice(rows, min(10_000, MOST_WORDS - len(words)))):
-            width = width or len(re.findall(" +", block[0][1]))
             blocks.append(_numbers(block, width, words, path))
         if next(rows, None):
             log.warning("%s: only the first %s vectors are used.", path, f"{MOST_WORDS:,}")
     if not words:
         raise InputError("this file holds no vectors", path)
     return _pieces(words, np.full(len(words), OPENING), np.concatenate(blocks), cased=True, whole_words=True)
+
+
+def _spaced(line: str) -> str:
+    """With one space between fields."""
+    line = line.replace("\t", " ").strip(" \r")
+    return re.sub("  +", " ", line) if "  " in line else line
 
 
 def _lines(pieces: Iterator[str]) -> Iterator[str]:
