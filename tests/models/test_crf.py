@@ -1,0 +1,122 @@
+"""Training: the gradient, partial labels and gazetteers."""
+
+import numpy as np
+import pytest
+
+from tagger import CRF
+from tagger.corpus import Corpus
+from tagger.models.crf.examples import prepare
+from tagger.models.crf.training import Training
+from tagger.models.roles import Detail, Roles
+from tagger.runtime.errors import InputError
+from tests.models.support import MAKERS, sample
+
+
+class Objective:
+    """The exact loss of a few sentences under random weights, with nothing pruned and nothing learned."""
+
+    def __init__(self, spans, partial):
+        random, (sentences, tags) = np.random.default_rng(0), sample(4, spans)
+        if partial:
+            tags[1][0] = tags[1][-1] = tags[2][1] = None
+        corpus = Corpus.of([*sentences, [], ["the"]], [*tags, [], ["O" if spans else "DET"]])
+        roles = Roles(corpus.tags.names, spans, Detail.ENDS)
+        self.training = training = Training(prepare(corpus, roles, False, [], 0), roles, None)
+        training.learner = training.learner._replace(rate=0.0, beam=np.inf, tolerance=0.0, beyond_doubt=-1.0)
+        self.weights = training.learner.weights[: training.features.row_count * len(roles)].reshape(-1, len(roles))
+        self.weights[5:] = random.normal(0, 0.1, self.weights[5:].shape)
+        training.steps[:] = random.normal(0, 1, training.steps.shape)
+        self.scores = random.normal(0, 1, (len(corpus.tags.ids), len(roles))).astype(np.float32)
+        self.order = np.arange(len(corpus))
+
+    def loss(self):
+        return self.training.learn(self.order, self.scores.copy())[0]
+
+    def slopes(self, values, step=0.02):
+        slopes = np.zeros(values.shape)
+        for at in np.ndindex(values.shape):
+            value = values[at]
+            for sign in 1, -1:
+                values[at] = value + sign * step
+                slopes[at] += sign * self.loss() / (2 * step)
+            values[at] = value
+        return slopes
+
+
+@pytest.fixture(params=[False, True], ids=["full", "partial"])
+def objective(request, spans):
+    return Objective(spans, request.param)
+
+
+def test_the_gradient_for_scores_and_steps(objective):
+    by_token = objective.scores.copy()
+    loss, by_step = objective.training.learn(objective.order, by_token)
+    assert loss > 0
+    assert by_token == pytest.approx(objective.slopes(objective.scores), abs=2e-3)
+    assert by_step == pytest.approx(objective.slopes(objective.training.steps), abs=2e-3)
+
+
+def test_feature_weights_move_against_their_gradient(objective):
+    training, size, rate = objective.training, objective.weights.shape[1], 1e3
+    objective.order, objective.scores = np.array([1]), objective.scores[:20]
+    before, exact = objective.weights.copy(), training.learner
+    training.learner = exact._replace(rate=rate, squares=np.full_like(exact.squares, 1e8))  # plain gradient descent
+    objective.loss()
+    moved = (objective.weights - before) * 1e4 / rate
+    objective.weights[:], training.learner = before, exact
+    rows = np.flatnonzero(moved.any(axis=1))[::9]
+    assert len(rows) > 5
+    for row in rows:
+        assert moved[row] == pytest.approx(
+            -objective.slopes(objective.weights[row]) @ exact.sharing[:, :size], abs=3e-3
+        )
+
+
+def test_an_unlabelled_token_is_not_taken_for_outside(kind):
+    sentence, labelled, partly = ["we", "met", "Mira", "today"], ["O", "O", "B-PER", "O"], ["O", "O", None, "O"]
+    model = MAKERS[kind]().fit([sentence] * 50, [labelled] * 5 + [partly] * 45)
+    assert model.predict([sentence]) == [labelled]
+
+
+def test_an_inside_tag_after_an_unlabelled_token_stays_inside():
+    sentences = [["met", "Ann", "Lee"], ["met", "Bo"], ["met", "them"]] * 20
+    model = CRF().fit(sentences, [["O", None, "I-PER"], ["O", "B-PER"], ["O", "O"]] * 20)
+    assert model.predict(sentences[:1]) == [["O", "B-PER", "I-PER"]]
+
+
+def test_it_learns_and_the_seed_matters(spans):
+    first, second = (CRF(random_state=seed).fit(*sample(100, spans)) for seed in (0, 1))
+    test = sample(100, spans, seed=9)
+    assert min(first.score(*test), second.score(*test)) > (0.75 if spans else 0.95)
+    assert (first.log_scores(test[0]) != second.log_scores(test[0])).any()
+
+
+@pytest.mark.parametrize("given_as", ["list", "file", "dict"])
+def test_a_gazetteer_tells_names_that_nothing_else_does(given_as, tmp_path):
+    random = np.random.default_rng(0)
+    pairs = [["".join(random.choice(list("bcdfgklmnp"), 7)) for _ in range(2)] for _ in range(300)]
+    sentences = [["see", *pair, "now"] for pair in pairs]
+    tags = [["O", "B-DRUG", "I-DRUG", "O"], ["O"] * 4] * 150
+    names = [" ".join(pair).title() for pair in pairs[::2]]
+    (path := tmp_path / "drugs.txt").write_text("\r\n".join(["", *names, ""]), "utf-8-sig")
+    gazetteers = {"list": [names], "file": path, "dict": {"drugs": names}}[given_as]
+    helped, alone = (CRF(gazetteers=given).fit(sentences[:150], tags[:150]) for given in (gazetteers, None))
+    assert helped.score(sentences[150:], tags[150:]) > 0.95 > 0.8 > alone.score(sentences[150:], tags[150:])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epochs": 0}, "at least 1 epoch"),
+        ({"gazetteers": [[" "]]}, "no names"),
+        ({"gazetteers": ["Porto", "Paris"]}, "Porto: no such file"),
+    ],
+)
+def test_bad_settings_are_an_error(settings, message):
+    with pytest.raises(InputError, match=message):
+        CRF(**settings).fit(*sample(3))
+
+
+def test_a_huge_tag_set_is_sent_to_the_hmm():
+    with pytest.raises(InputError, match="use the HMM"):
+        CRF().fit([["word"]] * 1000, [[f"T{i}"] for i in range(1000)])

@@ -1,0 +1,43 @@
+"""Each valid tag sequence has exactly one path through the inner states, and an invalid one has none."""
+
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+from tagger.data.spans import iob2_names
+from tagger.data.tags import UNLABELLED, Tags
+from tagger.models.roles import Detail, Roles
+from tests.models.support import PROBES, is_valid, state_paths
+
+LABELS = iob2_names(["LOC", "PER"])
+
+
+@pytest.mark.parametrize("detail", Detail)
+@pytest.mark.parametrize("length", [1, 2, 3, 4])
+def test_roles_spell_each_valid_sequence_once(detail, length):
+    roles = Roles(LABELS, True, detail)
+    paths = np.array(list(product(range(len(roles)), repeat=length)))
+    edged = np.pad(paths, [(0, 0), (1, 1)], constant_values=len(roles))
+    paths = paths[roles.valid_steps()[edged[:, :-1], edged[:, 1:]].all(axis=1)]
+    ids = roles.label_of[paths].astype(np.int32)
+    tags = Tags(LABELS, ids.ravel(), np.arange(len(paths) + 1) * length)
+    assert sorted(map(tuple, tags)) == sorted(filter(is_valid, product(LABELS, repeat=length)))
+    assert roles.of(tags).tolist() == paths.ravel().tolist()
+
+
+@pytest.mark.parametrize("detail", Detail)
+def test_roles_have_distinct_names_and_unlabelled_tokens_have_no_role(detail):
+    roles = Roles(LABELS, True, detail)
+    assert len(set(roles.names)) == len(roles)
+    found = roles.of(Tags(LABELS, np.array([1, UNLABELLED, 0], np.int32), np.array([0, 3])))
+    assert (found == UNLABELLED).tolist() == [False, True, False]
+
+
+def test_a_models_states_spell_each_valid_sequence_once(model):
+    scorer = model.trained.scorer
+    for tokens in filter(None, PROBES):
+        paths = state_paths(scorer, tokens, opened=np.arange(len(tokens)))
+        spelled = Counter(tuple(model.labels[scorer.graph.labels[state]] for state in path) for path, _ in paths)
+        assert spelled == Counter(filter(is_valid, product(model.labels, repeat=len(tokens))))
