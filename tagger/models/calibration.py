@@ -34,8 +34,11 @@ class Calibration(NamedTuple):
             point -= change
             if np.abs(change).max() < 1e-3:
                 break
-        kept = max(point[0], _LEAST_SLOPE)  # the line turns about the average case, which keeps its confidence
-        return Calibration(float(kept), float(point[1] + (point[0] - kept) * inputs[0].mean()))
+        if point[0] < _LEAST_SLOPE:  # the posteriors say next to nothing, so only the level is left to fit
+            shifts = np.linspace(-10, 10, 81)
+            levels = [_logistic(_LEAST_SLOPE * inputs[0] + shift).mean() for shift in shifts]
+            return Calibration(_LEAST_SLOPE, float(np.interp(targets.mean(), levels, shifts)))
+        return Calibration(float(point[0]), float(point[1]))
 
 
 def held_out(offsets: Array, share: float = 0.1, fewest: int = 200, most_tokens: int = 24_000) -> Array:
