@@ -88,7 +88,7 @@ def distinct(keys: Array) -> tuple[Array, Array]:
 
 
 @inline
-def _slot(table: KeyTable, key: int) -> int:
+def _slot(table: KeyTable, key: int) -> Any:
     mask = np.uint64(len(table.slots) - 1)
     slot = np.uint64(key * 0x2545F4914F6CDD1D >> 32) & mask  # spreads keys that are small integers
     # One branch that is seldom taken, rather than two that cannot be foreseen, lets look-ups overlap.
