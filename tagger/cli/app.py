@@ -1,5 +1,7 @@
 """The entry point: it gathers the commands, shows notices, and turns bad input into one message."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -21,7 +23,8 @@ COMMANDS = ("train", "evaluate", "tag", "score", "inspect", "convert", "audit", 
 class _Commands(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         """The list of commands is printed plainly, since loading rich would double the wait for it."""
-        super().__init__(**settings | {"rich_markup_mode": None})
+        settings["rich_markup_mode"] = None
+        super().__init__(**settings)
 
     def invoke(self, context: Any) -> None:
         """Errors are caught here, since further out typer takes a closed pipe for a failure."""
@@ -86,6 +89,9 @@ def _discard(stream: TextIO) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Collecting while numba and spaCy load, and again at exit, would be a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     notices = _Notices()
     log.addHandler(notices)
     log.setLevel(logging.INFO)
