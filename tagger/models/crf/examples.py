@@ -49,7 +49,7 @@ def prepare(corpus: Corpus, roles: Roles, characters: bool, gazetteers: list[Gaz
     if roles.spans and len((spans := Spans.of(corpus.tags)).starts):
         gazetteers = [*gazetteers, remembered(spans, offsets, columns)]
     templates, frequencies = built_in(characters, len(gazetteers)), np.bincount(track)
-    keys, sizes = choose(templates, spelling, frequencies, columns, _MOST_WEIGHTS // len(roles))
+    keys, sizes = choose(templates, spelling, frequencies, columns, _MOST_WEIGHTS // len(roles), characters)
     features = Features(templates, usage, gazetteers, keys, sizes)
     word_rows = _negate_rare(features.word_rows(spelling), frequencies, rare_words)
     gram_rows = _negate_rare(features.gram_rows(columns), None, 1)

@@ -105,7 +105,7 @@ def _all_keys(layout: Layout, template: int, values: Array, keys: Array) -> None
 
 
 def choose(
-    templates: Templates, spelling: Array, frequencies: Array, columns: Array, most_rows: int
+    templates: Templates, spelling: Array, frequencies: Array, columns: Array, most_rows: int, characters: bool
 ) -> tuple[Array, Array]:
     """The keys of the features that occur, and how many each template has. The rarest go if there are too many."""
     layout, found = Layout.of(templates), []
@@ -115,8 +115,9 @@ def choose(
         _all_keys(layout, template, spelling if of_words else columns, keys)
         numbers, firsts = distinct(keys)
         counts = np.bincount(numbers, frequencies if of_words else None)
-        # Most longer n-grams occur just once, and would take more room than all the rest.
-        kept = (keys[firsts] != 0) & (counts >= (2 if (layout.columns[template] >= 0).sum() > 2 else 1))
+        # N-grams that occur once would take more room than all the rest, and only pairs of characters earn it.
+        once_will_do = of_words or (characters and (layout.columns[template] >= 0).sum() <= 2)
+        kept = (keys[firsts] != 0) & (counts >= (1 if once_will_do else 2))
         found.append((keys[firsts[kept]], counts[kept]))
     widths, least = [len(template.shifts) for template in templates.words + templates.grams], 1
     while np.dot(sizes := np.array([(counts >= least).sum() for _, counts in found]), widths) > most_rows:
