@@ -24,14 +24,14 @@ def measure(job: Job) -> list[float]:
     """The best time of each side, ours first. They take turns, until a side has run often or long enough."""
     sides = [side for side in (job.ours, job.theirs) if side]
     times: list[list[float]] = [[] for _ in sides]
+    gc.collect()
+    gc.freeze()  # neither side should pay for walking the corpora that the benchmark holds
     for turn in range(1 if job.first_pass else _MOST_RUNS):
         for side, own in zip(sides, times, strict=True):
             if sum(own) < _ENOUGH_SECONDS or (side is job.ours and turn < 3):
-                gc.collect()
-                gc.freeze()  # neither side should pay for walking the corpora that the benchmark holds
                 start = time.perf_counter()
                 result = side()
                 own.append(time.perf_counter() - start)
                 del result
-                gc.unfreeze()
+    gc.unfreeze()
     return [min(own) for own in times]

@@ -5,6 +5,7 @@ digit is like any other. Saved CRFs hold these keys.
 """
 
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -28,36 +29,54 @@ _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 def spell(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
     """(words, columns) of int64, the first KEYS filled. With `by_shape`, an affix has a key for each shape of word."""
-    words, keys = normalised(words), np.empty((len(words.starts), columns), np.int64)
-    _spell(words.data, words.starts, words.ends, by_shape, characters(), keys)
-    return keys
+
+    def keys_of(some: Strings) -> Array:
+        keys = np.empty((len(some.starts), columns), np.int64)
+        _spell(some.data, some.starts, some.ends, by_shape, characters(), keys)
+        return keys
+
+    return _for_normal_forms(keys_of, words)
 
 
 def exact_keys(words: Strings) -> Array:
     """The EXACT column alone."""
-    return normalised(words).keys()
+    return _for_normal_forms(Strings.keys, words)
 
 
 def normalised(words: Strings) -> Strings:
-    """In Unicode's composed form, with straight quotes. Only the few words that may change pass through Python."""
-    order = np.empty(len(words.starts), np.int64)
-    if not _find_unsettled(words.data, words.starts, words.ends, _may_change(), order):
-        return words
-    unsettled = words.take(order >= len(words)).to_list()
-    settled = Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in unsettled)
-    return Strings.concat([words, settled]).take(order)
+    """In Unicode's composed form, with straight quotes."""
+    unsettled, order = _unsettled(words), np.arange(len(words))
+    order[unsettled] = len(words) + np.arange(len(unsettled))
+    return Strings.concat([words, _settled(words.take(unsettled))]).take(order) if len(unsettled) else words
+
+
+def _for_normal_forms(describe: Callable[[Strings], Array], words: Strings) -> Array:
+    """`describe(normalised(words))`, without a copy of all the words for the sake of a few."""
+    rows = describe(words)
+    if len(unsettled := _unsettled(words)):
+        rows[unsettled] = describe(_settled(words.take(unsettled)))
+    return rows
+
+
+def _settled(words: Strings) -> Strings:
+    return Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in words.to_list())
+
+
+def _unsettled(words: Strings) -> Array:
+    """Which words may not be in normal form. Only those pass through Python."""
+    found = np.empty(len(words.starts), np.int64)
+    return found[: _find_unsettled(words.data, words.starts, words.ends, _may_change(), found)]
 
 
 @kernel
-def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, order: Array) -> int:
-    """Number the words that may change after all the others, and return their count."""
+def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, found: Array) -> int:
     count = 0
     for i in range(len(starts)):
-        at, changes = starts[i], False
-        while at < ends[i]:
-            point, at = read_point(data, at)
-            changes |= may_change[min(point, len(may_change) - 1)]
-        order[i] = len(starts) + count if changes else i
+        changes = False
+        for at in range(starts[i], ends[i]):
+            if data[np.uint64(at)] >= 0xCC:  # nothing under U+0300 changes by itself
+                changes |= may_change[min(read_point(data, at)[0], len(may_change) - 1)]
+        found[count] = i
         count += changes
     return count
 

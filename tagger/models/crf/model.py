@@ -51,6 +51,8 @@ class CRF(Tagger):
         """
         if self.epochs is not None and self.epochs < 1:
             raise InputError("training takes at least 1 epoch")
+        if self.epochs == 1 and self.calibrate and dev is None:
+            log.info("One epoch leaves none to calibrate between; give a dev corpus for that.")
         if not 0 <= self.dropout < 1:
             raise InputError("dropout is at least 0 and under 1")
         corpus, dev, tokenisation = self._corpora(sentences, tags, dev)
@@ -81,7 +83,7 @@ class CRF(Tagger):
         with progress("Training", epochs) as advance:
             for epoch in range(epochs):
                 sentences = np.delete(everything, aside) if epoch < half else everything
-                if epoch == half and self.calibrate:
+                if 0 < epoch == half and self.calibrate:
                     draft, sentences = training.draft(training.average), np.append(everything, aside)
                     calibration = calibrated(draft, training.roles.labels, training.roles.spans, corpus.take(aside))
                 training.epoch(sentences, random, share=(epoch + 1) ** 2 if epoch + 2 >= half else 0)

@@ -32,16 +32,15 @@ class Guesser(NamedTuple):
 
     @staticmethod
     def of(seen: Observations, prior: Array, families: Array | None) -> "Guesser":
-        kin = None if families is None else (families[:, None] == families).astype(np.float32)
         anything = _Level(
             seen.keys[:0, 0], prior.astype(np.float32)[None], seen.roles[:0], np.zeros(len(seen.roles), int)
         )
-        shapes = anything.refined(seen, SHAPE, kin)
+        shapes = anything.refined(seen, SHAPE, families)
         keys, rows = [shapes.keys], [shapes.rows]
         for first, longest in (FIRST_PREFIX, _LONGEST_PREFIX), (FIRST_SUFFIX, _LONGEST_SUFFIX):
             level = shapes
             for column in range(first, first + longest):
-                level = level.refined(seen, column, kin)
+                level = level.refined(seen, column, families)
                 by_shape = shapes.rows[shapes.row_of[level.examples]]
                 keys.append(level.keys)
                 rows.append((level.rows / by_shape) ** _PREFIX_POWER if first == FIRST_PREFIX else level.rows)
@@ -59,7 +58,7 @@ class _Level(NamedTuple):
     row_of: Array
     """For each observation, or -1."""
 
-    def refined(self, seen: Observations, column: int, kin: Array | None) -> "_Level":
+    def refined(self, seen: Observations, column: int, families: Array | None) -> "_Level":
         """The level of a more telling column, which falls back on this one."""
         keys, size = seen.keys[:, column].copy(), self.rows.shape[1]
         numbers, firsts = distinct(keys)
@@ -72,8 +71,11 @@ class _Level(NamedTuple):
         reserve = (_STRENGTH + np.count_nonzero(counts[:-1], axis=1)).astype(np.float32)[:, None]
         fallback = self.rows[self.row_of[firsts[kept]]]
         rows = (counts[:-1] + reserve * fallback) / (totals[kept, None] + reserve)
-        if kin is not None:
-            rows += _LENT * (fallback * (rows @ kin) / (fallback @ kin) - rows)
+        if families is not None:  # a family's roles lie together
+            own, expected = (
+                np.add.reduceat(part, np.unique(families, return_index=True)[1], 1) for part in (rows, fallback)
+            )
+            rows += _LENT * (fallback * (own / expected).take(families, axis=1) - rows)
         return _Level(keys[firsts[kept]], rows, firsts[kept], row_of[numbers])
 
 

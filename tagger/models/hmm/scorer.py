@@ -17,7 +17,8 @@ from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, store
 
 _READY_CELLS = 1 << 21
-_LEAST_ODDS = 3e-4  # against a word's likeliest tag, for another to be a candidate
+# The odds against a word's likeliest tag that make another a candidate. A neighbour can force a span's tag.
+_LEAST_ODDS, _LEAST_SPAN_ODDS = 3e-3, 3e-4
 
 
 class Rows(NamedTuple):
@@ -92,6 +93,7 @@ class Scorer:
 def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: int, work: Array, rows: Rows) -> int:
     """P(word | role) = smoothed count of the word in the role / count of the role"""
     counts, by_label, by_family = work[0], work[1], work[2]
+    odds = 0.0 if emissions.k else _LEAST_SPAN_ODDS if layout.spans else _LEAST_ODDS
     at = rows.bounds[0] = 0
     for i in range(len(evidence)):
         estimate(emissions, evidence[i], by_family, counts)
@@ -103,7 +105,7 @@ def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: 
             counts[role] = max(counts[role] * emissions.scales[role], np.float32(1e-30))
         if layout.spans:  # with O always a candidate, every sentence has a valid path
             by_label[0] = top
-        floor = top * np.float32(_LEAST_ODDS if i < pruned and not emissions.k else 0)
+        floor = top * np.float32(odds if i < pruned else 0)
         at = rows.bounds[i + 1] = _write_row(layout, evidence[i, 0], counts, by_label, floor, rows, at)
     return at
 

@@ -43,7 +43,7 @@ def second_order(first: Transitions, trigrams: Tally) -> tuple[Transitions, Spli
     counts = table(states[middle, before], after, trigrams.counts * split[middle, before], (len(plain), size + 1))
     odds = back_off(counts, first.by_role[plain], _STRENGTH) / np.maximum(first.by_role[plain], 1e-30)
     steps[: len(plain)] *= odds[:, roles]
-    steps /= (steps @ shares)[:, None]
+    steps /= (steps * shares).sum(axis=1, keepdims=True)
     transitions = Transitions(roles[:-1], first.words[origins[:-1]], steps, shares, first.by_role)
     return transitions, Split(states.astype(np.uint16), first.roles.astype(np.uint16))
 
@@ -53,13 +53,13 @@ def _split(split: Split, lattice: Lattice, out: Lattice) -> int:
     at = out.bounds[0] = 0
     for i in range(len(lattice.offsets) - 1):
         for token in range(lattice.offsets[i], lattice.offsets[i + 1]):
-            opens = token == lattice.offsets[i]
             for cell in cells(lattice, token):
-                first = at
+                # The first token has only the edge before it, and a word's own states are not split.
+                first, single = at, token == lattice.offsets[i] or lattice.states[cell] >= split.states.shape[1] - 1
                 for before in range(
-                    lattice.bounds[token] - 1 if opens else lattice.bounds[token - 1], lattice.bounds[token]
+                    lattice.bounds[token] - 1 if single else lattice.bounds[token - 1], lattice.bounds[token]
                 ):
-                    state = split.states[lattice.states[cell], -1 if opens else split.roles[lattice.states[before]]]
+                    state = split.states[lattice.states[cell], -1 if single else split.roles[lattice.states[before]]]
                     place = at
                     while place > first and out.states[place - 1] > state:
                         place -= 1
