@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from tagger.data.arrays import Array
 from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import prefetch
 
 
 @inline
@@ -88,9 +89,19 @@ def distinct(keys: Array) -> tuple[Array, Array]:
 
 
 @inline
+def _home(table: KeyTable, key: int) -> int:
+    return (key * 0x2545F4914F6CDD1D >> 32) & (len(table.slots) - 1)  # spreads keys that are small integers
+
+
+@inline
+def expect(table: KeyTable, key: int) -> None:
+    """Say that a key will soon be looked up, so that the wait for memory can overlap with others."""
+    prefetch(table.slots, _home(table, key))
+
+
+@inline
 def _slot(table: KeyTable, key: int) -> Any:
-    mask = np.uint64(len(table.slots) - 1)
-    slot = np.uint64(key * 0x2545F4914F6CDD1D >> 32) & mask  # spreads keys that are small integers
+    mask, slot = np.uint64(len(table.slots) - 1), np.uint64(_home(table, key))
     # One branch that is seldom taken, rather than two that cannot be foreseen, lets look-ups overlap.
     while (table.slots[slot] != 0) & (table.keys[np.uint32(max(table.slots[slot] - 1, 0))] != key):
         slot = (slot + np.uint64(1)) & mask

@@ -61,7 +61,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask; install it with: pip install 'seqtagger[dask]'") from None
+        raise InputError("--scheduler needs Dask; install it with: pip install distributed") from None
     remedy = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(f"{address!r} is not a host with a port; {remedy}")

@@ -17,11 +17,9 @@ class Lexicon:
     def look_up(self, tokens: Strings) -> tuple[Array, Strings]:
         """Each token's number, and the distinct words that are not ready, which are numbered -1, -2, ..."""
         count = len(tokens.starts)
-        numbers, (starts, ends) = np.empty(count, np.int32), np.empty((2, count), np.int64)
-        count = _look_up(
-            self.table, KeyTable.empty(count), tokens.data, tokens.starts, tokens.ends, numbers, starts, ends
-        )
-        return numbers, Strings(tokens.data, starts[:count], ends[:count])
+        numbers, work = np.empty(count, np.int32), np.empty((3, count), np.int64)
+        count = _look_up(self.table, KeyTable.empty(count), tokens.data, tokens.starts, tokens.ends, numbers, work)
+        return numbers, Strings(tokens.data, work[1, :count], work[2, :count])
 
 
 @kernel
@@ -32,15 +30,16 @@ def _look_up(
     starts: Array,
     ends: Array,
     numbers: Array,
-    fresh_starts: Array,
-    fresh_ends: Array,
+    work: Array,
 ) -> int:
-    count = 0
+    count, keys, fresh_starts, fresh_ends = 0, work[0], work[1], work[2]
+    for i in range(len(starts)):  # three passes, so that no branch holds up the look-ups
+        keys[i] = fingerprint(data, starts[i], ends[i])
     for i in range(len(starts)):
-        key = fingerprint(data, starts[i], ends[i])
-        numbers[i] = find(ready, key)
+        numbers[i] = find(ready, keys[i])
+    for i in range(len(starts)):
         if numbers[i] < 0:
-            numbers[i] = ~add(fresh, key, count)
+            numbers[i] = ~add(fresh, keys[i], count)
             if ~numbers[i] == count:
                 fresh_starts[count], fresh_ends[count] = starts[i], ends[i]
                 count += 1

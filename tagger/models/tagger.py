@@ -20,10 +20,11 @@ from tagger.models.decoding import MOST_ALTERNATIVES, Decoding, Search
 from tagger.models.estimator import Estimator
 from tagger.output import Document
 from tagger.runtime.errors import InputError
-from tagger.runtime.threads import parallel_map
+from tagger.runtime.threads import parallel_map, thread_count
 from tagger.text import split_text
 
 Result = TypeVar("Result")
+_FEWEST_FOR_A_THREAD = 4096  # tokens
 
 
 @dataclass(eq=False, kw_only=True)
@@ -126,7 +127,10 @@ class Tagger(Estimator):
             model = trained.labels, trained.spans, trained.calibration
             return finish(Decoding.of(trained.scorer, take(rows), *model, search, rows.start))
 
-        parts = batches(offsets, trained.scorer.batch_tokens)
+        size = trained.scorer.batch_tokens
+        if offsets[-1] > _FEWEST_FOR_A_THREAD:
+            size = min(size, max(_FEWEST_FOR_A_THREAD, offsets[-1] // thread_count() + 1))
+        parts = batches(offsets, size)
         return [run(parts[0])] if len(parts) == 1 else list(parallel_map(run, parts))
 
 

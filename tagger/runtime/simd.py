@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
@@ -45,6 +46,22 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
 
     return types.void(array, types.int64, Lanes(array.dtype)), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing an element into the cache. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        element, number = (
+            builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]]),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(element, cgutils.voidptr_t), number(0), number(3), number(1)])
+
+    return types.void(array, types.int64), generate
 
 
 @intrinsic

@@ -181,4 +181,4 @@ def test_what_cannot_reach_a_cluster_gets_one_message(cli, ner_path, monkeypatch
         assert "not a host with a port" in error("")
         assert cli("tag", ner_path, "in", "-o", "one.jsonl", "--scheduler", address).status == 2
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "seqtagger[dask]" in error(address)
+        assert "pip install distributed" in error(address)

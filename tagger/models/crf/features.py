@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of, row_of
-from tagger.data.keys import KeyTable, distinct, find, mix
+from tagger.data.keys import KeyTable, distinct, expect, find, mix
 from tagger.models.crf.templates import REACH, Templates
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load, splat, store
@@ -95,6 +95,8 @@ def find_rows(index: Index, layout: Layout, first_template: int, values: Array, 
         part, found = values[first : first + len(keys)], rows[first : first + len(keys) - WINDOW]
         for template in range(rows.shape[1]):
             _template_keys(layout, first_template + template, part, keys[: len(part)])
+            for at in range(len(found)):
+                expect(index.table, keys[at])
             for at in range(len(found)):
                 found[at, template] = index.first_rows[find(index.table, keys[at])]
 

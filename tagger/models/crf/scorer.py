@@ -27,9 +27,10 @@ from tagger.models.roles import Roles
 from tagger.models.spelling import LOWER, SHAPE
 from tagger.models.vectors.pieces import Pieces
 from tagger.runtime.jit import inline, kernel
-from tagger.runtime.simd import LANES, load, store
+from tagger.runtime.simd import LANES, load, prefetch, store
 
 _READY_SCORES = 1 << 23
+_AHEAD = 10  # tokens
 
 
 @dataclass
@@ -95,6 +96,7 @@ class Scorer:
         self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(roles)))
         words = words.take(slice(_READY_SCORES // (WINDOW * len(roles))))
         self._lexicon, self._spelling = Lexicon(words), np.vstack([features.usage.describe(words), EDGE])
+        self._slots_by_shift = features.layout.word_slots[np.argsort(features.layout.word_slots[:, 2], kind="stable")]
         self._folded = self._fold(words, self._spelling)
         self._states = np.tile(np.arange(len(roles), dtype=np.uint16), 2 * self.batch_tokens)
 
@@ -122,7 +124,7 @@ class Scorer:
 
     def _fold(self, words: Strings, spelling: Array) -> Array:
         """(words, WINDOW, roles), flat: all that each word adds to the scores of the tokens around it."""
-        size, slots = self.graph.size, self.features.layout.word_slots
+        size, slots = self.graph.size, self._slots_by_shift
         folded, rows = np.empty(len(spelling) * WINDOW * size + LANES, np.float32), np.empty(len(slots), np.int64)
         _fold(self.weights.features, self.features.word_rows(spelling), slots, size, rows, folded)
         if self.pieces and len(words):
@@ -140,11 +142,14 @@ def _fill_columns(track: Array, ready: Array, fresh: Array, columns: Array) -> N
 @kernel
 def _fold(weights: Array, word_rows: Array, slots: Array, size: int, rows: Array, folded: Array) -> None:
     for word in range(len(word_rows)):
+        for row in word_rows[min(word + 2, len(word_rows) - 1)]:
+            _prefetch_rows(weights, row, 1, size)
+        slot = 0
         for at in range(WINDOW):
             count = 0
-            for slot in range(len(slots)):
+            while slot < len(slots) and slots[slot, 2] == at - REACH:
                 rows[count] = word_rows[word, slots[slot, 0]] + slots[slot, 1]
-                count += slots[slot, 2] == at - REACH
+                count, slot = count + 1, slot + 1
             add_rows(weights, rows, count, size, folded, (word * WINDOW + at) * size)
 
 
@@ -163,6 +168,10 @@ def _score(
     for i in range(len(offsets) - 1):
         for token in range(offsets[i], offsets[i + 1]):
             place = place_of(token, i)
+            ahead = min(place + _AHEAD, len(track) - 1)
+            _prefetch_rows(ready, max(track[ahead], 0) * WINDOW, WINDOW, size)
+            for template in range(gram_rows.shape[1]):
+                _prefetch_rows(weights, gram_rows[ahead, template], WINDOW - 1, size)
             for lane in range(0, size, LANES):
                 total = _folded(ready, fresh, track[place + REACH], lane, size)
                 for at in range(1, WINDOW):
@@ -172,6 +181,13 @@ def _score(
                         weights, (gram_rows[place - slots[slot, 2], slots[slot, 0]] + slots[slot, 1]) * size + lane
                     )
                 store(scores, token * size + lane, total)
+
+
+@inline
+def _prefetch_rows(table: Array, row: int, count: int, size: int) -> None:
+    """The tables are larger than the cache, and waiting for them would be most of the time."""
+    for at in range(0, count * size + LANES - 1, LANES):
+        prefetch(table, row * size + at)
 
 
 @inline

@@ -14,7 +14,7 @@ from tagger.models.hmm.second_order import Split, second_order
 from tagger.models.hmm.transitions import add_k, interpolated
 from tagger.models.lexicon import Lexicon
 from tagger.runtime.jit import inline, kernel
-from tagger.runtime.simd import LANES, load, store
+from tagger.runtime.simd import LANES, load, prefetch, store
 
 _READY_CELLS = 1 << 21
 # The odds against a word's likeliest tag that make another a candidate. A neighbour can force a span's tag.
@@ -96,6 +96,9 @@ def _score_words(emissions: Emissions, layout: Layout, evidence: Array, pruned: 
     odds = 0.0 if emissions.k else _LEAST_SPAN_ODDS if layout.spans else _LEAST_ODDS
     at = rows.bounds[0] = 0
     for i in range(len(evidence)):
+        for column in range(2, 4):  # the guesser's rows for a later word
+            prefetch(emissions.guesser.rows, evidence[min(i + 4, len(evidence) - 1), column] * len(counts))
+            prefetch(emissions.guesser.rows, (evidence[min(i + 4, len(evidence) - 1), column] + 1) * len(counts) - 1)
         estimate(emissions, evidence[i], by_family, counts)
         top = total = np.float32(0)
         for role in range(len(counts)):  # the roles of a label lie together
