@@ -4,7 +4,7 @@
     python -m scripts.benchmark DATA [TABLE...]
 
 DATA has a folder for each corpus in scripts/bench/corpora.py. Naming tables redoes only those. It needs Linux, two
-cores that nothing else is using, and about 20 minutes, most of them CRFsuite's.
+cores that nothing else is using, and about 15 minutes, most of them CRFsuite's.
 """
 
 import os
