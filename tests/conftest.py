@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # so that child processes run this checkout too
 
 
 class Run(NamedTuple):

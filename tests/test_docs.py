@@ -22,7 +22,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":

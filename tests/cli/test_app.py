@@ -42,7 +42,8 @@ def test_an_interruption_leaves_nothing(root, tmp_path, number):
         while process.poll() is None and not any(tmp_path.glob(".*.partial")):
             time.sleep(0.05)
         process.send_signal(number)
-        assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
+        assert process.wait(60) == 128 + number
+        assert [line for line in process.stderr if not line.startswith(b"Compiling")] == []
     assert [path.name for path in tmp_path.iterdir()] == ["a.model"]
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import cloudpickle
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -19,6 +20,8 @@ from tagger.integrations.cluster import cluster_map
 from tagger.output.folders import tag_files
 from tagger.output.job import Job
 from tagger.runtime.files import atomic_write
+
+cloudpickle.register_pickle_by_value(sys.modules[__name__])  # the workers cannot import this file
 
 
 @pytest.fixture(scope="module")
