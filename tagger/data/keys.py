@@ -88,6 +88,21 @@ def distinct(keys: Array) -> tuple[Array, Array]:
     return numbers, firsts[:count].copy()
 
 
+def running_keys(keys: Array, offsets: Array) -> Array:
+    """For each of some rows' keys, the key of its row so far. So a row's last is the key of the whole row."""
+    running = keys.copy()
+    _run(running, offsets)
+    return running
+
+
+@kernel
+def _run(keys: Array, offsets: Array) -> None:
+    for i in range(len(offsets) - 1):
+        key = 0
+        for at in range(offsets[i], offsets[i + 1]):
+            key = keys[at] = join(key, keys[at])
+
+
 @inline
 def _home(table: KeyTable, key: int) -> int:
     return (key * 0x2545F4914F6CDD1D >> 32) & (len(table.slots) - 1)  # spreads keys that are small integers

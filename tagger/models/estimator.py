@@ -9,7 +9,7 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array, ranges
-from tagger.data.keys import join
+from tagger.data.keys import running_keys
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans, iob2_names, span_types
 from tagger.data.strings import Strings
@@ -21,7 +21,6 @@ from tagger.models.spelling import exact_keys
 from tagger.models.storage import Stored, require
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
-from tagger.runtime.jit import kernel
 from tagger.text import Tokenisation, infer_tokenisation
 
 
@@ -181,14 +180,6 @@ class NotTrainedError(InputError, AttributeError):
 
 
 def _span_keys(sentences: Sentences, spans: Spans) -> Array:
-    keys, (tokens, bounds) = np.zeros(len(spans.starts), np.int64), ranges(spans.starts, spans.ends)
+    tokens, bounds = ranges(spans.starts, spans.ends)
     words, numbers = sentences.tokens.take(tokens).distinct()
-    _join_runs(exact_keys(words)[numbers], bounds[:-1], bounds[1:], keys)
-    return keys
-
-
-@kernel
-def _join_runs(token_keys: Array, starts: Array, ends: Array, keys: Array) -> None:
-    for i in range(len(keys)):
-        for token in range(starts[i], ends[i]):
-            keys[i] = join(keys[i], token_keys[token])
+    return running_keys(exact_keys(words)[numbers], bounds)[bounds[1:] - 1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagger.corpus.name_lists import read_names
 from tagger.data.arrays import Array, ranges
-from tagger.data.keys import KeyTable, distinct, find, join
+from tagger.data.keys import KeyTable, distinct, find, join, running_keys
 from tagger.data.spans import Spans
 from tagger.models.crf.features import places_of
 from tagger.models.crf.templates import GRAM_LOWER, GRAM_SHAPE
@@ -31,8 +31,7 @@ class Gazetteer(NamedTuple):
     @staticmethod
     def of(lower_keys: Array, offsets: Array) -> tuple["Gazetteer", Array]:
         """From the keys of the names' tokens. Also gives each name's place among the beginnings."""
-        keys = lower_keys.copy()
-        _chain(keys, offsets)
+        keys = running_keys(lower_keys, offsets)
         numbers, firsts = distinct(keys)
         classes, names = np.zeros(len(firsts), np.int32), numbers[offsets[1:] - 1]
         classes[names] = 1
@@ -96,14 +95,6 @@ def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None
 
 def _is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
-
-
-@kernel
-def _chain(keys: Array, offsets: Array) -> None:
-    for i in range(len(offsets) - 1):
-        key = 0
-        for token in range(offsets[i], offsets[i + 1]):
-            key = keys[token] = join(key, keys[token])
 
 
 @kernel
