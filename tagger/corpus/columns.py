@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.data.tags import Tags
 from tagger.runtime.errors import InputError
+from tagger.runtime.lazy import lazy
 
 TOKEN_NAME = re.compile(r"(tokens?|words?|forms?|chars?|text)([ _-]?(text|form))?", re.IGNORECASE)
 TAG_NAME = re.compile(
@@ -45,7 +45,7 @@ class Column:
     unnamed_ids: bool = False
     """It holds integers whose tag names are unknown."""
 
-    @cached_property
+    @lazy
     def sample(self) -> Tags:
         values, ids = self.cells(slice(0, None, self.size // _SAMPLE | 1)).distinct()
         return Tags(values.to_list(), ids, np.array([0, len(ids)]))
@@ -54,7 +54,7 @@ class Column:
     def commonest(self) -> str:
         return self.sample.names[np.bincount(self.sample.ids).argmax()]
 
-    @cached_property
+    @lazy
     def holds(self) -> int:
         names = [name for name in self.sample.names[:40] if name not in _FILLERS]
         if not names:

@@ -1,7 +1,6 @@
 """What every reader makes, and how one of its columns becomes a corpus's tags."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
+from tagger.runtime.lazy import lazy
 
 CONLLU = "CoNLL-U"
 
@@ -37,7 +37,7 @@ class Sheet:
     may_be_blank: bool = False
     """Whether an empty tag means unlabelled. In a table it is a slip."""
 
-    @cached_property
+    @lazy
     def sentences(self) -> Sentences:
         return Sentences(self.tokens.cells(slice(None)), self.offsets)
 

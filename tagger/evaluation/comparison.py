@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.spans import Spans
 from tagger.data.tags import UNLABELLED, Tags
+from tagger.runtime.lazy import lazy
 
 
 class Outcome(IntEnum):
@@ -95,12 +95,12 @@ class Comparison:
         """Compare spans of the same tokens, leaving out those without a gold tag."""
         return Comparison(gold, predicted.labelled(gold_tags.ids == UNLABELLED), gold_tags.offsets)
 
-    @cached_property
+    @lazy
     def found(self) -> Array:
         """Whether each gold span was predicted."""
         return self.outcomes[self.gold_cases] == Outcome.correct
 
-    @cached_property
+    @lazy
     def right(self) -> Array:
         """Whether each predicted span is a gold one."""
         return self.outcomes[self.predicted_cases] == Outcome.correct

@@ -1,7 +1,6 @@
 """A tagged text, as Python sees it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from tagger.data.prediction import Prediction
 from tagger.output import highlights, html
+from tagger.runtime.lazy import lazy
 from tagger.text import Passage
 
 _SHOWN = 500  # sentences in a notebook
@@ -42,7 +42,7 @@ class Document:
     passage: Passage
     prediction: Prediction
 
-    @cached_property
+    @lazy
     def entities(self) -> list[Entity]:
         spans = self.prediction.spans
         if spans is None:
@@ -53,16 +53,16 @@ class Document:
         scores = self.prediction.probabilities.tolist(), self.prediction.confidences.tolist()
         return list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores))
 
-    @cached_property
+    @lazy
     def tokens(self) -> list[str]:
         return self.passage.sentences.tokens.to_list()
 
-    @cached_property
+    @lazy
     def tags(self) -> list[str]:
         tags = self.prediction.tags
         return np.array(tags.names, object)[tags.ids].tolist()
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[Sentence]:
         offsets = self.passage.sentences.offsets
         starts, ends = self.passage.bounds(offsets[:-1], offsets[1:])
