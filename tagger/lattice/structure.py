@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, offsets_of, row_of
+from tagger.data.arrays import Array, row_of
 from tagger.runtime.jit import inline
 from tagger.runtime.lazy import lazy
 from tagger.runtime.simd import LANES
@@ -34,12 +34,6 @@ class Lattice(NamedTuple):
     def masked(self, allowed: Array) -> "Lattice":
         """Rule out the cells that are not allowed: pins, partial labels and beams are all this."""
         return self._replace(scores=np.where(allowed, self.scores, -np.inf))
-
-    def compacted(self) -> "Lattice":
-        """The same lattice without cells that are ruled out, but for each token's first."""
-        kept = self.scores > -np.inf
-        kept[self.bounds[:-1]] = True
-        return Lattice(self.offsets, offsets_of(kept)[self.bounds], self.states[kept], self.scores[kept])
 
     def tokens(self) -> Array:
         """Each cell's token."""

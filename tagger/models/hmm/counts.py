@@ -15,7 +15,6 @@ from tagger.data.strings import Strings
 from tagger.data.tags import UNLABELLED, Tags
 from tagger.models.roles import Roles, neighbours
 from tagger.models.spelling import exact_keys
-from tagger.runtime.lazy import lazy
 
 ANY_WORD = -1
 
@@ -77,10 +76,6 @@ class Counts:
         trigrams = Tally.of([field if order == 2 else field[:0] for field in (before, tags_as_roles, after)])
         return Counts(roles, words, emissions, _labelled(onward.join(starts), [1, 3]), _labelled(trigrams, [0, 1, 2]))
 
-    @lazy
-    def keys(self) -> Array:
-        return exact_keys(self.words)
-
     def __add__(self, other: "Counts") -> "Counts":
         labels = self.roles.labels + other.roles.labels
         labels = iob2_names(span_types(labels)) if self.roles.spans else sorted(set(labels))
@@ -115,7 +110,7 @@ class Counts:
     def without(self, sentences: Sentences, tags: Tags) -> "Counts":
         """The counts as if these sentences had been left out."""
         part = Counts.of(sentences, tags, self.roles, order=2 if len(self.trigrams.counts) else 1) * -1
-        theirs = part._tallies_in(self.roles, KeyTable.of(self.keys).find_all(part.keys))
+        theirs = part._tallies_in(self.roles, KeyTable.of(exact_keys(self.words)).find_all(exact_keys(part.words)))
         tallies = (a.plus(b) for a, b in zip((self.emissions, self.steps, self.trigrams), theirs, strict=True))
         return Counts(self.roles, self.words, *tallies).with_own_words(self.own_words())
 
