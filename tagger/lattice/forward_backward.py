@@ -7,7 +7,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
-from tagger.lattice.step import Frontier, push, step
+from tagger.lattice.step import Frontier, finish_step, first_turn, push, set_out, take_in
 from tagger.lattice.structure import Graph, Lattice, Steps, cells
 from tagger.runtime.elementary import exp
 from tagger.runtime.jit import inline, kernel
@@ -44,7 +44,8 @@ class Posterior:
         self.log_scores = np.empty(len(lattice.offsets) - 1)
         """For each sequence, the log of the summed scores of its paths."""
         reverse = graph.reverse if smooth else graph.linear.matrix
-        _sum_all(lattice, graph.linear, reverse, smooth, Frontier.empty(graph.size), self.sums, self.log_scores)
+        frontier = Frontier.empty(graph.size, spread=graph.spread)
+        _sum_all(lattice, graph.linear, reverse, smooth, frontier, self.sums, self.log_scores)
 
     @lazy
     def cells(self) -> Array:
@@ -90,23 +91,22 @@ def _sum_all(
 def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Frontier, sums: Sums) -> float:
     """forward[t, j] = weight[t, j] * sum_i(forward[t - 1, i] * step[i, j]). Return the sequence's log score."""
     alpha, _, weights = sums
+    if first == last:
+        return 0.0
     log_score, is_shifted = _weigh(lattice, first, last, weights)
-    live = 0
     total = product = 1.0
+    set_out(steps.start, frontier, lattice, first)
     for token in range(first, last):
-        if token == first:
-            for cell in cells(lattice, token):
-                short_loop()
-                frontier.reached[lattice.states[cell]] = steps.start[lattice.states[cell]]
-        else:
-            step(steps.matrix, frontier, live, lattice, token, False)
+        following = min(token + 1, last - 1)
         # Each token is scaled by the total of the one before, so that the division holds nothing up.
         scale = 1 / total if total else 0.0
         product *= total
         if not _SMALL < product < 1 / _SMALL:
             log_score += math.log(product)
             product = 1.0
-        for reweighed in range(2):
+        is_reweighed = False
+        while True:
+            turn = first_turn(frontier, lattice, following, False)
             live = 0
             total = 0.0
             for cell in cells(lattice, token):
@@ -116,11 +116,14 @@ def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Fro
                 total += value
                 alpha[cell] = value = value if value > _NEGLIGIBLE else 0.0
                 live = push(frontier, live, cell, value, True)
-            if total > _SMALL or reweighed:
+                turn = take_in(turn, steps.matrix, frontier, lattice.states[cell], cell, value, False)
+            if total > _SMALL or is_reweighed:
                 break
+            is_reweighed = True
             log_score += _reweigh(lattice, token, frontier.reached, scale, weights)
             log_score -= _top_score(lattice, token) if is_shifted else 0.0
-    return log_score + math.log(product * _ending(lattice, steps, last, alpha)) if last > first else 0.0
+        finish_step(turn, steps.matrix, frontier, live, lattice, following, False)
+    return log_score + math.log(product * _ending(lattice, steps, last, alpha))
 
 
 @inline
@@ -182,21 +185,23 @@ def backward(
 ) -> None:
     """backward[t, i] = sum_j(step[i, j] * weight[t + 1, j] * backward[t + 1, j]), once `forward` has run."""
     alpha, beta, weights = sums
-    live = 0
+    if first == last:
+        return
+    total = _ending(lattice, steps, last, alpha)
+    for cell in cells(lattice, last - 1):
+        short_loop()
+        frontier.reached[lattice.states[cell]] = steps.end[lattice.states[cell]] / total if total else 0.0
     for token in range(last - 1, first - 1, -1):
-        if token == last - 1:
-            total = _ending(lattice, steps, last, alpha)
-            for cell in cells(lattice, token):
-                short_loop()
-                frontier.reached[lattice.states[cell]] = steps.end[lattice.states[cell]] / total if total else 0.0
-        else:
-            step(reverse, frontier, live, lattice, token, False)
+        previous = max(token - 1, first)
+        turn = first_turn(frontier, lattice, previous, False)
         live = 0
         for cell in cells(lattice, token):
-            short_loop()
-            value = frontier.reached[lattice.states[cell]]
+            state = lattice.states[cell]
+            value = frontier.reached[state]
             beta[cell] = value = value if alpha[cell] > 0 else 0.0
             live = push(frontier, live, cell, weights[cell] * value, True)
+            turn = take_in(turn, reverse, frontier, state, cell, weights[cell] * value, False)
+        finish_step(turn, reverse, frontier, live, lattice, previous, False)
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
-from tagger.lattice.structure import Lattice
+from tagger.lattice.structure import Lattice, cells
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import LANES, load_lanes, maximum, short_loop, splat, store_lanes, where_greater
 
@@ -19,7 +19,7 @@ _CROWDED = 4 * LANES  # cells in a frontier, above which it pays to drop the dea
 
 
 class Frontier(NamedTuple):
-    """The cells of the token just passed, with their values. Its user keeps the count. All are (states and more,)."""
+    """The cells of the token just passed, with their values. Its user keeps the count. Arrays are (states and more,)."""
 
     cells: Array
     values: Array
@@ -27,12 +27,14 @@ class Frontier(NamedTuple):
     """By state, what the last step brought. Only the states of the token stepped to mean anything."""
     origins: Array
     """By state, the cell from which the last best step came."""
+    spread: int
+    """The graph's."""
 
     @staticmethod
-    def empty(states: int, dtype: Any = np.float64) -> "Frontier":
+    def empty(states: int, dtype: Any = np.float64, spread: int | None = None) -> "Frontier":
         room = (states // LANES + 2) * LANES
         rows = aligned((3, room), None, dtype)
-        return Frontier(np.empty(room, np.uint32), rows[0], rows[1], rows[2].view(np.uint32))
+        return Frontier(np.empty(room, np.uint32), rows[0], rows[1], rows[2].view(np.uint32), spread or states)
 
 
 @inline
@@ -45,52 +47,103 @@ def push(frontier: Frontier, live: int, cell: int, value: float, alive: bool) ->
 
 
 @inline
+def set_out(values: Array, frontier: Frontier, lattice: Lattice, token: int) -> None:
+    """In place of a step, at the edge of a sequence: reached[state] = values[state]"""
+    for cell in cells(lattice, token):
+        short_loop()
+        frontier.reached[lattice.states[cell]] = values[lattice.states[cell]]
+
+
+class Turn(NamedTuple):
+    """Part of a step: the way to two vectors of a token's lowest states, and to one of its highest."""
+
+    low: int
+    high: int
+    span: int
+    """How many states are left to reach. The second and third vectors are used only if they are needed."""
+    reached: tuple[Any, Any, Any]
+    origins: tuple[Any, Any, Any]
+
+
+@inline
 def step(matrix: Array, frontier: Frontier, live: int, lattice: Lattice, token: int, best: bool) -> None:
     """reached[state] = max_i(value_i + matrix[i, state]) if `best`, else sum_i(value_i * matrix[i, state])
 
-    `matrix` is (states, states and more). Each turn takes two vectors of the token's lowest states and one of its
-    highest, which is all of them unless they are scattered.
+    `matrix` is (states, states and more). A caller that is working out the frontier saves a loop by taking these three
+    parts itself, with `take_in` for each cell.
     """
-    size, width = matrix.shape
-    nothing = -np.inf if best else 0.0
-    if live > _CROWDED:
-        live = _drop_dead(frontier, live, nothing)
+    turn = first_turn(frontier, lattice, token, best)
+    turn = take_in_all(turn, matrix, frontier, live, lattice, best)
+    finish_step(turn, matrix, frontier, live, lattice, token, best)
+
+
+@inline
+def first_turn(frontier: Frontier, lattice: Lattice, token: int, best: bool) -> Turn:
     front = lattice.bounds[np.uint64(token)]
     back = lattice.bounds[np.uint64(token + 1)] - 1
-    span = size
-    while True:
-        low = _state(lattice, front) // LANES * LANES if size > 3 * LANES else 0
-        high = max(_state(lattice, back) + 1 - LANES, 0)
-        if back - front >= 2 * LANES:  # several turns are likely, and an aligned vector loads sooner
-            high = _state(lattice, back) // LANES * LANES
-        first = second = third = splat(nothing, matrix)
-        first_from = second_from = third_from = splat(frontier.cells[0], frontier.origins)
-        for i in range(np.uint64(live)):
-            short_loop()
-            row = lattice.states[frontier.cells[i]] * width
-            source = splat(frontier.values[i], matrix), splat(frontier.cells[i], frontier.origins)
-            first, first_from = _join(first, first_from, source, load_lanes(matrix, row + low), best)
-            if span > LANES:
-                second, second_from = _join(second, second_from, source, load_lanes(matrix, row + low + LANES), best)
-            if span > 2 * LANES:
-                third, third_from = _join(third, third_from, source, load_lanes(matrix, row + high), best)
-        _keep(frontier, low, first, first_from, best)
-        if span > LANES:
-            _keep(frontier, low + LANES, second, second_from, best)
-        if span > 2 * LANES:
-            _keep(frontier, high, third, third_from, best)
-        if span <= 3 * LANES:
-            return
-        for stride in 8, 4, 2, 1:  # a binary search among the last LANES cells, for the first that `third` holds
+    return _turn(frontier, lattice, token, front, back, frontier.spread, best)
+
+
+@inline
+def _turn(frontier: Frontier, lattice: Lattice, token: int, front: int, back: int, span: int, best: bool) -> Turn:
+    """Towards the token's cells from `front` to `back`."""
+    low = _state(lattice, front) // LANES * LANES if frontier.spread > 3 * LANES else 0
+    high = max(_state(lattice, back) + 1 - LANES, 0)
+    if back - front >= (2 * LANES if span > 2 * LANES else LANES):  # an aligned vector will do, and loads sooner
+        high = _state(lattice, back) // LANES * LANES
+    nothing = splat(-np.inf if best else 0.0, frontier.reached)
+    before = splat(lattice.bounds[np.uint64(token)] - 1, frontier.origins)  # what no path reaches has an origin too
+    return Turn(low, high, span, (nothing, nothing, nothing), (before, before, before))
+
+
+@inline
+def take_in(turn: Turn, matrix: Array, frontier: Frontier, state: int, cell: int, value: float, best: bool) -> Turn:
+    """The steps from one more cell."""
+    low, high, span, (first, second, third), (first_from, second_from, third_from) = turn
+    row = state * matrix.shape[1]
+    source = splat(value, matrix), splat(cell, frontier.origins)
+    first, first_from = _join(first, first_from, source, load_lanes(matrix, row + low), best)
+    if span > 2 * LANES:
+        second, second_from = _join(second, second_from, source, load_lanes(matrix, row + low + LANES), best)
+    if span > LANES:
+        third, third_from = _join(third, third_from, source, load_lanes(matrix, row + high), best)
+    return Turn(low, high, span, (first, second, third), (first_from, second_from, third_from))
+
+
+@inline
+def take_in_all(turn: Turn, matrix: Array, frontier: Frontier, live: int, lattice: Lattice, best: bool) -> Turn:
+    for i in range(np.uint64(live)):
+        short_loop()
+        cell = frontier.cells[i]
+        turn = take_in(turn, matrix, frontier, lattice.states[cell], cell, frontier.values[i], best)
+    return turn
+
+
+@inline
+def finish_step(
+    turn: Turn, matrix: Array, frontier: Frontier, live: int, lattice: Lattice, token: int, best: bool
+) -> None:
+    """Keep what the first turn reached, which is all unless the token's states are scattered, and take any others."""
+    front = lattice.bounds[np.uint64(token)]
+    back = lattice.bounds[np.uint64(token + 1)] - 1
+    _keep(turn, frontier, best)
+    while turn.span > 3 * LANES:
+        short_loop()
+        for stride in 8, 4, 2, 1:  # a binary search among the last LANES cells, for the first that the turn reached
             probe = max(back - stride, front)
-            back = probe if _state(lattice, probe) >= high else back
+            back = probe if _state(lattice, probe) >= turn.high else back
         back = max(back - 1, front)
-        if (_state(lattice, back) < low + 2 * LANES) | (_state(lattice, back) >= high):
+        if (_state(lattice, back) < turn.low + 2 * LANES) | (_state(lattice, back) >= turn.high):
             return
-        while _state(lattice, front) < low + 2 * LANES:
+        while _state(lattice, front) < turn.low + 2 * LANES:
             short_loop()
             front += 1
+        if live > _CROWDED:
+            live = _drop_dead(frontier, live, -np.inf if best else 0.0)
         span = _state(lattice, back) + 1 - _state(lattice, front) // LANES * LANES
+        turn = _turn(frontier, lattice, token, front, back, span, best)
+        turn = take_in_all(turn, matrix, frontier, live, lattice, best)
+        _keep(turn, frontier, best)
 
 
 @inline
@@ -108,10 +161,19 @@ def _join(reached: Any, origins: Any, source: tuple[Any, Any], steps: Any, best:
 
 
 @inline
-def _keep(frontier: Frontier, state: int, reached: Any, origins: Any, best: bool) -> None:
-    store_lanes(frontier.reached, state, reached)
+def _keep(turn: Turn, frontier: Frontier, best: bool) -> None:
+    _store(turn, turn.reached, frontier.reached)
     if best:
-        store_lanes(frontier.origins, state, origins)
+        _store(turn, turn.origins, frontier.origins)
+
+
+@inline
+def _store(turn: Turn, vectors: tuple[Any, Any, Any], by_state: Array) -> None:
+    if turn.span > LANES:
+        store_lanes(by_state, turn.high, vectors[2])
+    if turn.span > 2 * LANES:
+        store_lanes(by_state, turn.low + LANES, vectors[1])
+    store_lanes(by_state, turn.low, vectors[0])
 
 
 @inline

@@ -111,6 +111,8 @@ class Graph:
 
     def __init__(self, start: Array, matrix: Array, end: Array, labels: Array | None = None) -> None:
         self.size = len(start)
+        self.spread = self.size
+        """Less, where it is known that a token's states are among the first `spread - LANES` or its last LANES."""
         self.log = Steps(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
         self.labels = np.arange(self.size, dtype=np.int32) if labels is None else labels.astype(np.int32)
 

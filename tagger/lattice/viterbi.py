@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice.step import Frontier, push, step
+from tagger.lattice.step import Frontier, Turn, finish_step, first_turn, push, set_out, take_in, take_in_all
 from tagger.lattice.structure import Graph, Lattice, Steps, cells
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import (
@@ -67,7 +67,8 @@ def viterbi(
     comebacks = graph.comebacks if is_dense and LANES <= graph.size <= _MOST_COMPARED else _NO_COMEBACKS[dtype]
     leaders = np.empty(min(beam_width or 0, graph.size), dtype)
     margin = np.inf if beam is None else float(beam)
-    _viterbi(lattice, graph.log, comebacks, margin, leaders, Frontier.empty(graph.size, dtype), wanted, paths)
+    frontier = Frontier.empty(graph.size, dtype, graph.spread)
+    _viterbi(lattice, graph.log, comebacks, margin, leaders, frontier, wanted, paths)
     return paths
 
 
@@ -101,40 +102,47 @@ def decode_sequence(
     paths: Paths,
 ) -> float:
     """prefix[t, j] = score[t, j] + max_i(prefix[t - 1, i] + step[i, j]). Return the best path's score."""
+    if first == last:
+        return 0.0
+    matrix = steps.matrix
     pruning = beam < np.inf or len(leaders) > 0
     while True:
-        live = 0
+        set_out(steps.start, frontier, lattice, first)
         for token in range(first, last):
-            if token == first:
-                for cell in cells(lattice, token):
-                    short_loop()
-                    frontier.reached[lattice.states[cell]] = steps.start[lattice.states[cell]]
+            following = min(token + 1, last - 1)  # the last step goes nowhere, and costs less than a branch
+            empty = first_turn(frontier, lattice, following, True)
+            is_dense = len(comebacks) > 0 and not pruning
+            if is_dense:
+                live, turn = _enter_dense(lattice, token, comebacks, frontier, paths), empty
             else:
-                step(steps.matrix, frontier, live, lattice, token, True)
-            if len(comebacks) and not pruning:
-                live = _enter_dense(lattice, token, comebacks, frontier, paths)
-            else:
-                live = _enter(lattice, token, frontier, paths)
-            if pruning or (token - first) % 16 == 15:
+                live, turn = _enter(lattice, token, empty, matrix, frontier, paths)
+            is_adjusted = pruning or (token - first) % 16 == 15
+            if is_adjusted:
                 _bring_near_zero(lattice, token, frontier, live, paths.prefixes)
             if pruning:
                 live = _prune(lattice, token, max(-beam, _lowest_leader(frontier, live, leaders)), frontier, paths)
-        score = _trace(lattice, steps, first, last, paths) if last > first else 0.0
+            if is_dense or is_adjusted:
+                turn = take_in_all(empty, matrix, frontier, live, lattice, True)
+            finish_step(turn, matrix, frontier, live, lattice, following, True)
+        score = _trace(lattice, steps, first, last, paths)
         if score > -np.inf or not pruning:
             return score
         pruning = False
 
 
 @inline
-def _enter(lattice: Lattice, token: int, frontier: Frontier, paths: Paths) -> int:
-    """Add the token's own scores to what the step brought, and make that the frontier."""
+def _enter(
+    lattice: Lattice, token: int, turn: Turn, matrix: Array, frontier: Frontier, paths: Paths
+) -> tuple[int, Turn]:
+    """Add the token's own scores to what the step brought, make that the frontier, and start the next step from it."""
     live = 0
     for cell in cells(lattice, token):
         state = lattice.states[cell]
         paths.origins[cell] = frontier.origins[state]
         paths.prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
         live = push(frontier, live, cell, value, True)
-    return live
+        turn = take_in(turn, matrix, frontier, state, cell, value, True)
+    return live, turn
 
 
 @inline
@@ -173,7 +181,7 @@ def _contenders(lattice: Lattice, first: int, top: float, comebacks: Array, fron
         level = greater_bits(splat(top, comebacks), values) ^ ((1 << LANES) - 1)
         leader = state + lowest_bit(level) if level else leader
     floor = splat(top - np.float32(_ROUNDING) * (np.float32(1) + np.float32(1e-4) * abs(top)), comebacks)
-    live = push(frontier, 0, first, top, False)  # a token without a path still has a cell to come from
+    live = 0
     for word in range(0, size, 4 * LANES):
         contenders = 0
         for lane in range(word, min(word + 4 * LANES, size), LANES):

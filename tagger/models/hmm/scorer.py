@@ -96,6 +96,8 @@ class CountScorer:
         self._emissions = Emissions.of(counts, self.k, constants)
         self._layout = StateLayout.of(counts, first)
         self._width = len(counts.roles)
+        if not self.split and self._width <= 2 * LANES and np.diff(self._layout.word_bounds).max(initial=0) <= LANES:
+            self.graph.spread = min(self.graph.size, self._width + LANES)
         self.batch_tokens = max(256, min(1 << 15, (1 << 22) // self._width // (8 if self.split else 1)))
         commonest = np.argsort(-self._emissions.seen.totals[: len(counts.words) * ready].astype(np.float32))
         self._ready_words = words = counts.words.take(commonest[: _READY_CELLS // self._width])
