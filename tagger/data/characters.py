@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
+from tagger.data.keys import eight_bytes
 from tagger.runtime.jit import inline
 
 SYMBOL, UPPER, LOWER, UNCASED, DIGIT, MARK, SPACE = range(7)
@@ -54,6 +55,20 @@ def lower(table: Characters, point: int) -> int:
 @inline
 def upper(table: Characters, point: int) -> int:
     return point + table.upper_shifts[min(point, _IDEOGRAPH)]
+
+
+@inline
+def is_surely_latin(data: Array, start: int, end: int) -> bool:
+    """A quick test that all code points in `data[start:end]` are under U+0200. It passes only short strings."""
+    if not end - start <= 16 <= len(data) - start:
+        return False
+    return not (_from_0xc8(eight_bytes(data, start)) | _from_0xc8(eight_bytes(data, start + 8)))
+
+
+@inline
+def _from_0xc8(eight: int) -> int:
+    """Not 0 if any of eight bytes is 0xC8 or more: its top two bits are set, and one of the next three."""
+    return eight >> 7 & eight >> 6 & (eight >> 5 | eight >> 4 | eight >> 3) & 0x0101010101010101
 
 
 @inline

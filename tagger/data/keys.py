@@ -77,7 +77,7 @@ class KeyTable(NamedTuple):
 
     keys: Array
     slots: Array
-    """Open addressing: a key's number plus one, or 0 where empty."""
+    """Open addressing: a key's number plus one, or 0 where empty. It is negated where another key was turned away."""
 
     @staticmethod
     def empty(room: int, sparseness: int = 2) -> "KeyTable":
@@ -138,7 +138,7 @@ def _slot(table: KeyTable, key: int) -> Any:
     mask = np.uint64(len(table.slots) - 1)
     slot = np.uint64(_home(table, key))
     # One branch that is seldom taken, rather than two that cannot be foreseen, lets look-ups overlap.
-    while (table.slots[slot] != 0) & (table.keys[np.uint32(max(table.slots[slot] - 1, 0))] != key):
+    while (table.slots[slot] != 0) & (table.keys[np.uint32(max(abs(table.slots[slot]) - 1, 0))] != key):
         slot = (slot + np.uint64(1)) & mask
     return slot
 
@@ -146,21 +146,22 @@ def _slot(table: KeyTable, key: int) -> Any:
 @inline
 def find(table: KeyTable, key: int) -> int:
     """A key's number, or -1."""
-    return table.slots[_slot(table, key)] - 1
+    return abs(table.slots[_slot(table, key)]) - 1
 
 
 @inline
 def find_each(table: KeyTable, keys: Array, numbers: Array) -> None:
-    """`find` for each of `keys`. The first two passes have no branch, so their waits for memory all overlap."""
+    """`find` for each of `keys`. Hardly a branch is taken, so the waits for memory all overlap."""
     for i in range(len(keys)):
         short_loop()
-        numbers[i] = table.slots[np.uint64(_home(table, keys[i]))] - 1
+        numbers[i] = table.slots[np.uint64(_home(table, keys[i]))]
     for i in range(len(keys)):
         short_loop()
-        is_taken = (numbers[i] >= 0) & (table.keys[np.uint32(max(numbers[i], 0))] != keys[i])
-        numbers[i] |= -np.int64(is_taken) << 31  # far below -1, where another key has the slot
-    for i in range(len(keys)):
-        if numbers[i] < -1:
+        held = numbers[i]
+        number = abs(held) - 1
+        is_other = table.keys[np.uint32(max(number, 0))] != keys[i]
+        numbers[i] = number | -np.int64(is_other)
+        if is_other & (held < 0):
             numbers[i] = find(table, keys[i])
 
 
@@ -169,9 +170,11 @@ def add(table: KeyTable, key: int, count: int) -> int:
     """A key's number in a table that holds `count` keys and has room. A new key gets the number `count`."""
     slot = _slot(table, key)
     if not table.slots[slot]:
-        table.keys[count] = key
+        home = np.uint64(_home(table, key))
+        table.slots[home] = -abs(table.slots[home])
         table.slots[slot] = count + 1
-    return table.slots[slot] - 1
+        table.keys[count] = key
+    return abs(table.slots[slot]) - 1
 
 
 @kernel

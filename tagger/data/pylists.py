@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
-from tagger.runtime.jit import gil_kernel
+from tagger.runtime.jit import gil_kernel, inline
 from tagger.runtime.simd import LANES
 
 _PAGE = 4096  # bytes, at least
@@ -25,6 +25,8 @@ _list_get = types.ExternalFunction("PyList_GetItem", _word(_word, _word))
 _list_set = types.ExternalFunction("PyList_SetItem", types.intc(_word, _word, _word))
 _utf8 = types.ExternalFunction("PyUnicode_AsUTF8AndSize", _word(_word, _word))
 _keep = types.ExternalFunction("Py_IncRef", types.void(_word))
+_pause_collector = types.ExternalFunction("PyGC_Disable", types.intc())
+_resume_collector = types.ExternalFunction("PyGC_Enable", types.intc())
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
 
@@ -90,8 +92,9 @@ def nest(values: list[Any], ids: Array, offsets: Array) -> list[list[Any]]:
     """`values[id]` for each id, as a list for each row. Negative ids count from the end."""
     rows: list[Any] = [None] * (len(offsets) - 1)
     usual = values[:1] or [None]
-    if not _nest(id(values), id(usual), ids, offsets, id(rows)):
-        raise IndexError("an id has no value")
+    count = _nest(id(values), id(usual), ids, offsets, id(rows))
+    if count < len(rows):
+        raise MemoryError if count < 0 else IndexError("an id has no value")
     return rows
 
 
@@ -130,14 +133,24 @@ def _flatten(rows: int, data: Array, bounds: Array) -> int:
 
 
 @gil_kernel
-def _nest(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> bool:
+def _nest(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> int:
+    """Return how many rows were made. The collector would walk them again and again meanwhile, and find nothing."""
+    was_collecting = _pause_collector()
+    count = _make_rows(values, usual, ids, offsets, rows)
+    if was_collecting:
+        _resume_collector()
+    return count
+
+
+@inline
+def _make_rows(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> int:
     """Rows start out as `usual`, a list of the first value, repeated. With entities that is O, and most of the work."""
     choices = _list_size(values)
     for i in range(len(offsets) - 1):
         row = _repeat(usual, offsets[i + 1] - offsets[i])
         if not row:
             _clear_error()
-            raise MemoryError
+            return -1
         _list_set(rows, i, row)
         for t in range(offsets[i], offsets[i + 1]):
             if ids[t] == 0 and choices:
@@ -145,7 +158,7 @@ def _nest(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> boo
             value = _list_get(values, ids[t] if ids[t] >= 0 else ids[t] + choices)
             if not value:
                 _clear_error()
-                return False
+                return i
             _keep(value)
             _list_set(row, t - offsets[i], value)
-    return True
+    return len(offsets) - 1

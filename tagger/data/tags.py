@@ -29,6 +29,8 @@ class Tags(Rows):
 
     @staticmethod
     def concat(parts: "list[Tags]") -> "Tags":
+        if len(parts) == 1:
+            return parts[0]
         names = list(dict.fromkeys(name for part in parts for name in part.names))
         ids = np.concatenate([part.numbered_as(names).ids for part in parts])
         return Tags(names, ids, join_offsets([part.offsets for part in parts]))

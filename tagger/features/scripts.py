@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.characters import DIGIT, SYMBOL, characters, read_point
+from tagger.data.characters import DIGIT, SYMBOL, characters, is_surely_latin, read_point
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
@@ -92,10 +92,14 @@ def _find_others(
     data: Array, starts: Array, ends: Array, offsets: Array, is_letter: Array, is_other: Array, found: Array
 ) -> int:
     """Write the tokens into `found`, (tokens + 1,), and return their count. `is_other` is by page."""
+    knows_latin = not is_other[0]
     count = 0
     for i in range(len(offsets) - 1):
         follows_other = False
         for token in range(offsets[i], offsets[i + 1]):
+            if knows_latin and is_surely_latin(data, starts[token], ends[token]):
+                follows_other = False
+                continue
             first, last, letters = _letters_in(data, starts[token], ends[token], is_letter)
             other = is_other[first] & is_other[last]
             if other:

@@ -11,9 +11,20 @@ from functools import cache
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.characters import DIGIT, MARK, SYMBOL, UPPER, Characters, characters, class_of, lower, read_point
+from tagger.data.characters import (
+    DIGIT,
+    MARK,
+    SYMBOL,
+    UPPER,
+    Characters,
+    characters,
+    class_of,
+    is_surely_latin,
+    lower,
+    read_point,
+)
 from tagger.data.characters import LOWER as SMALL
-from tagger.data.keys import combine, distinct, eight_bytes, fingerprint, multiply_add
+from tagger.data.keys import combine, distinct, fingerprint, multiply_add
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import short_loop
@@ -81,9 +92,7 @@ def _unsettled(words: Strings) -> Array:
 def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, found: Array) -> int:
     count = 0
     for i in range(len(starts)):
-        if ends[i] - starts[i] <= 16 <= len(data) - starts[i] and not (
-            _from_0xc8(eight_bytes(data, starts[i])) | _from_0xc8(eight_bytes(data, starts[i] + 8))
-        ):
+        if is_surely_latin(data, starts[i], ends[i]):
             continue
         changes = False
         for at in range(starts[i], ends[i]):
@@ -93,12 +102,6 @@ def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, 
         found[count] = i
         count += changes
     return count
-
-
-@inline
-def _from_0xc8(eight: int) -> int:
-    """Not 0 if any of eight bytes is 0xC8 or more: its top two bits are set, and one of the next three."""
-    return eight >> 7 & eight >> 6 & (eight >> 5 | eight >> 4 | eight >> 3) & 0x0101010101010101
 
 
 @cache

@@ -110,7 +110,7 @@ class Tagger(Settings):
 
             parts = self._map(sentences, search, lambda batch: batch.tags().to_arrow())
             return pa.chunked_array(parts) if isinstance(sentences, pa.ChunkedArray) else pa.concat_arrays(parts)
-        return list(chain.from_iterable(self._map(sentences, search, lambda batch: batch.tags().to_lists())))
+        return Tags.concat(self._map(sentences, search, Decoding.tags)).to_lists()
 
     def predict_marginals(self, sentences: Any, **search: Any) -> list[Array]:
         """For each sentence, P(label | sentence) as an array of (tokens, len(labels))."""
@@ -154,7 +154,7 @@ class Tagger(Settings):
 
     def best_tags(self, sentences: Any, **search: Any) -> Tags:
         """`predict`, as flat arrays."""
-        return Tags.concat(self._map(sentences, Search(**search), lambda batch: batch.tags()))
+        return Tags.concat(self._map(sentences, Search(**search), Decoding.tags))
 
     def decode(
         self, sentences: Any, *, marginals: bool = False, n_best: int = 0, only: slice | None = None, **search: Any

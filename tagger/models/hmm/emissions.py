@@ -8,12 +8,14 @@ from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable, distinct, find_each
 from tagger.data.strings import Strings
 from tagger.decoding.roles import Detail
-from tagger.features.spelling import EXACT, FIRST_PREFIX, FIRST_SUFFIX, LOWER, SHAPE, exact_keys, spell
+from tagger.features.spelling import EXACT, LOWER, SHAPE, exact_keys, spell
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import Counts, Tally
 from tagger.models.hmm.guesser import Guesser, Observations, find_longest
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import LANES, load_lanes, prefetch, short_loop, splat, store_lanes
+
+EVIDENCE_ROWS = 7
 
 
 class Seen(NamedTuple):
@@ -88,16 +90,13 @@ def emission_keys(words: Strings, k: float) -> Array:
 def find_evidence(emissions: Emissions, keys: Array, evidence: Array) -> None:
     """For each word, its rows: in `seen` for itself and its casings, and in the guesser for its prefix and suffix.
 
-    `keys` is (words, KEYS). `evidence` is (5, words or more), with one row to work in.
+    `keys` is (words, KEYS). `evidence` is (EVIDENCE_ROWS, words or more), of which the last three are to work in.
     """
-    guesser, constants = emissions.guesser, emissions.constants
+    guesser = emissions.guesser
     for row, column in (0, EXACT), (1, LOWER):
         find_each(emissions.seen.table, keys[:, column], evidence[row])
-    for i in range(len(keys)):
-        evidence[2, i] = evidence[3, i] = -1
-    searches = (2, FIRST_PREFIX, constants.longest_prefix), (3, SHAPE, 1), (3, FIRST_SUFFIX, constants.longest_suffix)
-    for row, first, count in searches:
-        find_longest(guesser, keys, first, 0 if emissions.k else count, evidence[row], evidence[4])
+    for row, columns in (2, guesser.prefixes), (3, guesser.suffixes):
+        find_longest(guesser, keys, columns, evidence[row], evidence[4:])
     for i in range(len(keys)):
         evidence[2, i] -= evidence[2, i] < 0  # the row of ones
 

@@ -29,6 +29,10 @@ class Guesser(NamedTuple):
 
     There is room after the last for a vector.
     """
+    prefixes: Array
+    """The columns of spelling that are tried, longest first."""
+    suffixes: Array
+    """Likewise, and last the shape."""
 
     @staticmethod
     def of(seen: Observations, prior: Array, families: Array | None, constants: SmoothingConstants) -> "Guesser":
@@ -49,7 +53,9 @@ class Guesser(NamedTuple):
                     rows[-1] = exponentials(constants.prefix_power * logarithms(odds)).astype(np.float32)
         rows += [np.ones_like(anything.rows), anything.rows]
         padded = np.concatenate([*(part.reshape(-1) for part in rows), np.zeros(LANES, np.float32)])
-        return Guesser(KeyTable.of(np.concatenate(keys)), padded[:-LANES].reshape(-1, len(prior)))
+        prefixes = FIRST_PREFIX + np.arange(constants.longest_prefix - 1, -1, -1)
+        suffixes = np.append(FIRST_SUFFIX + np.arange(constants.longest_suffix - 1, -1, -1), SHAPE)
+        return Guesser(KeyTable.of(np.concatenate(keys)), padded[:-LANES].reshape(-1, len(prior)), prefixes, suffixes)
 
 
 class _Level(NamedTuple):
@@ -118,12 +124,24 @@ def _smooth(
 
 
 @inline
-def find_longest(guesser: Guesser, keys: Array, first: int, count: int, rows: Array, found: Array) -> None:
-    """Raise `rows` to those of each word's longest known affix, among `count` columns of `keys` from `first` on.
+def find_longest(guesser: Guesser, keys: Array, columns: Array, rows: Array, work: Array) -> None:
+    """Put in `rows` that of each word's first known key among the `columns` of `keys`, or -1.
 
-    `keys` is (words, KEYS), and `found` (words,) is room to work in. Trying every length beats branching.
+    `keys` is (words, KEYS), and `work` (3, words or more). Only the words not yet found go on to the next column.
     """
-    for column in range(first, first + count):
-        find_each(guesser.table, keys[:, column], found)
-        for i in range(len(keys)):
-            rows[i] = max(rows[i], found[i])
+    words, tried, found = work[0], work[1], work[2]
+    left = len(keys)
+    for i in range(left):
+        words[i], rows[i] = i, -1
+    for column in columns:
+        for i in range(left):
+            short_loop()
+            tried[i] = keys[np.uint64(words[i]), column]
+        find_each(guesser.table, tried[:left], found)
+        unfound = np.uint64(0)
+        for i in range(left):
+            short_loop()
+            rows[np.uint64(words[i])] = found[i]
+            words[unfound] = words[i]
+            unfound += np.uint64(found[i] < 0)
+        left = np.int64(unfound)

@@ -25,7 +25,14 @@ from tagger.models.hmm.candidates import (
 )
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import Counts
-from tagger.models.hmm.emissions import Emissions, emission_keys, estimate, expect_evidence, find_evidence
+from tagger.models.hmm.emissions import (
+    EVIDENCE_ROWS,
+    Emissions,
+    emission_keys,
+    estimate,
+    expect_evidence,
+    find_evidence,
+)
 from tagger.models.hmm.second_order import StateSplit, second_order
 from tagger.models.hmm.transitions import Transitions, add_k, interpolated
 from tagger.runtime.elementary import log, logarithms
@@ -146,7 +153,7 @@ class CountScorer:
         """The first `pruned` words get only their likely tags as candidates. `scored` is room for the result."""
         count = len(words.starts)
         scored = scored or Candidates.empty(count, count * self._width)
-        evidence = np.empty((5, _WORDS_AT_ONCE), np.int32)
+        evidence = np.empty((EVIDENCE_ROWS, _WORDS_AT_ONCE), np.int64)
         work = np.zeros((3, self._width + LANES), np.float32)
         likely = np.empty(self._width, np.uint16)
         patterns = np.zeros((_PATTERNS, 2), np.int64)
@@ -161,7 +168,7 @@ def _score_words(
     layout: StateLayout,
     keys: Array,  # (words, KEYS)
     pruned: int,
-    evidence: Array,  # (5, words at once): room to work in
+    evidence: Array,  # (EVIDENCE_ROWS, words at once): room to work in
     work: Array,  # (3, roles + LANES) of zeros
     likely: Array,  # (labels,): room to work in
     patterns: Array,  # (_PATTERNS, 2) of zeros: the key of a set of labels, and where its states start
