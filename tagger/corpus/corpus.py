@@ -158,8 +158,11 @@ class Corpus:
 
     def place(self, token: int) -> tuple[str, int]:
         """The source and line of a token, by its flat position."""
+        return self.origin_of(token).name, int(self.lines[token])
+
+    def origin_of(self, token: int) -> Origin:
         sentence = np.searchsorted(self.sentences.offsets, token, "right") - 1
-        return self.origins[self.origin_ids[sentence]].name, int(self.lines[token])
+        return self.origins[self.origin_ids[sentence]]
 
     def strict(self, gold_scheme: str | None = None) -> tuple[Tags, int]:
         """IOB2 without the ill-formed spans, and how many tags were invalid.
@@ -219,8 +222,7 @@ class Corpus:
                 f"no token is tagged O, and {self.sentences.tokens[first]!r} is unlabelled, as _ marks an unknown tag; "
                 "write O for the tokens outside entities, or add sentences that are labelled in full"
             )
-            origin = self.origins[self.origin_ids[np.searchsorted(self.tags.offsets, first, "right") - 1]]
-            raise origin.error(message, self.lines[first])
+            raise self.origin_of(first).error(message, self.lines[first])
 
 
 def _in_one_spelling(written: Tags, origin: Origin, lines: Array) -> Tags:

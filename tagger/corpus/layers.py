@@ -33,7 +33,7 @@ def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], T
         layers = [corpus]
     else:
         layers = [layer for layer in _layers(corpus) if not _is_named_as_predictions(layer)]
-    fitting = [layer for layer in (each.respelled_as(tag_set) for each in layers) if _fit(layer, tag_set)]
+    fitting = _fitting(layers, tag_set)
     remedy = f"use a corpus with the model's tag set, or name its column with {option('tag_column')}"
     if not layers:
         message = f"column {corpus.column} holds predictions, and there are no gold tags; {remedy}"
@@ -56,7 +56,7 @@ def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], T
     return chosen
 
 
-def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool = True) -> tuple[Corpus, Corpus]:
+def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool) -> tuple[Corpus, Corpus]:
     """The two layers to compare. Many systems copy the gold file's columns, and those are not their answers.
 
     Where the system's own column is for another of the gold file's layers, that layer is the gold one.
@@ -66,8 +66,8 @@ def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool = Tru
     added = _without_copies(layers, gold_layers) if len(system.layers) > 1 else layers
     candidates = [gold, *gold_layers] if gold.layers and may_change_gold else [gold]
     for candidate in candidates:
-        if fitting := _fitting(added, candidate):
-            peers = [layer.column for layer in _fitting(gold_layers, candidate)]
+        if fitting := _fitting(added, candidate.tag_set):
+            peers = [layer.column for layer in _fitting(gold_layers, candidate.tag_set)]
             if len(fitting) == len(peers) > 1:  # an answer for each of several nested layers
                 chosen = fitting[peers.index(candidate.column) if candidate.column in peers else 0]
             elif len(added) < len(layers):
@@ -99,7 +99,7 @@ def lone_file_layers(corpus: Corpus) -> tuple[Corpus, Corpus]:
     if len(corpus.layers) > 1:
         predicted = corpus.with_layer(corpus.layers[-1])
         earlier = [layer for layer in _layers(corpus)[:-1] if not _is_named_as_predictions(layer)]
-        golds = [layer for layer in earlier if _fitting([predicted], layer)]
+        golds = [layer for layer in earlier if _fitting([predicted], layer.tag_set)]
         if len(golds) > 1 and not predicted.tag_set.has_spans and not str(predicted.column).isdecimal():
             golds = [layer for layer in golds if layer.column == corpus.column] or golds
         if len(golds) > 1:  # tagged twice, perhaps
@@ -114,7 +114,7 @@ def lone_file_layers(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 def _unfitting_or_copied(gold: Corpus, system: Corpus, layers: list[Corpus], added: list[Corpus]) -> Corpus:
     """No column of the system's own fits. A copy is a perfect answer only if the system wrote nothing after it."""
-    copies = _fitting([layer for layer in layers if layer not in added], gold)
+    copies = _fitting([layer for layer in layers if layer not in added], gold.tag_set)
     if copies and system.layers[-1] != layers[-1].column:
         system.with_layer(system.layers[-1])  # raises what is wrong with it
     if copies and layers[-1] not in added:
@@ -164,13 +164,22 @@ def _is_named_as_predictions(layer: Corpus) -> bool:
     return bool(_PREDICTIONS_NAME.fullmatch(layer.column or ""))
 
 
-def _fit(layer: Corpus, tag_set: TagSet) -> float:
-    return schemes.fit(layer.tags, layer.tag_set, tag_set)
+def _fitting(layers: list[Corpus], tag_set: TagSet) -> list[Corpus]:
+    """Those with tags of this set's sort, in its spelling."""
+    return [layer for layer in (each.respelled_as(tag_set) for each in layers) if _fits(layer, tag_set)]
 
 
-def _fitting(layers: list[Corpus], gold: Corpus) -> list[Corpus]:
-    """Those with tags of the gold layer's sort, in its spelling."""
-    return [layer for layer in (each.respelled_as(gold.tag_set) for each in layers) if _fit(layer, gold.tag_set)]
+def _fits(layer: Corpus, tag_set: TagSet) -> bool:
+    """Entities must share a type, if both have any. Other tags must cover half of the tokens, or half of the set."""
+    if layer.tag_set.has_spans != tag_set.has_spans:
+        return False
+    counts = schemes.tag_counts(layer.tags)
+    if tag_set.has_spans:
+        types = {name[2:] for name in counts if name.startswith("B-")}
+        return not types or not tag_set.types or not types.isdisjoint(tag_set.types)
+    shared = counts.keys() & set(tag_set.names)
+    covered = sum(counts[name] for name in shared)
+    return bool(shared) and (2 * covered >= sum(counts.values()) or 2 * len(shared) >= len(tag_set.names))
 
 
 def _same(layer: Corpus, other: Corpus) -> bool:

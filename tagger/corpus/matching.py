@@ -61,9 +61,7 @@ class Side:
         """Cut each span at the first token that has no gold tag, since nothing there is right or wrong."""
         if not unlabelled.any():
             return self
-        gaps = np.append(np.flatnonzero(unlabelled), len(unlabelled))
-        _, starts, ends, _ = self.spans
-        return self.moved(starts, np.minimum(ends, gaps[np.searchsorted(gaps, starts)]))
+        return self.moved(self.spans.starts, _ends_before_gaps(self.spans, unlabelled))
 
     def of_types(self, types: list[str] | None) -> "Side":
         """Only the spans of these types, or all for None."""
@@ -183,12 +181,16 @@ def _as_far_as_labelled(predicted: Side, gold: Spans, gold_tags: Tags) -> Side:
     too_long = np.diff(offsets_of(contradicts)[offsets_of(lengths - 1)]) > 0
     too_short = inside_kinds[spans.ends] == spans.kinds
 
-    gaps = np.append(np.flatnonzero(unlabelled), len(unlabelled))
-    cut_ends = np.minimum(spans.ends, gaps[np.searchsorted(gaps, spans.starts)])
-    ends = np.where(too_long | too_short, spans.ends, cut_ends)
+    ends = np.where(too_long | too_short, spans.ends, _ends_before_gaps(spans, unlabelled))
     # In IOB1, an I after an unlabelled token may well open its span. The gold side has no span there either.
     may_open = unlabelled[spans.starts - 1] & (inside_kinds[spans.starts] == spans.kinds)
     return predicted.moved(spans.starts, np.where(unlabelled[spans.starts] | may_open, spans.starts, ends))
+
+
+def _ends_before_gaps(spans: Spans, unlabelled: Array) -> Array:
+    """Each span's end, or its first unlabelled token."""
+    gaps = np.append(np.flatnonzero(unlabelled), len(unlabelled))
+    return np.minimum(spans.ends, gaps[np.searchsorted(gaps, spans.starts)])
 
 
 def same_bounds(ours: Spans, theirs: Spans) -> tuple[Array, Array]:

@@ -10,8 +10,8 @@ from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import UNLABELLED, Tags
 
-PREFIXES = {"iob2": "BIIB", "iob1": "IIII", "io": "IIII", "bioes": "BIES", "bilou": "BILU", "bmes": "BMES"}
-"""Each scheme's prefix for a span's first, inner, last and only token."""
+_PREFIXES = {"iob2": "BIIB", "io": "IIII", "bioes": "BIES", "bilou": "BILU", "bmes": "BMES"}
+"""Each scheme's prefix for a span's first, inner, last and only token. IOB1's depend on the token before."""
 UNPREFIXED = "unprefixed"
 """The scheme of O and bare types, where a run of one type is one span."""
 BARE_TYPE = "ENTITY"
@@ -203,30 +203,16 @@ def to_iob2(written: Tags, scheme: str, strict: bool = False) -> Tags:
 
 
 def from_iob2(tags: Tags, scheme: str) -> Tags:
-    """Valid IOB2 in one of the schemes of PREFIXES."""
+    """Valid IOB2 in any scheme that has prefixes."""
     tag_set = TagSet.of_iob2(tags.names)
     _, roles, kinds, follows, continues, first = _read(tags.numbered_as(tag_set.names), "iob2")
-    goes_on = np.roll(continues, -1) & ~first[1:]
-    place = np.where(continues, np.where(goes_on, _INSIDE, _END), np.where(goes_on, _BEGIN, _SINGLE))
-    prefixes = PREFIXES[scheme]
     if scheme == "iob1":
-        prefixes, place = "BIII", np.where(follows & ~continues, _BEGIN, _INSIDE)
+        prefixes = "BIII"
+        place = np.where(follows & ~continues, _BEGIN, _INSIDE)
+    else:
+        prefixes = _PREFIXES[scheme]
+        goes_on = np.roll(continues, -1) & ~first[1:]
+        place = np.where(continues, np.where(goes_on, _INSIDE, _END), np.where(goes_on, _BEGIN, _SINGLE))
     spelled = ["O", *(f"{prefix}-{kind}" for kind in tag_set.types for prefix in prefixes)]
     ids = np.where(kinds >= 0, 4 * kinds + 1 + place, np.where(roles == _UNKNOWN, UNLABELLED, 0))
     return Tags(spelled, ids.astype(np.int32), tags.offsets).numbered_as(list(dict.fromkeys(spelled)))
-
-
-def fit(tags: Tags, own: TagSet, other: TagSet) -> float:
-    """How well tags of the set `own` suit another set, from 0 (not at all) to 1 (the very same)."""
-    if own.has_spans != other.has_spans:
-        return 0.0
-    counts = tag_counts(tags)
-    known = set(other.names)
-    if own.has_spans:
-        counts = {name[2:]: count for name, count in counts.items() if name[:2] == "B-"}
-        known = set(other.types)
-        if not counts or not known:
-            return 1e-9  # nothing tells against them
-    covered = sum(count for name, count in counts.items() if name in known) / max(sum(counts.values()), 1)
-    met = len(known & set(counts)) / len(known)
-    return covered * met if own.has_spans or max(covered, met) >= 0.5 else 0.0

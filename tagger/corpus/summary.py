@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus.corpus import Corpus
-from tagger.data.spans import Spans
+from tagger.corpus.matching import spans_of
 from tagger.text import infer_tokenisation
 
 _EXAMPLES = 4
@@ -15,8 +15,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
     """`labels` counts the entities of each type, or the tokens of each tag, and gives the first few different ones."""
     tokens = corpus.sentences.tokens
     tags = corpus.tags
-    labelled = np.flatnonzero(tags.ids >= 0)
-    spans = Spans.of(tags) if corpus.scheme else Spans(tags.names, labelled, labelled + 1, tags.ids[labelled])
+    spans = spans_of(tags, corpus.tag_set)
     tokenisation = infer_tokenisation(corpus.sentences, corpus.texts, lang)
     joiner = " " if tokenisation.spaced else ""
     counts = np.bincount(spans.kinds, minlength=len(spans.types))
