@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tagger.corpus.corpus import Corpus, some
+from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE
 from tagger.formats import splits
 from tagger.formats.base.sheet import NoSpans
@@ -28,11 +29,8 @@ def read_folder(folder: Path, split: str | None, default_split: str, options: Re
         return read_files({str(folder / file): folder / file for file in chosen}, str(folder), options)
 
     # Files without a split in their name are what is left for training, and are never test data beside named splits.
-    if (
-        unnamed
-        and split is None
-        and (not named or (default_split == "train" and not splits.find_split(named, "train")))
-    ):
+    lacks_train = default_split == "train" and not splits.find_split(named, "train")
+    if unnamed and split is None and (lacks_train or not named):
         corpus = read(unnamed)
     elif not named:
         raise splits.NoSuchSplit(
@@ -101,7 +99,7 @@ def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
     return kept
 
 
-def _document_tokens(corpus: Corpus) -> np.ndarray:
+def _document_tokens(corpus: Corpus) -> Array:
     """The offsets of the documents among the tokens."""
     return corpus.sentences.offsets[corpus.sentences.document_offsets()]
 

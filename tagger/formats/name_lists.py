@@ -5,8 +5,7 @@ from itertools import zip_longest
 
 from tagger.data.strings import Strings
 from tagger.formats.base.format import RowBatch
-from tagger.formats.base.source import ReadOptions, Source, open_source
-from tagger.formats.records.csv import TABLE_SUFFIXES
+from tagger.formats.base.source import TABLE_SUFFIXES, ReadOptions, Source, open_source
 from tagger.formats.records.delimited import delimited_rows
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES
 from tagger.formats.registry import format_named, recognise

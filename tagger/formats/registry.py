@@ -8,14 +8,14 @@ from pathlib import Path
 from tagger.choices import FORMAT_MODULES
 from tagger.corpus.corpus import Corpus
 from tagger.formats.base.format import Format, Writer
-from tagger.formats.base.source import ReadOptions, Source, open_source
+from tagger.formats.base.source import ARCHIVE_SUFFIXES, ReadOptions, Source, open_source
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, suffix_of
 
 OTHER_SUFFIXES = (
     *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pdf", ".xml", ".yaml", ".yml", ".toml"),
     *(".feather", ".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
-    *(".zip", ".zst", ".7z", ".rar", ".tar", ".tgz", ".png", ".jpg", ".svg"),
+    *(*ARCHIVE_SUFFIXES, ".png", ".jpg", ".svg"),
 )
 """Suffixes that promise a format which is not among ours."""
 

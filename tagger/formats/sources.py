@@ -13,6 +13,7 @@ from tagger.formats.base.plausibility import check_corpus
 from tagger.formats.base.sheet import NoSpans
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.folders import read_folder
+from tagger.formats.passages import is_on_hub
 from tagger.formats.records.corpora import sheet_of_dataset
 from tagger.formats.registry import read_file
 from tagger.runtime.errors import InputError, option
@@ -46,7 +47,7 @@ def read(
     )
     if isinstance(source, str) and not source:  # a Path would take it for the current folder
         raise InputError("the name of the corpus is empty")
-    if isinstance(source, str) and source.startswith("hf:"):
+    if is_on_hub(source):
         from tagger.formats.hub import read_hub
 
         corpus = read_hub(source, subset, split or default_split, revision, options)

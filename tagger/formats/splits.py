@@ -53,8 +53,9 @@ def without_companions(files: list[str]) -> list[str]:
 
 def corpus_files(folder: Path) -> list[str]:
     """Those that some command reads. Beside a training split, files that name no split are never read."""
-    named = {file: split for file in data_files(folder) if (split := split_of(file))}
-    return list(named) if find_split(named.values(), "train") else data_files(folder)
+    files = data_files(folder)
+    named = {file: split for file in files if (split := split_of(file))}
+    return list(named) if find_split(named.values(), "train") else files
 
 
 def _words_of(path: str) -> list[str]:
@@ -74,22 +75,22 @@ def is_split_word(word: str) -> bool:
     return word.lower() in _SAME_SPLIT
 
 
-def find_split(names: Collection[str], wanted: str) -> list[str]:
-    """That very name, or else those that mean the same, such as validation for dev."""
+def find_split(names: Collection[str], wanted: str) -> str | None:
+    """That very name, or else the first that means the same, such as validation for dev."""
     meaning = _SAME_SPLIT.get(wanted.lower(), wanted)
-    return [wanted] if wanted in names else [name for name in names if _SAME_SPLIT.get(name) == meaning][:1]
+    return wanted if wanted in names else next((name for name in names if _SAME_SPLIT.get(name) == meaning), None)
 
 
 def read_split(names: Collection[str], wanted: str, read_one: Callable[[str], Corpus], source: str) -> Corpus:
     """Read the wanted split, or say which others have labels."""
     found = find_split(names, wanted)
     fault = f"there is no {wanted} split"
-    for name in found:
+    if found:
         try:
-            return read_one(name)
+            return read_one(found)
         except Unlabelled as error:
-            fault = f"the {name} split has no labels ({error})"
-    usable = [name for name in names if name not in found and _is_usable(name, read_one)]
+            fault = f"the {found} split has no labels ({error})"
+    usable = [name for name in names if name != found and _is_usable(name, read_one)]
     remedy = (
         f"choose with {option('split')} from: {some(usable, 30)}" if usable else "no other split can be used either"
     )

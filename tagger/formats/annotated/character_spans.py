@@ -135,4 +135,4 @@ def _checked(examples: list[Example], origin: Origin) -> list[Example]:
 
 
 def _misquoted(marks: list[Mark], text: str) -> Mark | None:
-    return next((mark for mark in marks if mark.quote and misquotes(mark.quote, text[mark.start : mark.end])), None)
+    return next((mark for mark in marks if misquotes(mark.quote, text[mark.start : mark.end])), None)

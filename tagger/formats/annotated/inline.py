@@ -10,7 +10,7 @@ from tagger.formats.annotated.character_spans import sheet_of_examples
 from tagger.formats.annotated.examples import Example, Mark
 from tagger.formats.base.format import Format
 from tagger.formats.base.sheet import Sheet
-from tagger.formats.base.source import Source
+from tagger.formats.base.source import TABLE_SUFFIXES, Source
 
 _TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*+)((?:\s[^<>=]*+)?=[^<>]*+|\s*+/?)>|<[!?][^<>]*>")
 _TYPE = re.compile(r"""(?:^|\s(?:type|categ|category|label|class|sem))\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s>]+))""", re.I)
@@ -85,13 +85,13 @@ def _entity_names(text: str, tags: list[_Tag]) -> set[str]:
 
 
 def _recognises(source: Source) -> bool:
-    if not source.options.tokenised or source.suffix in (".csv", ".tsv", ".html", ".htm"):
+    if not source.options.tokenised or source.suffix in (*TABLE_SUFFIXES, ".html", ".htm"):
         return False
     rows = [row for row in source.head[: 1 << 16].splitlines()[:1000] if row.strip() and row[0] != "#"]
     sample = "\n".join(rows)
-    if "<html" in sample[:2000].lower() or 2 * sum(bool(_TAGGED_ROW.search(row.strip())) for row in rows[:50]) > len(
-        rows[:50]
-    ):
+    top = rows[:50]
+    has_token_rows = 2 * sum(bool(_TAGGED_ROW.search(row.strip())) for row in top) > len(top)
+    if has_token_rows or "<html" in sample[:2000].lower():
         return False
     sample = _as_elements(sample)
     tags = list(_tags(sample))

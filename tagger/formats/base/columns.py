@@ -1,7 +1,7 @@
 """Picking the token and tag columns, whatever kind of source they came from."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,15 +74,22 @@ class Column:
         return PARTS_OF_SPEECH if schemes.are_parts_of_speech(names) else WORDS
 
 
+def named_column(names: Sequence[str], column: str | int) -> int | None:
+    """By its name, in any case if that is needed, or by its number from 1."""
+    column = str(column)
+    if column in names:
+        return names.index(column)
+    folded = [name.strip().casefold() for name in names]
+    if column.strip().casefold() in folded:
+        return folded.index(column.strip().casefold())
+    return int(column) - 1 if column.isdecimal() and 1 <= int(column) <= len(names) else None
+
+
 def find_column(columns: list[Column], wanted: str | int, source: str) -> Column:
-    """By name, or by number from 1."""
-    wanted = str(wanted)
-    named = [c for c in columns if c.name == wanted] or [c for c in columns if c.name.lower() == wanted.lower()]
-    if named:
-        return named[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
-        return columns[int(wanted) - 1]
-    raise NoSuchColumn(f"there is no column {wanted!r}; the columns are {some([c.name for c in columns], 20)}", source)
+    names = [column.name for column in columns]
+    if (place := named_column(names, wanted)) is not None:
+        return columns[place]
+    raise NoSuchColumn(f"there is no column {str(wanted)!r}; the columns are {some(names, 20)}", source)
 
 
 def token_column(columns: list[Column], tokens: str | int | None, tags: str | int | None, source: str) -> Column:
@@ -133,14 +140,12 @@ def main_layer(layers: list[Column]) -> Column | None:
     return next((c for c in likely if c.holds == PARTS_OF_SPEECH or TAG_NAME.fullmatch(c.name)), None)
 
 
-def name_integers(
-    column: Column, names: dict[int, str] | None, origin: Origin, lines: Array, tags: str | int | None
-) -> None:
-    """A negative number is unlabelled, as on the hub. `tags` is the column that the user named."""
+def name_integers(column: Column, names: dict[int, str] | None, origin: Origin, lines: Array, is_chosen: bool) -> None:
+    """A negative number is unlabelled, as on the hub. One without a name is an error in a sure column of tags."""
     values, ids = column.cells(slice(None)).distinct()
     numbers = [int(value) if value.isdecimal() else -1 for value in values.to_list()]
     strangers = [i for i, number in enumerate(numbers) if number >= 0 and number not in (names or {})]
-    if names and strangers and (TAG_NAME.fullmatch(column.name) or column.name == tags):
+    if names and strangers and (is_chosen or TAG_NAME.fullmatch(column.name)):
         message = f"the tag number {numbers[strangers[0]]} in {some([column.name])} has no name"
         raise origin.error(f"{message}; there are {len(names)} names, from 0", lines[np.argmax(ids == strangers[0])])
     column.unnamed_ids = bool(strangers)

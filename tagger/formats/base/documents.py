@@ -16,6 +16,12 @@ def document_column(names: Iterable[str]) -> str | None:
     return next(filter(DOCUMENT_NAME.fullmatch, names), None)
 
 
+def document_ids_in(records: list[dict[str, Any]]) -> list[Any] | None:
+    """Each record's, if the first or the last has a field for them."""
+    key = document_column([*records[0], *records[-1]])
+    return [record.get(key) for record in records] if key else None
+
+
 def documents_from_starts(starts: Array, sentence_count: int) -> Array:
     """Each sentence's document, given the sentences that open one. They may repeat, or lie past the last."""
     opens = np.zeros(sentence_count + 1, bool)

@@ -69,10 +69,9 @@ class Sheet:
             likely = [column for column in self.layers if TAG_NAME.fullmatch(column.name)]
             likely += [] if any(column.holds == SPANS for column in self.layers) else self.columns[-1:]
         for column in likely:
-            if column is not self.tokens and all(
-                map(_INTEGER.fullmatch, column.cells(slice(None)).distinct()[0].to_list())
-            ):
-                name_integers(column, names, self.origin, self.lines, column.name)
+            values = column.cells(slice(None)).distinct()[0].to_list()
+            if column is not self.tokens and all(map(_INTEGER.fullmatch, values)):
+                name_integers(column, names, self.origin, self.lines, is_chosen=True)
                 self.layers = [column, *(layer for layer in self.layers if layer is not column)]
                 return
 

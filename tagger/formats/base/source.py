@@ -19,7 +19,8 @@ from tagger.runtime.lazy import lazy
 
 STDIN = "-"
 PIECE_SIZE = 1 << 18
-_ARCHIVES = (".zip", ".zst", ".7z", ".rar", ".tar", ".tgz")
+TABLE_SUFFIXES = (".csv", ".tsv")
+ARCHIVE_SUFFIXES = (".zip", ".zst", ".7z", ".rar", ".tar", ".tgz")
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,8 @@ class Source:
 
     @lazy
     def _decoded(self) -> Iterator[str]:
-        with suppress(
-            AttributeError, OSError, EOFError, zlib.error, lzma.LZMAError
-        ):  # bytes in memory have no `peek`, and `decode` reports damage
+        # Bytes in memory have no `peek`, and `decode` reports damage.
+        with suppress(AttributeError, OSError, EOFError, zlib.error, lzma.LZMAError):
             if what := binary_format(self.file.peek(4096)[:4096]):  # type: ignore[attr-defined]
                 raise InputError(f"this is not text but {what}", self.name)
         return files.decode(self.file, self.name, self.options.encoding, self.options.piece_size)
@@ -98,10 +98,14 @@ class Source:
             self._check_held(size)
         yield "".join(waiting)
 
+    def as_written(self) -> bytes:
+        """The whole text in UTF-8, with its line ends as they are."""
+        return self.whole(map(str.encode, self.pieces()))  # one emoji would make a str four times the size
+
     @lazy
     def utf8(self) -> bytes:
         """The whole text, with LF at the end of every line. Other Unicode line breaks are ordinary characters."""
-        text = self.whole(map(str.encode, self.pieces()))  # one emoji would make a str four times the size
+        text = self.as_written()
         if b"\r" in text:
             text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text if text.endswith(b"\n") else text + b"\n"
@@ -130,7 +134,7 @@ class Source:
 def open_source(path: PathLike, options: ReadOptions, name: str | None = None) -> Iterator[Source]:
     """A file, or STDIN."""
     name = name or ("<stdin>" if path == STDIN else str(path).encode(errors="surrogateescape").decode(errors="replace"))
-    if files.suffix_of(path) in _ARCHIVES:
+    if files.suffix_of(path) in ARCHIVE_SUFFIXES:
         raise InputError("unpack this archive first; only .gz, .bz2 and .xz files are read as they are", name)
     with nullcontext(sys.stdin.buffer) if path == STDIN else files.open_bytes(path) as file:
         yield Source(name, Path(path), file, options)

@@ -47,12 +47,13 @@ def hub_rows(
     """The rows of a split of "hf:OWNER/NAME", whatever its columns. By default the only split, or else train."""
     listing = list_subset(source, subset, revision)
     names = list(listing.splits)
-    if not (found := names if split is None and len(names) == 1 else splits.find_split(names, split or "train")):
+    found = names[0] if split is None and len(names) == 1 else splits.find_split(names, split or "train")
+    if found is None:
         remedy = f"choose with {option('split')} from: {some(names, 30)}"
         raise splits.NoSuchSplit(f"there is no {split or 'train'} split; {remedy}", source)
     if listing.loader is None:
         raise InputError("the datasets library finds no table here, and a loading script is not run", source)
-    table = _load(listing, found[0]).data.table  # mapped from the cache, so it takes no memory
+    table = _load(listing, found).data.table  # mapped from the cache, so it takes no memory
     return table.to_reader(max_chunksize=1024)
 
 

@@ -14,7 +14,7 @@ from tagger.text.offsets import continuation_bytes, in_code_points
 def read_markup(
     pieces_of: Callable[[bytes], Iterable[Piece]], source: Source, tokenisation: Tokenisation
 ) -> Iterator[Passage]:
-    data = source.whole(map(str.encode, source.pieces()))
+    data = source.as_written()
     continuations = continuation_bytes(data)
 
     def code_points(places: Array) -> Array:

@@ -121,7 +121,7 @@ def _text_fields(annotated: list[_Annotated], wanted: str | int | None) -> list[
 
 
 def _tokens(tokens: list[Any], text: str) -> list[Mark]:
-    """The tool's own, with their offsets or else found in the text. None if that fails."""
+    """The tool's own, with their offsets or else found in the text. Empty if that fails."""
     marks = []
     at = 0
     for token in tokens:

@@ -6,18 +6,16 @@ from tagger.corpus.origin import Origin
 from tagger.formats.base.columns import TAG_NAME
 from tagger.formats.base.format import Format
 from tagger.formats.base.sheet import Sheet
-from tagger.formats.base.source import Source
+from tagger.formats.base.source import TABLE_SUFFIXES, Source
 from tagger.formats.records import label_studio, shapes
 from tagger.formats.records.corpora import sheet_of_records
 from tagger.formats.records.delimited import delimited_rows
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES, open_sheet, sheet_rows
+from tagger.formats.records.layout import Row
 from tagger.formats.token_rows.column_files import sheet_of_cells
 
-Rows = list[tuple[int, list[str]]]
-"""Each with its line."""
 
-
-def _records(rows: Rows) -> tuple[list[int], shapes.Records]:
+def _records(rows: list[Row]) -> tuple[list[int], shapes.Records]:
     """Under the names in the first row, or under the columns' numbers if that holds lists or sentences."""
     filled = [(line, row) for line, row in rows if "".join(row).strip()]
     widths = [sum(map(bool, row)) for _, row in filled[:10]]
@@ -32,7 +30,7 @@ def _records(rows: Rows) -> tuple[list[int], shapes.Records]:
     return [line for line, _ in filled], [dict(zip(names, row, strict=False)) for _, row in filled]
 
 
-def _hold_lists(rows: Rows) -> bool:
+def _hold_lists(rows: list[Row]) -> bool:
     records = _records(rows[:30])[1]
     records = records[:-1] or records  # a file's head may end inside a row
     bracketed, spaced = shapes.text_lists(records)
@@ -45,7 +43,7 @@ def _recognises(source: Source) -> bool:
         return bool(source.options.tokenised)
     head = source.head[: 1 << 16]
     first = head.lstrip().partition("\n")[0]
-    is_table = source.suffix in (".csv", ".tsv") or ("\t" in first and first[0] not in "{#")
+    is_table = source.suffix in TABLE_SUFFIXES or ("\t" in first and first[0] not in "{#")
     top = "\n".join(head.split("\n", 100)[:100])
     return is_table and _hold_lists(list(delimited_rows([top], source.name)))
 
@@ -59,7 +57,7 @@ def _read_corpus(source: Source) -> Sheet:
             sheet.origin.layout = "columns of a sheet"
             return sheet
     else:  # with its line ends as they are, since offsets count them
-        rows = list(delimited_rows([source.whole(map(str.encode, source.pieces())).decode()], source.name))
+        rows = list(delimited_rows([source.as_written().decode()], source.name))
     lines, records = _records(rows)
     origin = Origin(source.name, "lists in cells")
     return sheet_of_records(records, np.array(lines, np.int32), origin, options, source.path)

@@ -14,7 +14,7 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.annotated.character_spans import sheet_of_examples
 from tagger.formats.base.columns import ENTITY_NAME, TAG_NAME, TOKEN_NAME
-from tagger.formats.base.documents import document_column
+from tagger.formats.base.documents import document_column, document_ids_in
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.sheet import NoSpans, Sheet
 from tagger.formats.base.source import ReadOptions, Source
@@ -23,7 +23,7 @@ from tagger.formats.records.indexed import sheet_of_indexed
 from tagger.formats.records.json_records import parse_json
 from tagger.formats.records.shapes import Records
 from tagger.formats.token_rows.column_files import sheet_of_cells
-from tagger.formats.token_rows.headers import has_names
+from tagger.formats.token_rows.recognising import are_token_names
 from tagger.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,8 +49,7 @@ def sheet_of_records(records: Records, lines: Array, origin: Origin, options: Re
         return _sheet_without_lists(records, lines, origin, options)
     raw: list[Any] = [record.get("text") for record in records]
     texts = Strings.from_list(raw) if all(isinstance(text, str) for text in raw) else None
-    key = document_column({**records[0], **records[-1]})
-    ids = [record.get(key) for record in records] if key else None
+    ids = document_ids_in(records)
     return _sheet_of_lists(lists.lists_in_json(records, lines, origin.name), lines, origin, texts, ids, options, path)
 
 
@@ -133,7 +132,7 @@ def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options
     if keys and tokens and not _count_characters(records[:_SAMPLE], tokens, keys):
         return sheet_of_indexed(records, lines, tokens, keys, replace(origin, layout="token spans"), options)
     names = list(records[0])
-    if not keys and has_names([name for name in names if name.lower() != "text"], set()):
+    if not keys and are_token_names(names):
         rows = [
             names,
             *([str("" if record.get(name) is None else record[name]) for name in names] for record in records),
@@ -146,9 +145,8 @@ def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options
     examples = annotations.read_examples(records, lines, keys, options.token_column, origin)
     if not any(example.spans for example in examples):
         raise NoSpans("no example that counts has a labelled span", origin.name)
-    if options.tag_column in keys:
-        return sheet_of_examples(examples, origin, options, str(options.tag_column))
-    return sheet_of_examples(examples, origin, options)
+    name = str(options.tag_column) if options.tag_column in keys else "spans"
+    return sheet_of_examples(examples, origin, options, name)
 
 
 def _count_characters(sample: Records, tokens: str, keys: list[str]) -> bool:

@@ -15,14 +15,13 @@ from tagger.formats.base.listing import Heading, Listing, sentences_of, settle_c
 from tagger.formats.base.numbers import spell_decimals, spell_integers
 from tagger.formats.base.places import spell_places
 from tagger.formats.base.shown import MarkupPassage, as_shown
-from tagger.formats.base.source import Source
+from tagger.formats.base.source import TABLE_SUFFIXES, Source
 from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
 from tagger.formats.records.delimited import SAMPLE_SIZE, delimited_rows
 from tagger.formats.records.layout import batches_of_cells, holds_texts
 from tagger.formats.records.rows import SAMPLE_ROWS
 from tagger.text import Passage
 
-TABLE_SUFFIXES = (".csv", ".tsv")
 _HEADINGS = [*map(Heading, ["file", "start", "end", "text", "label", "confidence", "sentence"])]
 _CONTEXT = 500  # bytes of its sentence on each side of an entity
 

@@ -13,7 +13,7 @@ from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tags import Tags
-from tagger.formats.base.documents import DocumentCounter, document_column
+from tagger.formats.base.documents import DocumentCounter, document_ids_in
 from tagger.formats.base.fields import RecordFields, RowPassage
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.numbers import spell_distributions, spell_integers, spell_probabilities
@@ -61,8 +61,7 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
             sentences = Sentences.of([cell or [] for cell in cells])
         except InputError as error:
             raise InputError(f"counting from here, {error}", source.name, lines[0]) from None
-        key = document_column({**records[0], **records[-1]})
-        yield RowBatch(sentences, [record.get(key) for record in records] if key else None, RecordFields(records))
+        yield RowBatch(sentences, document_ids_in(records), RecordFields(records))
     if lacking_count:
         cause = f"{lacking_count:,} record(s) have no {name!r}, so nothing in them is tagged"
         log.warning("%s, line %d: %s.", source.name, first_lacking, cause)

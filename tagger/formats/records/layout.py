@@ -7,11 +7,11 @@ from statistics import median, median_high
 
 from tagger.corpus import schemes
 from tagger.data.strings import Strings
-from tagger.formats.base.columns import TAG_NAME
+from tagger.formats.base.columns import TAG_NAME, named_column
 from tagger.formats.base.fields import CellFields, unique_names
 from tagger.formats.base.format import RowBatch
 from tagger.formats.base.source import Source
-from tagger.formats.records.rows import SAMPLE_ROWS, choose_column, named_column, word_count
+from tagger.formats.records.rows import SAMPLE_ROWS, choose_column, word_count
 from tagger.formats.token_rows.recognising import are_token_names, is_text
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log

@@ -127,7 +127,7 @@ def sheet_of_lists(
     lines = np.repeat(lines, lengths)
     for column in columns:
         if fields[column.name].integers and column is not words:
-            name_integers(column, names_of(column.name), origin, lines, tags)
+            name_integers(column, names_of(column.name), origin, lines, is_chosen=column.name == tags)
     kept = np.flatnonzero(lengths)
     texts = None if texts is None else texts.take(kept)
     layers = tag_columns(columns, words) or [column for column in columns if column.unnamed_ids]

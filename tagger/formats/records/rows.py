@@ -1,10 +1,10 @@
 """Choosing the column of a table that is to be tagged."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from tagger.corpus.corpus import some
+from tagger.formats.base.columns import named_column
 from tagger.formats.base.source import Source
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
@@ -18,17 +18,6 @@ _LONGEST_NAME = 3  # words
 def word_count(cell: str) -> int:
     """Of its start. Numbers do not count."""
     return len(_WORD.findall(cell, 0, 400))
-
-
-def named_column(names: Sequence[str], column: str | int) -> int | None:
-    """By its name, in any case if that is needed, or by its number from 1."""
-    column = str(column)
-    if column in names:
-        return names.index(column)
-    folded = [name.strip().casefold() for name in names]
-    if column.strip().casefold() in folded:
-        return folded.index(column.strip().casefold())
-    return int(column) - 1 if column.isdecimal() and 1 <= int(column) <= len(names) else None
 
 
 def choose_column(samples: dict[str, list[Any]], source: Source) -> str:

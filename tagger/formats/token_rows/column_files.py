@@ -95,6 +95,7 @@ def read_columns(
     names = [*names, *[""] * (width - len(names))]
     columns = [Column(name or str(i + 1), partial(_cells, table, i, rows), len(rows)) for i, name in enumerate(names)]
     groups = [column for column in columns if GROUP_NAME.fullmatch(column.name)]
+    document_ids = [column for column in groups if DOCUMENT_NAME.fullmatch(column.name)]
     if origin.layout == CONLLU:
         words = find_column(columns, tokens or "form", source)
         layers = treebanks.layers(columns, table)
@@ -121,8 +122,8 @@ def read_columns(
         too_long = len(rows) > LONGEST_LONE_SENTENCE // 2 * len(starts)
         others = [column for column in columns if column is not words and column not in layers]
         if (groups or len(starts) == 1) and len(numbered := _numbered_starts(groups, others)):
-            documents = groups and all(group.name.lower().startswith("doc") for group in groups)
-            starts = np.union1d(starts, numbered) if documents else numbered
+            are_documents = bool(groups) and groups == document_ids
+            starts = np.union1d(starts, numbered) if are_documents else numbered
         elif too_long or (len(starts) == 1 and not is_break[rows[0] :].any()):
             cuts = _after_full_stops(words, layers)
             origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[cuts]])
@@ -132,8 +133,8 @@ def read_columns(
     sheet.texts, sheet.paragraph_starts = treebanks.texts_and_paragraphs(table, hashed, rows[starts])
     sheet.treebank = partial(treebanks.gather, table, columns if origin.layout == CONLLU else [], rows, starts, hashed)
     openers = [np.searchsorted(rows[starts], marks)]
-    if ids := [column for column in groups if DOCUMENT_NAME.fullmatch(column.name)]:
-        openers.append(np.searchsorted(starts, _numbered_starts(ids, [])))
+    if document_ids:
+        openers.append(np.searchsorted(starts, _numbered_starts(document_ids, [])))
     sheet.documents = documents_from_starts(np.concatenate(openers), len(starts))
     return ColumnFile(table, sheet, header)
 

@@ -3,7 +3,7 @@
 import re
 
 from tagger.corpus import schemes
-from tagger.formats.base.source import Source
+from tagger.formats.base.source import TABLE_SUFFIXES, Source
 from tagger.formats.token_rows.headers import has_names
 from tagger.runtime.files import unpacked_name
 from tagger.runtime.notices import log
@@ -24,7 +24,7 @@ def has_token_rows(source: Source) -> bool:
         return True
     lines = source.head[:_SAMPLE].split("\n")[:-1]
     rows = [line.rstrip() for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
-    is_table = source.suffix in (".csv", ".tsv") and source.options.lines == "auto"  # and it holds no texts
+    is_table = source.suffix in TABLE_SUFFIXES and source.options.lines == "auto"  # and it holds no texts
     found = is_table or (len(rows) > 2 and _are_token_rows(rows))
     if found:
         log.info(

@@ -17,7 +17,7 @@ NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps
 ENTITY_KEY = "NE"
 """Which `spacy convert` looks for in MISC."""
 _OUR_KEYS = (ENTITY_KEY, "NER")
-"""Those that tagging writes, and wrote in the past."""
+"""Tagging replaces the entities under these, and leaves those under any other."""
 _ID = re.compile(r"\d+([-.]\d+)?")
 _ENTITY_IN_MISC = re.compile(r"(?:^|\|)(?:((?i:ner?|name))=([^|]+)|([BIELSU]-[^|=]+|O)(?=$|\|))")
 
