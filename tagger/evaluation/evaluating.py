@@ -14,6 +14,7 @@ from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.own_output import gold_for
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
+from tagger.formats.base.listing import marked_spans
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger
 from tagger.runtime.notices import log
@@ -57,7 +58,7 @@ def evaluate(
     else:
         by_token = overlay.compare(Side(token_spans(corpus.tags)), Side(token_spans(prediction.tags)))
         cut_and_tagged = float(by_token.found.sum() / max(len(by_token.found), 1))
-        result = Evaluation(overlay.compare(gold, predicted), overlay.pieces, cut_and_tagged, strict=strict, raw=True)
+        result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
         result.token_f1 = overlay.token_f1()
         result.sentence_f1 = overlay.sentence_f1()
     result.note_types(model.tag_set, types)
@@ -90,6 +91,6 @@ def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
 
 
 def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:
-    side = _side(model, sentences, prediction.spans or token_spans(prediction.tags))
+    side = _side(model, sentences, marked_spans(prediction))
     side.confidences = prediction.confidences
     return side

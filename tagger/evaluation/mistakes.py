@@ -65,15 +65,15 @@ def case_confidences(comparison: Comparison) -> Array:
     return highest
 
 
-def describe(comparison: Comparison, pieces: QuotedText, cases: Array, confidences: Array) -> list[Mistake]:
+def describe(comparison: Comparison, text: QuotedText, cases: Array, confidences: Array) -> list[Mistake]:
     """The chosen cases. `confidences` has a value for every case."""
     mistakes = []
     starts, ends = comparison.bounds()
     sides = (comparison.gold.spans, comparison.gold_cases), (comparison.predicted.spans, comparison.predicted_cases)
     for case, start, end in zip(cases.tolist(), starts[cases].tolist(), ends[cases].tolist(), strict=True):
         members = [spans.take(slice(*np.searchsorted(numbers, [case, case + 1]))) for spans, numbers in sides]
-        context, mentions = _in_context(pieces, comparison.offsets, start, end, members)
-        file, line = pieces.corpus.place(pieces.tokens[start])
+        context, mentions = _in_context(text, comparison.offsets, start, end, members)
+        file, line = text.corpus.place(text.tokens[start])
         confidence = float(confidences[case]) if confidences[case] >= 0 else None
         mistakes.append(
             Mistake(CaseOutcome(comparison.outcomes[case]).name, file, line, context, *mentions, confidence)
@@ -82,13 +82,13 @@ def describe(comparison: Comparison, pieces: QuotedText, cases: Array, confidenc
 
 
 def _in_context(
-    pieces: QuotedText, offsets: Array, start: int, end: int, sides: list[Spans]
+    text: QuotedText, offsets: Array, start: int, end: int, sides: list[Spans]
 ) -> tuple[str, tuple[list[Mention], list[Mention]]]:
     opening = offsets[np.searchsorted(offsets, start, "right") - 1]
     closing = offsets[np.searchsorted(offsets, end)]
     first, stop = max(opening, start - _CONTEXT), min(closing, end + _CONTEXT)
-    words = pieces.strings.take(slice(first, stop)).to_list()
-    spaced = [word + " " * space for word, space in zip(words, pieces.spaced[first:stop].tolist(), strict=True)]
+    words = text.strings.take(slice(first, stop)).to_list()
+    spaced = [word + " " * space for word, space in zip(words, text.spaced[first:stop].tolist(), strict=True)]
     at = list(accumulate(map(len, spaced), initial=0))
     left = int(np.searchsorted(at, at[start - first] - _CONTEXT))
     right = int(np.searchsorted(at, at[end - first] + _CONTEXT, "right")) - 1

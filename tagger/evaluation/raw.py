@@ -70,11 +70,11 @@ class Overlay:
         tokens = np.searchsorted(bounds, edges[:-1], "right") - 1
         strings = Strings.from_list(letters[start:end] for start, end in pairwise(edges.tolist()))
         spaces = slice(None) if tokenisation.spaced else bounds[1:] == bounds[:-1]
-        self.pieces = QuotedText(corpus, strings, np.isin(edges[1:], bounds[1:][spaces]), tokens)
+        self.text = QuotedText(corpus, strings, np.isin(edges[1:], bounds[1:][spaces]), tokens)
 
     def compare(self, gold: Side, predicted: Side) -> Comparison:
         """Compare spans of the corpus's tokens with spans of the passage's."""
-        unlabelled = self.pieces.corpus.tags.ids[self.pieces.tokens] == UNLABELLED
+        unlabelled = self.text.corpus.tags.ids[self.text.tokens] == UNLABELLED
         predicted = _laid(predicted, *self._predicted).labelled(unlabelled)
         return Comparison(_laid(gold, *self._gold), predicted, self.offsets)
 
@@ -82,7 +82,7 @@ class Overlay:
         return self._f1(np.arange(len(self._gold[0]) + 1), np.arange(len(self._predicted[0]) + 1))
 
     def sentence_f1(self) -> float:
-        return self._f1(self.pieces.corpus.sentences.offsets, self.passage.sentences.offsets)
+        return self._f1(self.text.corpus.sentences.offsets, self.passage.sentences.offsets)
 
     def _f1(self, gold_offsets: Array, predicted_offsets: Array) -> float:
         gold, predicted = _laid(_runs(gold_offsets), *self._gold), _laid(_runs(predicted_offsets), *self._predicted)

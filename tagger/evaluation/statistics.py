@@ -16,6 +16,7 @@ FEWEST_SENTENCES = 10
 _RESAMPLES = 2_000
 _SHUFFLES = 20_000
 _BINS = 10
+_SEED = 0
 
 
 def _f1(counts: Array) -> Array:
@@ -28,7 +29,7 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
     return rows[firsts], np.bincount(numbers)
 
 
-def bootstrap_interval(counts: Array, seed: int = 0) -> tuple[float, float] | None:
+def bootstrap_interval(counts: Array) -> tuple[float, float] | None:
     """The middle 95% of the F1 of corpora drawn from these sentences with replacement.
 
     This is the percentile bootstrap (Efron and Tibshirani 1993). `counts` is (sentences, 3).
@@ -36,19 +37,19 @@ def bootstrap_interval(counts: Array, seed: int = 0) -> tuple[float, float] | No
     if len(counts) < FEWEST_SENTENCES:
         return None
     rows, times = _distinct_rows(counts)
-    draws = np.random.default_rng(seed).multinomial(len(counts), times / len(counts), _RESAMPLES)
+    draws = np.random.default_rng(_SEED).multinomial(len(counts), times / len(counts), _RESAMPLES)
     low, high = np.quantile(_f1(draws @ rows), [0.025, 0.975]).tolist()
     return low, high
 
 
-def paired_p_value(first: Array, second: Array, seed: int = 0) -> float:
+def paired_p_value(first: Array, second: Array) -> float:
     """How often swapping two systems' answers on random sentences leaves a gap in F1 as wide, either way round.
 
     This is approximate randomisation (Yeh 2000): p = (shuffles as wide + 1) / (shuffles + 1). Both are (sentences, 3).
     """
     totals = first.sum(axis=0), second.sum(axis=0)
     rows, times = _distinct_rows(second - first)
-    moved = np.random.default_rng(seed).binomial(times, 0.5, (_SHUFFLES, len(times))) @ rows
+    moved = np.random.default_rng(_SEED).binomial(times, 0.5, (_SHUFFLES, len(times))) @ rows
     gaps = np.abs(_f1(totals[0] + moved) - _f1(totals[1] - moved))
     as_wide = np.count_nonzero(gaps >= abs(_f1(totals[0]) - _f1(totals[1])) - 1e-12)
     return (int(as_wide) + 1) / (_SHUFFLES + 1)

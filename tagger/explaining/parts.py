@@ -34,6 +34,7 @@ class Parts:
         self._is_hmm = isinstance(model, HMM)
         self._features: SentenceFeatures | None = None
         self._network: _Network | None = None
+        self._network_weight = 0.0
         scorer = model.trained.scorer
         if isinstance(model, CRF) and isinstance(scorer, ChainScorer):
             source = scorer.source
