@@ -132,7 +132,8 @@ def _layers(corpus: Corpus) -> list[Corpus]:
     """The corpus under each tag column that can be read, in the source's order, even if the user named one."""
     names = corpus.layers
     if not names and corpus.open_layer and corpus.column:
-        names = corpus.with_layer(corpus.column).layers
+        with suppress(InputError):  # a folder's files may name their columns differently
+            names = corpus.with_layer(corpus.column).layers
     layers = []
     for name in names:
         with suppress(InputError):

@@ -1,6 +1,7 @@
 """No column is scored against itself."""
 
 import json
+import pickle
 
 import pytest
 
@@ -155,3 +156,12 @@ def test_types_can_be_chosen(cli, f1, command):
     assert [f1(*command, "--types", types) for types in ("PER", "per, LOC", "DATE")] == [1, 0.666667, 0]
     assert '"accuracy": 1.0' in cli(*command, "--types", "PER", "--json").out
     assert "no type 'GPE'; the types are DATE, LOC, ORG, PER" in cli(*command, "--types", "GPE").err
+
+
+def test_gold_whose_column_cannot_be_opened_again(tmp_path):
+    (tmp_path / "gold").mkdir()
+    (tmp_path / "gold/a.jsonl").write_text(json.dumps({"tokens": WORDS, "tags": GOLD.split()}) + "\n")
+    write("gold/b.conll", GOLD)
+    assert tagger.score("gold", [OURS.split()] * 4)[0].f1 == pytest.approx(0.4)
+    copy = pickle.loads(pickle.dumps(tagger.read("gold/b.conll")))
+    assert tagger.score(copy.take(slice(1)), [OURS.split()])[0].f1 == pytest.approx(0.4)
