@@ -29,6 +29,8 @@ class Origin:
     unit: str = "line"
     """What the numbers of its lines count: lines, records or sentences."""
     problems: list[Problem] = field(default_factory=list)
+    is_tagged_text: bool = False
+    """Whether it starts as what `tag` makes of raw text does, so that its tags are a model's unless corrected."""
 
     @property
     def is_export(self) -> bool:

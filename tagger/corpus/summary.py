@@ -6,6 +6,7 @@ import numpy as np
 
 from tagger.corpus.corpus import Corpus
 from tagger.corpus.matching import spans_of
+from tagger.corpus.origin import Origin
 from tagger.text import infer_tokenisation
 
 _EXAMPLES = 4
@@ -26,7 +27,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         examples = list(dict.fromkeys(joiner.join(tokens.take(run).to_list()) for run in runs))
         labels[spans.types[kind]] = {"count": int(counts[kind]), "examples": examples[:_EXAMPLES]}
     return {
-        "sources": [vars(origin) | {"problems": [p._asdict() for p in origin.problems]} for origin in corpus.origins],
+        "sources": [*map(_described, corpus.origins)],
         "scheme": corpus.scheme,
         "tag_columns": corpus.layers or [corpus.column],
         "tokenisation": tokenisation.settings(),
@@ -38,3 +39,8 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         "entities": len(spans.kinds) if corpus.scheme else None,
         "labels": labels,
     }
+
+
+def _described(origin: Origin) -> dict[str, Any]:
+    values = {name: value for name, value in vars(origin).items() if name != "is_tagged_text"}
+    return values | {"problems": [problem._asdict() for problem in origin.problems]}

@@ -11,7 +11,7 @@ from tagger.data.spans import Spans
 from tagger.evaluation.gold import check_labelled, chosen_types
 from tagger.evaluation.metrics import accuracy
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.own_output import gold_for
+from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
 from tagger.formats.base.listing import marked_spans
@@ -68,19 +68,15 @@ def evaluate(
 
 def _check_independence(result: Evaluation, model: Tagger, corpus: Corpus) -> None:
     """Say so where a score may owe more to the corpus's history than to the model."""
-    source = corpus.sources[0]
     if (known := model.knows_sentences(corpus.sentences)) is not None:
         result.trained_share = float(known.mean())
     if result.overlaps_training:
         log.warning(
-            f"{source}: the model was trained on {result.trained_share:.0%} of these sentences, "
+            f"{corpus.sources[0]}: the model was trained on {result.trained_share:.0%} of these sentences, "
             "so it will score lower on new text."
         )
-    elif corpus.layers and result.accuracy == 1:
-        log.warning(
-            f"{source}: the model agrees with every tag in column {corpus.column}. "
-            "If it wrote that column, this score means nothing."
-        )
+    else:
+        notice_full_agreement(corpus, result.accuracy)
 
 
 def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:

@@ -1,7 +1,4 @@
-"""Keeping a model from being scored against what `tag` made of raw text, where there never were gold tags."""
-
-import re
-from pathlib import Path
+"""Keeping a model from being scored against tags that it wrote itself."""
 
 import numpy as np
 
@@ -10,24 +7,17 @@ from tagger.corpus.layers import gold_layer
 from tagger.models import Tagger
 from tagger.models.training.trial import Hits
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import open_bytes
 from tagger.runtime.notices import log
 
-_HEAD = 1 << 13  # bytes
 _CLOSE_AGREEMENT = 0.98
 """As when the file was tagged with other options, or a few of its tags were corrected."""
-_OUR_OPENINGS = re.compile(
-    rb"[^\t\n]+\t\d+\t\d+\t\S[^\t\n]*[\t\r\n]"  # token, start, end and tag
-    rb'|\{"source": ".*?"start": \d+, "end": \d+, "tokens": \['  # JSONL
-    rb"|(# newdoc\r?\n)?# sent_id = \S*@\d+\r?\n"  # CoNLL-U
-)
 
 
 def gold_for(model: Tagger, corpus: Corpus) -> Corpus:
     """The corpus under the column to score this model against. One that the user named is always taken."""
     gold = gold_layer(corpus, model.tag_set, model.best_tags)
     source = gold.sources[0]
-    if not (gold.layers and _is_tagged_text(Path(source))):
+    if not (gold.layers and gold.origins[0].is_tagged_text):
         return gold
     predicted = model.best_tags(gold)
     if np.array_equal(predicted.numbered_as(gold.tags.names).ids, gold.tags.ids):
@@ -39,8 +29,10 @@ def gold_for(model: Tagger, corpus: Corpus) -> Corpus:
     return gold
 
 
-def _is_tagged_text(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with open_bytes(path) as file:
-        return bool(_OUR_OPENINGS.match(file.read(_HEAD)))
+def notice_full_agreement(gold: Corpus, accuracy: float) -> None:
+    """What `tag` adds to a file of tokens looks like gold. A column that the user named is believed."""
+    if gold.layers and accuracy == 1:
+        log.warning(
+            f"{gold.sources[0]}: the model agrees with every tag in column {gold.column}. "
+            "If it wrote that column, this score means nothing."
+        )

@@ -17,7 +17,7 @@ from tagger.data.tags import Tags
 from tagger.evaluation.gold import check_labelled, chosen_types
 from tagger.evaluation.metrics import accuracy, seqeval_scores
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.own_output import gold_for
+from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.result import MUCH_OVERLAP, Evaluation
 from tagger.evaluation.statistics import paired_p_value
 from tagger.formats.sources import as_corpus
@@ -59,6 +59,9 @@ def score(
             _notice_other_types(model, system.sources[0], gold)
     text = QuotedText.of(gold, infer_tokenisation(gold.sentences))
     results = [_score_one(text, system, types, strict) for system in systems]
+    for model, result in zip(models, results, strict=False):
+        if model:
+            notice_full_agreement(gold, result.accuracy)
     for result in results[1:]:
         result.p_value = paired_p_value(results[0].sentence_counts, result.sentence_counts)
         result.verdict = _verdict(results[0], result, result.p_value)

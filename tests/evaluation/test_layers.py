@@ -1,6 +1,7 @@
 """No column is scored against itself."""
 
 import json
+import os
 import pickle
 
 import pytest
@@ -87,6 +88,17 @@ def test_what_the_model_made_of_raw_text_is_no_gold(cli, f1, tmp_path, name, col
     assert f1("evaluate", "model", name, "--tag-column", column) == 1
 
 
+@pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
+def test_nor_is_it_gold_when_it_comes_through_a_pipe(cli, tmp_path, format):
+    (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 3)
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w") as pipe:
+        pipe.write(cli("tag", "model", "raw.txt", "--format", format).out)
+    with os.fdopen(reader):
+        run = cli("evaluate", "model", f"/dev/fd/{reader}")
+    assert run.status == 1 and "the model's own output" in run.err
+
+
 def test_its_output_is_gold_once_it_is_corrected(cli, f1, tmp_path):
     (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 50)
     output = cli("tag", "model", "raw.txt", "--format", "conll").out
@@ -100,6 +112,8 @@ def test_its_output_is_gold_once_it_is_corrected(cli, f1, tmp_path):
 def test_a_perfect_model_is_believed_with_a_warning(cli, f1):
     assert f1("evaluate", "model", write("a", POS, CHUNKS, OURS)) == 1
     assert "agrees with every tag" in cli("evaluate", "model", "a").err
+    assert "agrees with every tag" in cli("score", "a", "model").err
+    assert "agrees with every tag" not in cli("score", write("b", GOLD), "model").err
 
 
 @pytest.mark.parametrize(

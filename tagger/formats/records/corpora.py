@@ -15,12 +15,10 @@ from tagger.data.strings import Strings
 from tagger.formats.annotated.character_spans import sheet_of_examples
 from tagger.formats.base.columns import ENTITY_NAME, TAG_NAME, TOKEN_NAME
 from tagger.formats.base.documents import document_column, document_ids_in
-from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.sheet import NoSpans, Sheet
-from tagger.formats.base.source import ReadOptions, Source
+from tagger.formats.base.source import ReadOptions
 from tagger.formats.records import annotations, lists, marks, shapes
 from tagger.formats.records.indexed import sheet_of_indexed
-from tagger.formats.records.json_records import parse_json
 from tagger.formats.records.shapes import Records
 from tagger.formats.token_rows.column_files import sheet_of_cells
 from tagger.formats.token_rows.recognising import are_token_names
@@ -32,12 +30,6 @@ if TYPE_CHECKING:
 
 _TOKENS = re.compile(r"(.*_)?(tokens|words)|tokenized_text|sent(ence)?s?|text|chars", re.IGNORECASE)
 _SAMPLE = 100  # records
-
-
-def sheet_of_json(source: Source) -> Sheet:
-    refuse_foreign_text(source.head, source.name)
-    records, lines = parse_json(source.utf8.decode(), source.name)
-    return sheet_of_records(records, lines, Origin(source.name, "JSON lists"), source.options, source.path)
 
 
 def sheet_of_records(records: Records, lines: Array, origin: Origin, options: ReadOptions, path: Path | None) -> Sheet:

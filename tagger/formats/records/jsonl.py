@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus.corpus import Corpus
+from tagger.corpus.origin import Origin
 from tagger.data import render
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
@@ -15,11 +16,13 @@ from tagger.data.strings import Strings
 from tagger.data.tags import Tags
 from tagger.formats.base.documents import DocumentCounter, document_ids_in
 from tagger.formats.base.fields import RecordFields, RowPassage
+from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.numbers import spell_distributions, spell_integers, spell_probabilities
+from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import STDIN, Source
-from tagger.formats.records.corpora import sheet_of_json
-from tagger.formats.records.json_records import stream_json
+from tagger.formats.records.corpora import sheet_of_records
+from tagger.formats.records.json_records import parse_json, stream_json
 from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
@@ -27,6 +30,7 @@ from tagger.text import Passage
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
+_TAGGED_TEXT = re.compile(r'\{"source": ".*?"start": \d+, "end": \d+, "tokens": \[')
 _FEWEST_RECORDS = 20
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
@@ -35,6 +39,13 @@ def _recognises(source: Source) -> bool:
     return source.options.tokenised is not False and (
         source.suffix in _SUFFIXES or bool(_JSON_START.match(source.head))
     )
+
+
+def _read_corpus(source: Source) -> Sheet:
+    refuse_foreign_text(source.head, source.name)
+    records, lines = parse_json(source.utf8.decode(), source.name)
+    origin = Origin(source.name, "JSON lists", is_tagged_text=bool(_TAGGED_TEXT.match(source.head)))
+    return sheet_of_records(records, lines, origin, source.options, source.path)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
@@ -165,7 +176,7 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
 FORMAT = Format(
     _SUFFIXES,
     _recognises,
-    read_corpus=sheet_of_json,
+    read_corpus=_read_corpus,
     read_rows=_read_rows,
     write_corpus=_write_corpus,
     has_escapes=True,
