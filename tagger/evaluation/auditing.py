@@ -9,7 +9,7 @@ from tagger.corpus import Corpus
 from tagger.corpus.matching import Comparison, Side, spans_of
 from tagger.data.arrays import Array, batches, ranges
 from tagger.data.tags import Tags
-from tagger.evaluation.gold import check_labelled
+from tagger.evaluation.gold import check_labelled, notice_unlabelled
 from tagger.evaluation.mistakes import Mistake, QuotedText, describe
 from tagger.formats.sources import as_corpus
 from tagger.models import HMM, Tagger
@@ -34,6 +34,7 @@ def audit(
         raise InputError(f"{option('model')} is trained anew on each fold, so it must be an HMM, a CRF or a NeuralCRF")
     corpus = as_corpus(corpus, tags)
     check_labelled(corpus)
+    notice_unlabelled(corpus)
     if min(folds, len(corpus)) < 2:
         raise InputError("cross-validation needs 2 or more folds, and 2 or more sentences", corpus.sources[0])
     suggested, marginals = _cross_validate(corpus, model or HMM(), min(folds, len(corpus)))

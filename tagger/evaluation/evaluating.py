@@ -8,8 +8,8 @@ from tagger.corpus.matching import Comparison, Side, spans_of, token_spans
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
-from tagger.evaluation.gold import check_labelled, chosen_types
-from tagger.evaluation.metrics import accuracy
+from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
+from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.raw import Overlay
@@ -41,6 +41,7 @@ def evaluate(
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
     corpus = gold_for(model, corpus)
+    notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, model.tag_set)
     overlay = Overlay(corpus, model.tokenisation_) if raw else None
     sentences = overlay.passage.sentences if overlay else corpus.sentences
@@ -56,7 +57,9 @@ def evaluate(
         text = QuotedText.of(corpus, model.tokenisation_)
         result = Evaluation(comparison, text, accuracy(corpus.tags, prediction.tags, types), strict=strict)
     else:
-        by_token = overlay.compare(Side(token_spans(corpus.tags)), Side(token_spans(prediction.tags)))
+        by_token = overlay.compare(
+            *(Side(token_spans(only_types(each, types))) for each in (corpus.tags, prediction.tags))
+        )
         cut_and_tagged = float(by_token.found.sum() / max(len(by_token.found), 1))
         result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
         result.token_f1 = overlay.token_f1()

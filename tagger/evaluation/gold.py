@@ -14,12 +14,13 @@ from tagger.runtime.notices import log
 
 
 def check_labelled(corpus: Corpus) -> None:
-    """Refuse a corpus with nothing to score against, and say how much of any other is left out."""
-    unlabelled = np.count_nonzero(corpus.tags.ids == UNLABELLED)
-    if unlabelled == len(corpus.tags.ids):
+    if (corpus.tags.ids == UNLABELLED).all():
         raise InputError("there are no labelled tokens to score against", corpus.sources[0])
-    if unlabelled:
-        log.warning(f"{corpus.sources[0]}: tokens without a gold tag are not scored: {unlabelled:,}.")
+
+
+def notice_unlabelled(gold: Corpus) -> None:
+    if unlabelled := np.count_nonzero(gold.tags.ids == UNLABELLED):
+        log.warning(f"{gold.sources[0]}: tokens without a gold tag are not scored: {unlabelled:,}.")
 
 
 def chosen_types(types: str | Iterable[str] | None, gold: TagSet, *others: TagSet) -> list[str] | None:

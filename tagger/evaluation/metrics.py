@@ -26,15 +26,17 @@ class Scores(NamedTuple):
         return Scores(correct / max(predicted, 1), correct / max(gold, 1), f1, gold, predicted)
 
 
-def accuracy(gold: Tags, predicted: Tags, types: list[str] | None = None) -> float:
-    """The share of the labelled tokens that have the right tag. With `types`, other entities count as O."""
-    if types is not None:
-        gold, predicted = _only(gold, types), _only(predicted, types)
+def accuracy(gold: Tags, predicted: Tags, types: list[str] | None) -> float:
+    """The share of the labelled tokens that have the right tag."""
+    gold, predicted = only_types(gold, types), only_types(predicted, types)
     labelled = gold.ids != UNLABELLED
     return float((predicted.numbered_as(gold.names).ids == gold.ids)[labelled].mean())
 
 
-def _only(tags: Tags, types: list[str]) -> Tags:
+def only_types(tags: Tags, types: list[str] | None) -> Tags:
+    """With O for the entities of other types. None keeps them all."""
+    if types is None:
+        return tags
     names = TagSet.of_types(types).names
     ids = np.where(tags.ids == UNLABELLED, UNLABELLED, np.maximum(tags.numbered_as(names).ids, OUTSIDE))
     return Tags(list(names), ids, tags.offsets)

@@ -14,7 +14,7 @@ from tagger.corpus.origin import Origin
 from tagger.corpus.spellings import spelling_key
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
-from tagger.evaluation.gold import check_labelled, chosen_types
+from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, seqeval_scores
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.own_output import gold_for, notice_full_agreement
@@ -53,6 +53,7 @@ def score(
     if not predicted:
         gold, *systems = lone_file_layers(gold)
     check_labelled(gold)
+    notice_unlabelled(gold)
     types = chosen_types(types, gold.tag_set, *(system.tag_set for system in systems))
     for model, system in zip(models, systems, strict=False):
         if model and types is None:

@@ -179,3 +179,10 @@ def test_gold_whose_column_cannot_be_opened_again(tmp_path):
     assert tagger.score("gold", [OURS.split()] * 4)[0].f1 == pytest.approx(0.4)
     copy = pickle.loads(pickle.dumps(tagger.read("gold/b.conll")))
     assert tagger.score(copy.take(slice(1)), [OURS.split()])[0].f1 == pytest.approx(0.4)
+
+
+def test_unlabelled_tokens_are_counted_in_the_column_that_is_scored(cli):
+    partly = "B-PER O B-ORG O _ O"
+    assert "not scored: 3" in cli("evaluate", "model", write("a", GENES, partly, header="word\tner\tlabel\n")).err
+    write("b", "B-GENE O _ O O O", GOLD, header="word\tner\tlabel\n")
+    assert "not scored" not in cli("evaluate", "model", "b").err

@@ -151,3 +151,12 @@ def test_the_model_is_told_the_documents(model, test, job, monkeypatch):
 def test_an_audit_needs_a_model_that_can_be_trained(test):
     with pytest.raises(tagger.InputError, match="trained anew"):
         tagger.audit(test, model=tagger.load("pii"))
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_accuracy_takes_the_types_that_are_not_chosen_for_o(raw):
+    words = [["Ivo", "left", "Porto", "."]]
+    model = HMM().fit(words * 5, [["B-PER", "O", "B-LOC", "O"]] * 5)
+    gold = [["B-PER", "O", "B-ORG", "O"]]
+    assert tagger.evaluate(model, words, gold, raw=raw).accuracy == 0.75
+    assert tagger.evaluate(model, words, gold, raw=raw, types="PER").accuracy == 1
