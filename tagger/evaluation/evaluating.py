@@ -57,9 +57,8 @@ def evaluate(
         text = QuotedText.of(corpus, model.tokenisation_)
         result = Evaluation(comparison, text, accuracy(corpus.tags, prediction.tags, types), strict=strict)
     else:
-        by_token = overlay.compare(
-            *(Side(token_spans(only_types(each, types))) for each in (corpus.tags, prediction.tags))
-        )
+        ours, theirs = (Side(token_spans(only_types(each, types))) for each in (corpus.tags, prediction.tags))
+        by_token = overlay.compare(ours, theirs)
         cut_and_tagged = float(by_token.found.sum() / max(len(by_token.found), 1))
         result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
         result.token_f1 = overlay.token_f1()
