@@ -61,7 +61,7 @@ def read_files(files: dict[str, Path], source: str, options: ReadOptions) -> Cor
         raise idle[0] if idle else InputError("the files here are empty", source)
     if idle:
         log.warning("%s: files without any span, left out: %s.", source, some([str(error.source) for error in idle]))
-    return Corpus.concat(_each_text_once(_without_copies(parts)) if len(parts) > 1 else parts)
+    return Corpus.concat(_each_text_once(_without_copies(parts), source) if len(parts) > 1 else parts)
 
 
 def _without_copies(parts: list[Corpus]) -> list[Corpus]:
@@ -74,7 +74,7 @@ def _without_copies(parts: list[Corpus]) -> list[Corpus]:
     return list(kept.values())
 
 
-def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
+def _each_text_once(parts: list[Corpus], source: str) -> list[Corpus]:
     """Annotation tools write every text for every annotator. The curated copy stays, or else the most labelled."""
     texts = {part: _texts(part) for part in parts if part.origins[0].is_export}
     copies = Counter(text for own in texts.values() for text in set(own))
@@ -82,9 +82,10 @@ def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
     texts = {part: own for part, own in texts.items() if 2 * sum(copies[text] > 1 for text in own) > len(own)}
     best: dict[bytes, tuple[tuple[bool, int], Corpus]] = {}
     for part, own in texts.items():
+        is_curated = "curation" in part.sources[0].removeprefix(source).lower()
         labelled = np.add.reduceat(part.tags.ids > OUTSIDE, _document_tokens(part)[:-1], dtype=np.int64)
         for text, count in zip(own, labelled.tolist(), strict=True):
-            merit = ("curation" in part.sources[0].lower(), count)
+            merit = is_curated, count
             if text not in best or merit > best[text][0]:
                 best[text] = merit, part
     kept = []

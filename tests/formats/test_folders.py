@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import tagger
@@ -58,3 +60,12 @@ def test_one_corpus_in_two_layouts_counts_once(tmp_path):
 def test_an_empty_name_is_not_the_current_folder():
     with pytest.raises(tagger.InputError, match="name of the corpus is empty"):
         tagger.read("")
+
+
+@pytest.mark.parametrize("project", ["project", "for-curation"])
+def test_the_curated_copy_is_taken_whatever_the_folder_is_called(tmp_path, project):
+    spans = {"annotation": [[0, 3, "PER"], [9, 14, "PER"]], "curation": [[0, 3, "PER"]]}
+    for name, own in spans.items():
+        (tmp_path / project / name).mkdir(parents=True)
+        (tmp_path / project / name / "a.jsonl").write_text(json.dumps({"text": "Ivo left Porto", "label": own}))
+    assert tagger.read(tmp_path / project).tags == [["B-PER", "O", "O"]]
