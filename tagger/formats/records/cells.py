@@ -4,6 +4,7 @@ import numpy as np
 
 from tagger.corpus.origin import Origin
 from tagger.formats.base.columns import TAG_NAME
+from tagger.formats.base.fields import unique_names
 from tagger.formats.base.format import Format
 from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import TABLE_SUFFIXES, Source
@@ -26,6 +27,7 @@ def _records(rows: list[Row]) -> tuple[list[int], shapes.Records]:
     if are_sentences or any(name.startswith("[") for name in names):
         names = [str(number) for number in range(1, len(names) + 1)]
     else:
+        names = unique_names(names)
         filled = filled[1:]
     return [line for line, _ in filled], [dict(zip(names, row, strict=False)) for _, row in filled]
 

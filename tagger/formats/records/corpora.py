@@ -15,10 +15,12 @@ from tagger.data.strings import Strings
 from tagger.formats.annotated.character_spans import sheet_of_examples
 from tagger.formats.base.columns import ENTITY_NAME, TAG_NAME, TOKEN_NAME
 from tagger.formats.base.documents import document_column, document_ids_in
+from tagger.formats.base.fields import unique_names
 from tagger.formats.base.sheet import NoSpans, Sheet
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.records import annotations, lists, marks, shapes
 from tagger.formats.records.indexed import sheet_of_indexed
+from tagger.formats.records.json_records import json_texts
 from tagger.formats.records.shapes import Records
 from tagger.formats.token_rows.column_files import sheet_of_cells
 from tagger.formats.token_rows.recognising import are_token_names
@@ -40,7 +42,7 @@ def sheet_of_records(records: Records, lines: Array, origin: Origin, options: Re
     if not _has_lists_of_tags(records[:_SAMPLE], options):
         return _sheet_without_lists(records, lines, origin, options)
     raw: list[Any] = [record.get("text") for record in records]
-    texts = Strings.from_list(raw) if all(isinstance(text, str) for text in raw) else None
+    texts = json_texts(raw) if all(isinstance(text, str) for text in raw) else None
     ids = document_ids_in(records)
     return _sheet_of_lists(lists.lists_in_json(records, lines, origin.name), lines, origin, texts, ids, options, path)
 
@@ -49,6 +51,7 @@ def sheet_of_arrow(table: "pa.Table", name: str, layout: str, options: ReadOptio
     lines = np.arange(1, len(table) + 1, dtype=np.int32)
     origin = Origin(name, layout, unit="record")
     options = replace(options, features=_stored_features(table) | _with_names(options.features or {}))
+    table = table.rename_columns(unique_names(table.column_names))
     sample = table.slice(0, _SAMPLE).to_pylist()
     if not (_has_lists_of_tags(sample, options) and _token_field(sample, options)):
         return sheet_of_records(table.to_pylist(), lines, origin, options, path)
@@ -123,22 +126,26 @@ def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options
     tokens = _token_field(records[:_SAMPLE], options, nested=True)
     if keys and tokens and not _count_characters(records[:_SAMPLE], tokens, keys):
         return sheet_of_indexed(records, lines, tokens, keys, replace(origin, layout="token spans"), options)
-    names = list(records[0])
-    if not keys and are_token_names(names):
-        rows = [
-            names,
-            *([str("" if record.get(name) is None else record[name]) for name in names] for record in records),
-        ]
-        sheet = sheet_of_cells(rows, origin.name, options)
-        return replace(
-            sheet, origin=replace(origin, layout="columns, with a token a record"), lines=lines[sheet.lines - 2]
-        )
+    if not keys and are_token_names(list(records[0])):
+        return _sheet_of_token_records(records, lines, origin, options)
     origin = replace(origin, layout=f"character spans ({tool})")
     examples = annotations.read_examples(records, lines, keys, options.token_column, origin)
     if not any(example.spans for example in examples):
         raise NoSpans("no example that counts has a labelled span", origin.name)
     name = str(options.tag_column) if options.tag_column in keys else "spans"
     return sheet_of_examples(examples, origin, options, name)
+
+
+def _sheet_of_token_records(records: Records, lines: Array, origin: Origin, options: ReadOptions) -> Sheet:
+    """A token in each, read as the rows of a table under a header."""
+    names = list(records[0])
+    rows = [["" if record.get(name) is None else str(record[name]) for name in names] for record in records]
+    sheet = sheet_of_cells([names, *rows], origin.name, options)
+    line_of_row = np.append([lines[0]] * 2, lines)  # rows count from 1, which is the header
+    origin = replace(origin, layout="columns, with a token a record")
+    for what, numbers in sheet.origin.problems:
+        origin.note(what, line_of_row[numbers])
+    return replace(sheet, origin=origin, lines=line_of_row[sheet.lines])
 
 
 def _count_characters(sample: Records, tokens: str, keys: list[str]) -> bool:
@@ -166,10 +173,11 @@ def _sheet_of_lists(
 ) -> Sheet:
     integers = [name for name, field in fields.items() if field.integers]
     # Names that belong to no column are for the one that would be taken.
-    likely = [name for name in integers if name == options.tag_column] or [*filter(ENTITY_NAME.fullmatch, integers)]
-    likely = likely or [name for name in integers if name in ("tags", "labels") or len(integers) == 1]
+    usual = [*filter(ENTITY_NAME.fullmatch, integers)]
+    usual = usual or [name for name in integers if name in ("tags", "labels") or len(integers) == 1]
 
-    def names_of(column: str) -> dict[int, str] | None:
+    def names_of(column: str, chosen: str | None) -> dict[int, str] | None:
+        likely = [chosen] if chosen in integers else usual
         if options.label_names and column in likely:
             return options.label_names
         if names := lists.class_labels(options.features or {}, column):

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from tagger.data.arrays import Array
+from tagger.data.strings import Strings
 from tagger.formats.base.source import Source
 from tagger.runtime.errors import InputError
 
 _GAP = re.compile(r"[\s,]*")
+_HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def parse_json(text: str, source: str, line: int = 1) -> tuple[list[dict[str, Any]], Array]:
@@ -53,6 +55,13 @@ def _objects(value: Any, source: str, line: int) -> list[dict[str, Any]]:
         case [[str(), str()], *_] if all(isinstance(pair, list) and len(pair) == 2 for pair in value):  # NLTK's
             return [{"tokens": [token for token, _ in value], "tags": [tag for _, tag in value]}]
     raise InputError('expected an object, such as {"tokens": [...], "tags": [...]}', source, line)
+
+
+def json_texts(texts: list[str]) -> Strings:
+    try:
+        return Strings.from_list(texts)
+    except InputError:  # a text that was cut short may end in half an emoji
+        return Strings.from_list(_HALF_PAIR.sub("\ufffd", text) for text in texts)
 
 
 def stream_json(source: Source) -> Iterator[tuple[list[dict[str, Any]], Array]]:

@@ -22,7 +22,7 @@ from tagger.formats.base.numbers import spell_distributions, spell_integers, spe
 from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import STDIN, Source
 from tagger.formats.records.corpora import sheet_of_records
-from tagger.formats.records.json_records import parse_json, stream_json
+from tagger.formats.records.json_records import json_texts, parse_json, stream_json
 from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
@@ -32,7 +32,6 @@ _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
 _TAGGED_TEXT = re.compile(r'\{"source": ".*?"start": \d+, "end": \d+, "tokens": \[')
 _FEWEST_RECORDS = 20
-_HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def _recognises(source: Source) -> bool:
@@ -66,7 +65,7 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
             expected = "a text" if has_texts else "a list of tokens"
             raise InputError(f"expected {expected} as {name!r}, as in the other records", source.name, line)
         if has_texts:
-            yield RowBatch(_texts([cell or "" for cell in cells]), fields=RecordFields(records))
+            yield RowBatch(json_texts([cell or "" for cell in cells]), fields=RecordFields(records))
             continue
         try:
             sentences = Sentences.of([cell or [] for cell in cells])
@@ -93,13 +92,6 @@ def _batches_of_records(source: Source) -> Iterator[tuple[list[dict[str, Any]], 
             enough = 1
     if held:
         yield held, held_lines
-
-
-def _texts(cells: list[str]) -> Strings:
-    try:
-        return Strings.from_list(cells)
-    except InputError:  # a text that was cut short may end in half an emoji
-        return Strings.from_list(_HALF_PAIR.sub("\ufffd", cell) for cell in cells)
 
 
 def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:

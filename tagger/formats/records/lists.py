@@ -13,7 +13,15 @@ from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
-from tagger.formats.base.columns import TAG_NAME, TOKEN_NAME, Column, name_integers, tag_columns, token_column
+from tagger.formats.base.columns import (
+    TAG_NAME,
+    TOKEN_NAME,
+    Column,
+    find_column,
+    name_integers,
+    tag_columns,
+    token_column,
+)
 from tagger.formats.base.documents import DocumentIds
 from tagger.formats.base.sheet import Sheet
 from tagger.runtime.errors import InputError
@@ -22,8 +30,8 @@ from tagger.runtime.files import read_text
 if TYPE_CHECKING:
     import pyarrow as pa
 
-TagNames = Callable[[str], dict[int, str] | None]
-"""The names behind the integers of a column."""
+TagNames = Callable[[str, str | None], dict[int, str] | None]
+"""The names behind the integers of a column, given the column that the user chose."""
 
 
 class Lists(NamedTuple):
@@ -125,9 +133,10 @@ def sheet_of_lists(
             columns.remove(column)
     origin.note("records without tokens, left out", lines[lengths == 0])
     lines = np.repeat(lines, lengths)
+    chosen = None if tags is None else find_column(columns, tags, origin.name).name
     for column in columns:
         if fields[column.name].integers and column is not words:
-            name_integers(column, names_of(column.name), origin, lines, is_chosen=column.name == tags)
+            name_integers(column, names_of(column.name, chosen), origin, lines, is_chosen=column.name == chosen)
     kept = np.flatnonzero(lengths)
     texts = None if texts is None else texts.take(kept)
     layers = tag_columns(columns, words) or [column for column in columns if column.unnamed_ids]

@@ -95,3 +95,32 @@ def test_a_docbin_gives_entities_and_parts_of_speech(read):
     )
     corpus = read(DocBin(docs=[doc]).to_bytes(), "train.spacy")
     assert (corpus.sentences, corpus.tags, corpus.with_layer("xpos").tags) == (WORDS, TAGS, POS)
+
+
+@pytest.mark.parametrize("column", ["outer", "Outer", 3, "3"])
+def test_label_names_go_to_the_chosen_column_however_it_is_named(read, column):
+    records = [{"tokens": ["Ivo", "left"], "ner": [0, 1], "outer": [1, 0]}]
+    assert read(records, "a.jsonl", tag_column=column, label_names="O,B-PER").tags == [["B-PER", "O"]]
+
+
+def test_columns_of_one_name_are_both_kept(read, tmp_path):
+    columns = [["Ivo", "left", "Porto"]], [["B-PER", "O", "O"]], [["O", "O", "B-LOC"]]
+    row = ",".join(f'"{cells[0]}"' for cells in columns)
+    table = pa.table([*map(pa.array, columns)], names=["tokens", "tags", "tags"])
+    with pa.ipc.new_file(tmp_path / "a.arrow", table.schema) as file:
+        file.write(table)
+    for corpus in read(f"tokens,tags,tags\n{row}\n", "a.csv"), tagger.read(tmp_path / "a.arrow"):
+        assert corpus.tags == columns[1]
+        assert corpus.with_layer("tags_2").tags == columns[2]
+
+
+def test_half_an_emoji_in_the_text_beside_the_tokens(read):
+    corpus = read([{"text": "Ivo left \ud83d", "tokens": ["Ivo", "left"], "tags": ["B-PER", "O"]}], "a.jsonl")
+    assert corpus.texts.to_list() == ["Ivo left \ufffd"]
+
+
+def test_a_token_in_each_record_keeps_the_notices_of_its_reading(read):
+    pairs = zip(["Ivo", "left", ".", "Ana", "came", "."], ["B-PER", "O", "O"] * 2, strict=True)
+    corpus = read([{"word": word, "tag": tag} for word, tag in pairs], "a.jsonl")
+    assert corpus.lines.tolist() == [1, 2, 3, 4, 5, 6]
+    assert corpus.origins[0].problems == [("sentences cut after . ! or ?, as nothing else marks their ends", [4])]
