@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus.corpus import Corpus
-from tagger.data.spans import Spans
+from tagger.corpus.matching import spans_of
+from tagger.corpus.origin import Origin
 from tagger.text import infer_tokenisation
 
 _EXAMPLES = 4
@@ -15,8 +16,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
     """`labels` counts the entities of each type, or the tokens of each tag, and gives the first few different ones."""
     tokens = corpus.sentences.tokens
     tags = corpus.tags
-    labelled = np.flatnonzero(tags.ids >= 0)
-    spans = Spans.of(tags) if corpus.scheme else Spans(tags.names, labelled, labelled + 1, tags.ids[labelled])
+    spans = spans_of(tags, corpus.tag_set)
     tokenisation = infer_tokenisation(corpus.sentences, corpus.texts, lang)
     joiner = " " if tokenisation.spaced else ""
     counts = np.bincount(spans.kinds, minlength=len(spans.types))
@@ -27,7 +27,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         examples = list(dict.fromkeys(joiner.join(tokens.take(run).to_list()) for run in runs))
         labels[spans.types[kind]] = {"count": int(counts[kind]), "examples": examples[:_EXAMPLES]}
     return {
-        "sources": [vars(origin) | {"problems": [p._asdict() for p in origin.problems]} for origin in corpus.origins],
+        "sources": [*map(_described, corpus.origins)],
         "scheme": corpus.scheme,
         "tag_columns": corpus.layers or [corpus.column],
         "tokenisation": tokenisation.settings(),
@@ -39,3 +39,8 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         "entities": len(spans.kinds) if corpus.scheme else None,
         "labels": labels,
     }
+
+
+def _described(origin: Origin) -> dict[str, Any]:
+    values = {name: value for name, value in vars(origin).items() if name != "is_tagged_text"}
+    return values | {"problems": [problem._asdict() for problem in origin.problems]}

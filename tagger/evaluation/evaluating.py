@@ -8,12 +8,13 @@ from tagger.corpus.matching import Comparison, Side, spans_of, token_spans
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
-from tagger.evaluation.gold import check_labelled, chosen_types
-from tagger.evaluation.metrics import accuracy
+from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
+from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.own_output import gold_for
+from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
+from tagger.formats.base.listing import marked_spans
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger
 from tagger.runtime.notices import log
@@ -40,6 +41,7 @@ def evaluate(
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
     corpus = gold_for(model, corpus)
+    notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, model.tag_set)
     overlay = Overlay(corpus, model.tokenisation_) if raw else None
     sentences = overlay.passage.sentences if overlay else corpus.sentences
@@ -55,9 +57,10 @@ def evaluate(
         text = QuotedText.of(corpus, model.tokenisation_)
         result = Evaluation(comparison, text, accuracy(corpus.tags, prediction.tags, types), strict=strict)
     else:
-        by_token = overlay.compare(Side(token_spans(corpus.tags)), Side(token_spans(prediction.tags)))
+        ours, theirs = (Side(token_spans(only_types(each, types))) for each in (corpus.tags, prediction.tags))
+        by_token = overlay.compare(ours, theirs)
         cut_and_tagged = float(by_token.found.sum() / max(len(by_token.found), 1))
-        result = Evaluation(overlay.compare(gold, predicted), overlay.pieces, cut_and_tagged, strict=strict, raw=True)
+        result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
         result.token_f1 = overlay.token_f1()
         result.sentence_f1 = overlay.sentence_f1()
     result.note_types(model.tag_set, types)
@@ -67,19 +70,15 @@ def evaluate(
 
 def _check_independence(result: Evaluation, model: Tagger, corpus: Corpus) -> None:
     """Say so where a score may owe more to the corpus's history than to the model."""
-    source = corpus.sources[0]
     if (known := model.knows_sentences(corpus.sentences)) is not None:
         result.trained_share = float(known.mean())
     if result.overlaps_training:
         log.warning(
-            f"{source}: the model was trained on {result.trained_share:.0%} of these sentences, "
+            f"{corpus.sources[0]}: the model was trained on {result.trained_share:.0%} of these sentences, "
             "so it will score lower on new text."
         )
-    elif corpus.layers and result.accuracy == 1:
-        log.warning(
-            f"{source}: the model agrees with every tag in column {corpus.column}. "
-            "If it wrote that column, this score means nothing."
-        )
+    else:
+        notice_full_agreement(corpus, result.accuracy)
 
 
 def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
@@ -90,6 +89,6 @@ def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
 
 
 def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:
-    side = _side(model, sentences, prediction.spans or token_spans(prediction.tags))
+    side = _side(model, sentences, marked_spans(prediction))
     side.confidences = prediction.confidences
     return side

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tagger.corpus.corpus import Corpus, some
+from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE
 from tagger.formats import splits
 from tagger.formats.base.sheet import NoSpans
@@ -28,11 +29,8 @@ def read_folder(folder: Path, split: str | None, default_split: str, options: Re
         return read_files({str(folder / file): folder / file for file in chosen}, str(folder), options)
 
     # Files without a split in their name are what is left for training, and are never test data beside named splits.
-    if (
-        unnamed
-        and split is None
-        and (not named or (default_split == "train" and not splits.find_split(named, "train")))
-    ):
+    lacks_train = default_split == "train" and not splits.find_split(named, "train")
+    if unnamed and split is None and (lacks_train or not named):
         corpus = read(unnamed)
     elif not named:
         raise splits.NoSuchSplit(
@@ -63,7 +61,7 @@ def read_files(files: dict[str, Path], source: str, options: ReadOptions) -> Cor
         raise idle[0] if idle else InputError("the files here are empty", source)
     if idle:
         log.warning("%s: files without any span, left out: %s.", source, some([str(error.source) for error in idle]))
-    return Corpus.concat(_each_text_once(_without_copies(parts)) if len(parts) > 1 else parts)
+    return Corpus.concat(_each_text_once(_without_copies(parts), source) if len(parts) > 1 else parts)
 
 
 def _without_copies(parts: list[Corpus]) -> list[Corpus]:
@@ -76,7 +74,7 @@ def _without_copies(parts: list[Corpus]) -> list[Corpus]:
     return list(kept.values())
 
 
-def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
+def _each_text_once(parts: list[Corpus], source: str) -> list[Corpus]:
     """Annotation tools write every text for every annotator. The curated copy stays, or else the most labelled."""
     texts = {part: _texts(part) for part in parts if part.origins[0].is_export}
     copies = Counter(text for own in texts.values() for text in set(own))
@@ -84,9 +82,10 @@ def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
     texts = {part: own for part, own in texts.items() if 2 * sum(copies[text] > 1 for text in own) > len(own)}
     best: dict[bytes, tuple[tuple[bool, int], Corpus]] = {}
     for part, own in texts.items():
+        is_curated = "curation" in part.sources[0].removeprefix(source).lower()
         labelled = np.add.reduceat(part.tags.ids > OUTSIDE, _document_tokens(part)[:-1], dtype=np.int64)
         for text, count in zip(own, labelled.tolist(), strict=True):
-            merit = ("curation" in part.sources[0].lower(), count)
+            merit = is_curated, count
             if text not in best or merit > best[text][0]:
                 best[text] = merit, part
     kept = []
@@ -101,7 +100,7 @@ def _each_text_once(parts: list[Corpus]) -> list[Corpus]:
     return kept
 
 
-def _document_tokens(corpus: Corpus) -> np.ndarray:
+def _document_tokens(corpus: Corpus) -> Array:
     """The offsets of the documents among the tokens."""
     return corpus.sentences.offsets[corpus.sentences.document_offsets()]
 

@@ -1,6 +1,8 @@
 """No column is scored against itself."""
 
 import json
+import os
+import pickle
 
 import pytest
 
@@ -86,6 +88,17 @@ def test_what_the_model_made_of_raw_text_is_no_gold(cli, f1, tmp_path, name, col
     assert f1("evaluate", "model", name, "--tag-column", column) == 1
 
 
+@pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
+def test_nor_is_it_gold_when_it_comes_through_a_pipe(cli, tmp_path, format):
+    (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 3)
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w") as pipe:
+        pipe.write(cli("tag", "model", "raw.txt", "--format", format).out)
+    with os.fdopen(reader):
+        run = cli("evaluate", "model", f"/dev/fd/{reader}")
+    assert run.status == 1 and "the model's own output" in run.err
+
+
 def test_its_output_is_gold_once_it_is_corrected(cli, f1, tmp_path):
     (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 50)
     output = cli("tag", "model", "raw.txt", "--format", "conll").out
@@ -99,6 +112,8 @@ def test_its_output_is_gold_once_it_is_corrected(cli, f1, tmp_path):
 def test_a_perfect_model_is_believed_with_a_warning(cli, f1):
     assert f1("evaluate", "model", write("a", POS, CHUNKS, OURS)) == 1
     assert "agrees with every tag" in cli("evaluate", "model", "a").err
+    assert "agrees with every tag" in cli("score", "a", "model").err
+    assert "agrees with every tag" not in cli("score", write("b", GOLD), "model").err
 
 
 @pytest.mark.parametrize(
@@ -155,3 +170,19 @@ def test_types_can_be_chosen(cli, f1, command):
     assert [f1(*command, "--types", types) for types in ("PER", "per, LOC", "DATE")] == [1, 0.666667, 0]
     assert '"accuracy": 1.0' in cli(*command, "--types", "PER", "--json").out
     assert "no type 'GPE'; the types are DATE, LOC, ORG, PER" in cli(*command, "--types", "GPE").err
+
+
+def test_gold_whose_column_cannot_be_opened_again(tmp_path):
+    (tmp_path / "gold").mkdir()
+    (tmp_path / "gold/a.jsonl").write_text(json.dumps({"tokens": WORDS, "tags": GOLD.split()}) + "\n")
+    write("gold/b.conll", GOLD)
+    assert tagger.score("gold", [OURS.split()] * 4)[0].f1 == pytest.approx(0.4)
+    copy = pickle.loads(pickle.dumps(tagger.read("gold/b.conll")))
+    assert tagger.score(copy.take(slice(1)), [OURS.split()])[0].f1 == pytest.approx(0.4)
+
+
+def test_unlabelled_tokens_are_counted_in_the_column_that_is_scored(cli):
+    partly = "B-PER O B-ORG O _ O"
+    assert "not scored: 3" in cli("evaluate", "model", write("a", GENES, partly, header="word\tner\tlabel\n")).err
+    write("b", "B-GENE O _ O O O", GOLD, header="word\tner\tlabel\n")
+    assert "not scored" not in cli("evaluate", "model", "b").err

@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus.corpus import Corpus
+from tagger.corpus.origin import Origin
 from tagger.data import render
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tags import Tags
-from tagger.formats.base.documents import DocumentCounter, document_column
+from tagger.formats.base.documents import DocumentCounter, document_ids_in
 from tagger.formats.base.fields import RecordFields, RowPassage
+from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.numbers import spell_distributions, spell_integers, spell_probabilities
+from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import STDIN, Source
-from tagger.formats.records.corpora import sheet_of_json
-from tagger.formats.records.json_records import stream_json
+from tagger.formats.records.corpora import sheet_of_records
+from tagger.formats.records.json_records import json_texts, parse_json, stream_json
 from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
@@ -27,14 +30,21 @@ from tagger.text import Passage
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
+_TAGGED_TEXT = re.compile(r'\{"source": ".*?"start": \d+, "end": \d+, "tokens": \[')
 _FEWEST_RECORDS = 20
-_HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def _recognises(source: Source) -> bool:
     return source.options.tokenised is not False and (
         source.suffix in _SUFFIXES or bool(_JSON_START.match(source.head))
     )
+
+
+def _read_corpus(source: Source) -> Sheet:
+    refuse_foreign_text(source.head, source.name)
+    records, lines = parse_json(source.utf8.decode(), source.name)
+    origin = Origin(source.name, "JSON lists", is_tagged_text=bool(_TAGGED_TEXT.match(source.head)))
+    return sheet_of_records(records, lines, origin, source.options, source.path)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
@@ -55,14 +65,13 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
             expected = "a text" if has_texts else "a list of tokens"
             raise InputError(f"expected {expected} as {name!r}, as in the other records", source.name, line)
         if has_texts:
-            yield RowBatch(_texts([cell or "" for cell in cells]), fields=RecordFields(records))
+            yield RowBatch(json_texts([cell or "" for cell in cells]), fields=RecordFields(records))
             continue
         try:
             sentences = Sentences.of([cell or [] for cell in cells])
         except InputError as error:
             raise InputError(f"counting from here, {error}", source.name, lines[0]) from None
-        key = document_column({**records[0], **records[-1]})
-        yield RowBatch(sentences, [record.get(key) for record in records] if key else None, RecordFields(records))
+        yield RowBatch(sentences, document_ids_in(records), RecordFields(records))
     if lacking_count:
         cause = f"{lacking_count:,} record(s) have no {name!r}, so nothing in them is tagged"
         log.warning("%s, line %d: %s.", source.name, first_lacking, cause)
@@ -83,13 +92,6 @@ def _batches_of_records(source: Source) -> Iterator[tuple[list[dict[str, Any]], 
             enough = 1
     if held:
         yield held, held_lines
-
-
-def _texts(cells: list[str]) -> Strings:
-    try:
-        return Strings.from_list(cells)
-    except InputError:  # a text that was cut short may end in half an emoji
-        return Strings.from_list(_HALF_PAIR.sub("\ufffd", cell) for cell in cells)
 
 
 def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:
@@ -166,7 +168,7 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
 FORMAT = Format(
     _SUFFIXES,
     _recognises,
-    read_corpus=sheet_of_json,
+    read_corpus=_read_corpus,
     read_rows=_read_rows,
     write_corpus=_write_corpus,
     has_escapes=True,
