@@ -143,3 +143,41 @@ def test_an_output_of_another_format_is_refused(cli, model_file, tmp_path):
 def test_a_date_after_a_title_is_a_name_whatever_the_model_says(model):
     redacted = tagger.redact(model, "Also Ms. Friday, Dear April, Dr Mayor and June.", threshold=1)
     assert redacted == "Also Ms. [PER 1], Dear [PER 2], Dr Mayor and June."
+
+
+@pytest.fixture(scope="module")
+def english():
+    return tagger.load("en-ner")
+
+
+@pytest.mark.parametrize("name", ["April", "May", "June", "August", "Summer", "Autumn", "January", "Tuesday"])
+def test_a_name_that_is_a_date_word_goes(english, name):
+    frames = ["{} called me.", "I spoke to {} about it", "{} said so", "Hi {}", "My sister {} is ill."]
+    if name not in ("January", "Tuesday"):
+        frames += ["Thanks, {}", "Ask {}.", "{}'s dog is ill.", "It was sent by {}.", "Do drop in\n\n{}"]
+    texts = [frame.format(name) for frame in frames]
+    assert tagger.redact(english, texts) == [frame.format("[PER 1]") for frame in frames]
+
+
+def test_dates_stay(english):
+    texts = [
+        *("We left in April.", "It is due June 5.", "It was last May.", "It is due 5 June.", "It ended mid-August."),
+        *("It ran from April to June.", "It rained in April, May and June.", "March and April were wet."),
+        *("The April meeting is off.", "It is due by the end of May.", "June 2021 was hot.", "May I come in?"),
+        *("He said Tuesday that it was over.", "The court on\nTuesday said so.", "It is due by March."),
+    ]
+    assert tagger.redact(english, texts) == texts
+
+
+def test_one_word_as_a_name_and_as_a_date(english):
+    page = '<p><a href="/june">{}</a> called me. We leave in June.</p>'
+    expected = page.format("[PER 1]").replace("/june", "/[PER 1]")
+    assert tagger.redact(english, page.format("June"), format="html") == expected
+
+
+def test_a_short_cell_is_a_month_unless_its_heading_hints_at_people(english):
+    assert tagger.redact(english, "month,owner\nApril,June\n", format="csv") == "month,owner\nApril,[PER 1]\n"
+
+
+def test_a_titled_date_at_the_end_of_a_text_does_not_run_into_the_next(model):
+    assert tagger.redact(model, ["Dear April", "Also it."]) == ["Dear [PER 1]", "Also it."]

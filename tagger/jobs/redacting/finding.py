@@ -10,9 +10,10 @@ from tagger.data.strings import Strings
 from tagger.evaluation.gold import chosen_types
 from tagger.features.rules.matching import Rules
 from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.date_names import Verdict, date_words
 from tagger.jobs.redacting.placeholders import placeholders
 from tagger.jobs.redacting.spreading import in_batches, spread
-from tagger.jobs.redacting.suspects import THRESHOLD, find_suspects, joined
+from tagger.jobs.redacting.suspects import LIKELY, THRESHOLD, find_suspects, has_context, joined
 from tagger.models import Tagger
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
@@ -26,7 +27,7 @@ class Finder:
     def __init__(
         self, model: Tagger, types: str | Iterable[str] | None, rules: Any, threshold: float | None, lines: str
     ) -> None:
-        given = model.all_rules(rules if model.finds_spans else "pii")
+        given = model.all_rules(rules if model.finds_spans else "pii")  # which refuses a model of single words
         self.model = model
         self.rules = Rules(given, "pii") if given else Rules.of("pii")
         self.threshold = THRESHOLD if threshold is None else threshold
@@ -62,4 +63,17 @@ class Finder:
         starts, ends, rules = np.hstack([self.rules.candidates(some) for some in in_batches(cells.texts)])
         matches = Spans(types, starts, ends, kinds[rules]).take(np.argsort(-rules, kind="stable"))
         elsewhere = spread(self.model, cells, suspects, likely, self.person)
-        return placeholders(cells, joined(elsewhere, suspects, matches), self.person)
+        return placeholders(cells, joined(self._date_names(cells), elsewhere, suspects, matches), self.person)
+
+    def _date_names(self, cells: Cells) -> Spans:
+        """Names such as April, with their other mentions, except those that are plainly dates."""
+        if self.person is None:
+            return Spans(self.types, *np.zeros((3, 0), np.int64))
+        starts, ends, rows, verdicts = date_words(cells.prose)
+        is_name = verdicts == Verdict.NAME
+        knows_english_dates = self.model.tokenisation_.lang == "en" and "DATE" in self.model.tag_set.types
+        if knows_english_dates and self.threshold <= LIKELY:
+            is_name |= (verdicts == Verdict.MAY_BE_NAME) & has_context(cells)[rows]
+        names = Spans(self.types, starts, ends, np.full(len(starts), self.types.index(self.person))).take(is_name)
+        mentions = joined(names, spread(self.model, cells, names, names, self.person))
+        return mentions.take(~np.isin(mentions.starts, starts[verdicts == Verdict.NO_NAME]))

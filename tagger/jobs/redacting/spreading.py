@@ -14,6 +14,7 @@ from tagger.features.rules.atoms import Atoms, first_classes
 from tagger.features.rules.terms import Terms
 from tagger.jobs.redacting.cells import Cells
 from tagger.jobs.redacting.spellings import compounds, plain, without_possessive, words_of
+from tagger.jobs.redacting.suspects import joined
 from tagger.models import Tagger
 
 _BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
@@ -29,7 +30,7 @@ def spread(model: Tagger, cells: Cells, suspects: Spans, likely: Spans, person: 
     A word that is also an ordinary one, as Will and Baker are, goes only where the name was likely, and only with a
     capital or as part of an address.
     """
-    starts, ends, kinds = (np.concatenate([suspects[field], likely[field]]) for field in (1, 2, 3))
+    _, starts, ends, kinds = joined(suspects, likely)
     is_likely = np.arange(len(starts)) >= len(suspects.starts)
     names, numbers = Strings(cells.texts.data, starts, ends).distinct()
     is_person = kinds == (suspects.types.index(person) if person else -1)

@@ -26,11 +26,6 @@ _SURE = 0.7
 _SHORT_CELL, _LONGEST_NAME = 24, 60  # bytes
 _OF_NAMES = re.compile(r"(first|last|full|given|family|middle|maiden|sur|fore)[ _-]?name", re.IGNORECASE)
 _MAY_BE_OF_NAMES = re.compile(r"name|author|person|customer|client|patient|contact|owner|user|from|to$", re.IGNORECASE)
-_TITLED_DATE = re.compile(
-    rb"(?:Mrs?|Ms|Miss|Dr|Prof|Dear)\.?\s{1,2}"
-    rb"(January|March|April|May|June|July|August|(?:Mon|Fri|Sun)day|Spring|Summer|Autumn|Winters?|Day|Weeks)\b"
-)
-"""Names that a model which knows dates is too sure are dates."""
 
 
 class Tokens(NamedTuple):
@@ -61,18 +56,11 @@ def find_suspects(
     """The spans to be replaced, and those among them that are likely, in the bytes of the cells."""
     prose = cells.prose
     tokens = _tokens(model, prose, types, min(threshold, LIKELY), lines, source)
-    is_likely = tokens.probabilities >= np.where(cells.is_doubtful[tokens.rows], _SURE, max(LIKELY, threshold))
+    is_likely = tokens.probabilities >= np.maximum(np.where(cells.is_doubtful[tokens.rows], _SURE, LIKELY), threshold)
     may_be_name = np.isin(first_classes(Strings(prose.data, tokens.starts, tokens.ends)), (UPPER, UNCASED, SYMBOL))
-    has_context = ~cells.is_doubtful
-    if cells.columns is not None:
-        is_hinted = np.array([bool(_MAY_BE_OF_NAMES.search(heading)) for heading in cells.headings], bool)
-        has_context &= (prose.ends - prose.starts > _SHORT_CELL) | is_hinted[cells.columns]
-    is_suspect = is_likely | (may_be_name & has_context[tokens.rows] & (tokens.probabilities >= threshold))
+    is_suspect = is_likely | (may_be_name & has_context(cells)[tokens.rows] & (tokens.probabilities >= threshold))
     suspects, likely = (tokens.runs(types, marks, prose.data) for marks in (is_suspect, is_likely))
-    if person is None:
-        return suspects, likely
-    suspects = joined(suspects, _titled_dates(prose, types, person))
-    if cells.columns is None:
+    if person is None or cells.columns is None:
         return suspects, likely
     names = prose.take(_in_columns_of_names(cells, likely.take(likely.kinds == types.index(person))))
     whole = Spans(types, names.starts, names.ends, np.full(len(names), types.index(person)))
@@ -84,12 +72,13 @@ def joined(*parts: Spans) -> Spans:
     return Spans(parts[-1].types, *(np.concatenate([part[field] for part in parts]) for field in (1, 2, 3)))
 
 
-def _titled_dates(prose: Strings, types: list[str], person: str) -> Spans:
-    places = [found.span(1) for found in _TITLED_DATE.finditer(prose.data.tobytes())]
-    starts, ends = np.array(places, np.int64).reshape(-1, 2).T
-    rows = np.searchsorted(prose.starts, starts, "right")  # from 1, and 0 before the first slice
-    is_inside = ends <= np.append(0, prose.ends)[rows]
-    return Spans(types, starts, ends, np.full(len(starts), types.index(person))).take(is_inside)
+def has_context(cells: Cells) -> Array:
+    """(prose,): whether it is running text, or under a heading that hints at people, so that a doubt is enough."""
+    if cells.columns is None:
+        return ~cells.is_doubtful
+    is_hinted = np.array([bool(_MAY_BE_OF_NAMES.search(heading)) for heading in cells.headings], bool)
+    is_long = cells.prose.ends - cells.prose.starts > _SHORT_CELL
+    return ~cells.is_doubtful & (is_long | is_hinted[cells.columns])
 
 
 def _in_columns_of_names(cells: Cells, names: Spans) -> Array:
