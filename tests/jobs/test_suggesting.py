@@ -134,3 +134,38 @@ def test_bad_requests_write_nothing(cli, tmp_path):
         assert run.status == 1
         assert cause in run.err
     assert list(tmp_path.iterdir()) == [pool]
+
+
+POOL = ["Zoë paid the café in Brakmoor", "Quillet réopens its old harbour office", "It rained all day in São Vale"]
+
+
+def table(*bodies):
+    return "text,body\n" + "".join(f"{POOL[2]},{body}\n" for body in bodies)
+
+
+@pytest.mark.parametrize(
+    ("name", "pool", "done", "options"),
+    [
+        ("txt", "\n\n".join(POOL), "\n\n".join(POOL[:2]), ["--encoding", "cp1252"]),
+        ("csv", table(*POOL), table(*POOL[:2]), ["--column", "body"]),
+        ("txt", "\n".join(POOL), "\n".join(POOL[:2]), ["--lines", "sentences"]),
+        ("csv", table(*POOL), table(*POOL[:2]), ["--column", "body", "--encoding", "cp1252", "--lines", "sentences"]),
+    ],
+    ids=["encoding", "column", "lines", "all"],
+)
+def test_what_is_excluded_is_read_as_the_pool_is_or_as_what_it_is(cli, model, tmp_path, name, pool, done, options):
+    model.save(path := tmp_path / "ner.model")
+    encoding = "cp1252" if "cp1252" in options else "utf-8"
+    (tmp_path / f"pool.{name}").write_text(pool, encoding)
+    (tmp_path / f"done.{name}").write_text(done, encoding)
+    (tmp_path / "test.txt").write_text("".join(f"{word}\tO\n" for word in POOL[0].split()) + "\nOslo\tB-LOC\n", "utf-8")
+    tagger.suggest(model, texts=POOL[:2]).write(tmp_path / "tasks.json")
+    for excluded, left in (f"done.{name}", POOL[2:]), ("tasks.json", POOL[2:]), ("test.txt", POOL[1:]):
+        run = cli("suggest", path, tmp_path / f"pool.{name}", "--exclude", tmp_path / excluded, *options)
+        assert {task["data"]["text"] for task in json.loads(run.out)} == set(left), excluded
+
+
+def test_an_excluded_file_that_no_way_reads_is_an_error(model, tmp_path):
+    (done := tmp_path / "done.txt").write_text(POOL[0], "cp1252")
+    with pytest.raises(tagger.InputError, match=r"done\.txt, line 1: byte 0xEB"):
+        tagger.suggest(model, texts=POOL, exclude=done, lines="sentences")

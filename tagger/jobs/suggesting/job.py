@@ -1,6 +1,7 @@
 """One pass over a pool: tag it, appraise it, and keep the best."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from tagger.data.arrays import Array, batches
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
-from tagger.formats.base.source import PIECE_SIZE
+from tagger.formats.base.source import PIECE_SIZE, STDIN, ReadOptions
 from tagger.formats.passages import read_passages
 from tagger.formats.tools.tasks import Tasks
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
@@ -41,18 +42,19 @@ def suggest(
     """The `n` sentences most worth labelling: uncertain, varied, and new to the model.
 
     `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
-    Nothing like the sentences of `exclude`, which is given as `sources` is, gets chosen. `reading` is for files:
-    `encoding`, `tokenised` and `sheet`.
+    Nothing like the sentences of `exclude`, which is given as `sources` is, gets chosen. `reading` is for the files
+    of both: `encoding`, `tokenised` and `sheet`.
     """
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"ask for at least 1 sentence, not {n!r}")
     model = model if isinstance(model, Tagger) else load(model)
     tokenisation = model.tokenisation_
-    streams = _streams(sources, tokenisation, token_column=column, lines=lines, **reading)
+    reading |= {"token_column": column, "lines": lines}
+    streams = [_passages(source, tokenisation, reading) for source in each_source(sources)]
     if texts is not None:
         rows = [texts] if isinstance(texts, str) else texts_and_index(texts)[0]
         streams.append(split_rows(rows, 0, tokenisation, "<texts>", lines, PIECE_SIZE))
-    excluded = [Words.of(passage.sentences) for stream in _streams(exclude, tokenisation) for passage in stream]
+    excluded = [words for source in each_source(exclude) for words in _excluded(source, tokenisation, reading)]
     phrase_length = _PHRASE_CHARACTERS if tokenisation.kind.startswith("characters") else _PHRASE_WORDS
     shortlist = Shortlist(n, phrase_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
 
@@ -89,12 +91,35 @@ def _appraised(task: PredictionTask) -> tuple[Passage, Prediction, Words, Array]
     return passage, prediction, appraise(passage.sentences, prediction), known
 
 
-def _streams(sources: Any, tokenisation: Tokenisation, **reading: Any) -> list[Iterable[Passage]]:
-    """One for each file or corpus. None is opened yet."""
-    return [
-        _of_sentences(source) if isinstance(source, Sentences) else read_passages(source, tokenisation, **reading)
-        for source in each_source(sources)
-    ]
+def _passages(source: PathLike | Sentences, tokenisation: Tokenisation, reading: dict[str, Any]) -> Iterable[Passage]:
+    """A file is opened only when they are asked for."""
+    return _of_sentences(source) if isinstance(source, Sentences) else read_passages(source, tokenisation, **reading)
+
+
+def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading: dict[str, Any]) -> list[Words]:
+    """The file may be like the pool's or, as tasks and corpora are, of another kind, so it is read both ways.
+
+    The wrong way fails, or gives sentences that are like none in the pool. A column or a sheet counts where it exists.
+    """
+
+    def read(options: dict[str, Any]) -> list[Words]:
+        return [Words.of(passage.sentences) for passage in _passages(source, tokenisation, options)]
+
+    if isinstance(source, Sentences) or source == STDIN or Path(source).is_fifo():  # a pipe can be read only once
+        return read(reading)
+    how = {name: value for name, value in reading.items() if value != getattr(ReadOptions, name, None)}
+    where = {name: how.pop(name) for name in ("token_column", "sheet") if name in how}
+    readings, errors = [], []
+    for way in [how, {}] if how else [{}]:
+        for options in [way | where, way] if where else [way]:
+            try:
+                readings.append(read(options))
+                break
+            except InputError as error:
+                errors.append(error)
+    if not readings:
+        raise errors[0]
+    return [words for each in readings for words in each]
 
 
 def _of_sentences(sentences: Sentences) -> Iterator[Passage]:
