@@ -41,23 +41,26 @@ def score_command(
     if html:
         check_not_among(html, [gold, *model_files(*predicted or [])])
     read_test = partial(read, encoding=encoding, label_names=reading.pop("label_names"), default_split="test")
+    read_gold = partial(read_test, gold, token_column=token_column, **reading)
 
     def read_gold_way(source: str) -> "Corpus":
         """With the other tag columns still in view, so that a copy of the gold tags is not taken for predictions."""
-        corpus = read_test(source, token_column=token_column, tag_column=tag_column)
+        corpus = read_test(source, token_column=token_column, tag_column=tag_column, sheet=reading["sheet"])
         return corpus.with_layer(tag_column) if tag_column and corpus.open_layer else corpus
 
     def read_system(source: str) -> "Corpus | str":
         if is_model(source):
             return source
-        with suppress(InputError):  # the columns that were named for GOLD hold here only if they exist
+        with suppress(InputError):  # the sheet and columns that were named for GOLD hold here only if they exist
             if predicted_column:
-                return read_test(source, token_column=token_column, tag_column=predicted_column)
+                return read_test(source, token_column=token_column, tag_column=predicted_column, sheet=reading["sheet"])
             return read_gold_way(source)
         return read_test(source, tag_column=predicted_column)
 
-    corpus = read_test(gold, token_column=token_column, tag_column=tag_column, **reading)
-    systems = map(read_system, predicted or ([gold] if predicted_column else []))
+    corpus = read_gold(tag_column=tag_column)
+    systems = [read_system(source) for source in predicted or []]
+    if predicted_column and not predicted:
+        systems.append(read_gold(tag_column=predicted_column))
     with progress("Scoring"):
         results = evaluation.score(corpus, *systems, types=types, strict=strict)
     title = f"{predicted[0]} against {gold}" if predicted and len(predicted) == 1 else None

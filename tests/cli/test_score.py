@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 GOLD = "Ann B-PER|met O|Bo B-PER||We O|saw O|New B-LOC|York I-LOC||It O|was O|big O"
@@ -108,3 +109,21 @@ def test_a_wide_confusion_table_fits_the_screen(cli, tmp_path):
     (tmp_path / "a.txt").write_text("".join(f"w B-long-name-{i} B-long-name-{i // 2}\n\n" for i in range(6)))
     table = cli("score", tmp_path / "a.txt").out.partition("Mistakes: ")[2].partition("\n\n")[0].splitlines()
     assert max(map(len, table)) <= 80 and table[3].split() == ["(2)", "long-name-1", "1", "0", "0", "0", "0", "0"]
+
+
+@pytest.mark.parametrize("files", [["a.xlsx"], ["a.xlsx", "a.xlsx"]])
+def test_predictions_are_read_from_the_sheet_that_is_named(cli, write, files):
+    rows = [line.split() or [""] * 3 for line in with_column(GOLD, GOLD.replace("Bo B-PER", "Bo O")).split("|")]
+    with pd.ExcelWriter("a.xlsx") as book:
+        for name, some in ("first", rows[:3]), ("second", rows):
+            pd.DataFrame(some).to_excel(book, sheet_name=name, header=False, index=False)
+    run = cli("score", *files, "--sheet", "second", "--tag-column", 2, "--predicted-column", 3, "--json")
+    assert json.loads(run.out)[0]["recall"] == pytest.approx(2 / 3)
+
+
+def test_a_lone_folder_gives_both_columns_from_the_split_that_is_named(cli, write, tmp_path):
+    (tmp_path / "both").mkdir()
+    write("both/dev.conll", with_column(GOLD, GOLD.replace("Bo B-PER", "Bo O")))
+    write("both/test.conll", with_column(GOLD, GOLD.replace("Ann B-PER", "Ann O").replace("Bo B-PER", "Bo O")))
+    run = cli("score", "both", "--split", "dev", "--tag-column", 2, "--predicted-column", 3, "--json")
+    assert json.loads(run.out)[0]["recall"] == pytest.approx(2 / 3)

@@ -192,3 +192,8 @@ def test_the_text_may_be_a_data_set_on_the_hub(hub):
     hub.branches["main"] = {"train.csv": b"id,text\n1,Ann took tea in Oslo.\n2,Bo took notes in Rome.\n"}
     text = Text.read("hf:owner/name", None, Tokenisation())
     assert (text.names, [words[0] for words in text.sentences]) == (["hf:owner/name"], ["Ann", "Bo"])
+
+
+def test_lines_holds_for_texts_as_for_files():
+    text = Text.read((), "Ann took tea. Bo did not.\nEve left.", Tokenisation(), lines="sentences")
+    assert [len(sentence) for sentence in text.sentences] == [8, 3]

@@ -25,14 +25,14 @@ class Text(NamedTuple):
     """Whether any of it was cut into tokens here."""
 
     @staticmethod
-    def read(sources: Any, texts: Any, tokenisation: Tokenisation, **reading: Any) -> "Text":
+    def read(sources: Any, texts: Any, tokenisation: Tokenisation, lines: str = "auto", **reading: Any) -> "Text":
         """`sources` is a path or a corpus, a list of them, or tokenised sentences. `texts` are raw documents."""
-        parts = [] if texts is None else [Text(_cut(texts, tokenisation), ["the texts"], True)]
+        parts = [] if texts is None else [Text(_cut(texts, tokenisation, lines), ["the texts"], True)]
         for source in each_source(sources):
             if isinstance(source, Sentences):
                 parts.append(Text(source, ["the sentences"], False))
             else:
-                parts.append(_of_file(source, tokenisation, reading))
+                parts.append(_of_file(source, tokenisation, reading | {"lines": lines}))
         sentences = Sentences.concat([part.sentences for part in parts] or [Sentences.of([])])
         sentences = sentences.take(np.flatnonzero(np.diff(sentences.offsets)))
         if len(sentences) < 2:
@@ -58,8 +58,8 @@ class Text(NamedTuple):
         return ranges(bounds[chosen], bounds[chosen + 1])[0]
 
 
-def _cut(texts: Any, tokenisation: Tokenisation) -> Sentences:
-    return split_texts([texts] if isinstance(texts, str) else texts, tokenisation).sentences
+def _cut(texts: Any, tokenisation: Tokenisation, lines: str) -> Sentences:
+    return split_texts([texts] if isinstance(texts, str) else texts, tokenisation, lines).sentences
 
 
 def _of_file(path: PathLike, tokenisation: Tokenisation, reading: dict[str, Any]) -> Text:
