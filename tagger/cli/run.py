@@ -16,7 +16,7 @@ from tagger.runtime.files import read_text
 
 EXAMPLE = "tagger run configs/quickstart.toml"
 _STEPS = ("train", "evaluate", "tag")
-_INPUTS = ("corpus", "dev", "unlabeled", "gazetteer", "vectors", "files")
+_INPUTS = ("corpus", "dev", "unlabeled", "gazetteer", "vectors", "rules", "files")
 _OUTPUTS = ("output", "html")
 
 

@@ -127,3 +127,10 @@ def test_no_step_replaces_the_recipe_or_the_input_of_another(run, recipe, kept):
     done = run(recipe)
     assert done.status == 1 and "would replace an input" in done.err
     assert (Path(kept).read_bytes(), Path("recipe.toml").read_text()) == (before, recipe)
+
+
+def test_no_step_replaces_the_rules_of_a_later_one(run):
+    Path("a.toml").write_text(rules := '[X]\nterms = ["it"]')
+    done = run(TRAIN.replace("a.model", "a.toml") + '[tag]\nfiles = "corpora/news.txt"\nrules = "a.toml"')
+    assert "would replace an input" in done.err
+    assert Path("a.toml").read_text() == rules
