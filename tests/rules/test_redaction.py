@@ -181,3 +181,24 @@ def test_a_short_cell_is_a_month_unless_its_heading_hints_at_people(english):
 
 def test_a_titled_date_at_the_end_of_a_text_does_not_run_into_the_next(model):
     assert tagger.redact(model, ["Dear April", "Also it."]) == ["Dear [PER 1]", "Also it."]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([b"Mira Novak"]),
+        pa.array([b"Mira Novak"]).dictionary_encode(),
+        pa.array([[b"Mira Novak"]], pa.list_(pa.binary(), 1)),
+        pa.array([[(1, b"Mira Novak")]], pa.map_(pa.int8(), pa.binary())),
+    ],
+)
+def test_bytes_are_refused_however_they_are_wrapped(cli, tmp_path, column):
+    pq.write_table(pa.table({"a": column}), tmp_path / "a.parquet")
+    assert "may hold text" in cli("redact", "pii", tmp_path / "a.parquet", "-o", tmp_path / "b.parquet").err
+    assert not (tmp_path / "b.parquet").exists()
+
+
+def test_a_high_threshold_holds_outside_what_is_shown_too(english):
+    page = '<img alt="We met Mira Novak there.">'
+    assert "Mira" not in tagger.redact(english, page, format="html")
+    assert tagger.redact(english, page, format="html", threshold=1) == page

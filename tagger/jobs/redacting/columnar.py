@@ -1,5 +1,6 @@
 """Parquet and Arrow files: every string, at any depth, under the same schema. A row is a document."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import IO, Any
@@ -17,6 +18,7 @@ from tagger.jobs.redacting.cells import Cells, Edits
 from tagger.runtime.errors import InputError
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_MAY_HOLD_TEXT = re.compile("string|json|(?<!fixed_size_)binary")  # in a type's name; bytes of one size are ids
 _ROWS = 1 << 14
 Change = Callable[[str, Any, Array], Any]
 """From a column's name, its strings and their rows, to new strings."""
@@ -80,6 +82,6 @@ def _changed(name: str, column: Any, rows: Array, change: Change) -> Any:
         offsets = offsets_of(column.value_lengths().fill_null(0).to_numpy())
         values = _changed(name, column.flatten(), rows[row_of(offsets)], change)
         return type(column).from_arrays(pa.array(offsets, column.offsets.type), values, kind, mask=column.is_null())
-    if any(word in str(kind) for word in ("string", "json")) or kind in (pa.binary(), pa.large_binary()):
+    if _MAY_HOLD_TEXT.search(str(kind)):
         raise InputError(f"column {name!r} may hold text, and its type ({kind}) cannot be redacted; drop or convert it")
     return column
