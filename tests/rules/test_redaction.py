@@ -162,7 +162,7 @@ def test_a_name_that_is_a_date_word_goes(english, name):
 def test_dates_stay(english):
     texts = [
         *("We left in April.", "It is due June 5.", "It was last May.", "It is due 5 June.", "It ended mid-August."),
-        *("It ran from April to June.", "It rained in April, May and June.", "March and April were wet."),
+        *("It ran from April to June.", "It rained in April, May and\r\nJune.", "March and April were wet."),
         *("The April meeting is off.", "It is due by the end of May.", "June 2021 was hot.", "May I come in?"),
         *("He said Tuesday that it was over.", "The court on\nTuesday said so.", "It is due by March."),
     ]

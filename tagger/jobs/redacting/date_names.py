@@ -30,7 +30,7 @@ _SPELLINGS = {case(word) for word in _USUAL_NAMES + _RARE_NAMES for case in (str
 _SPELLINGS -= {"MAY"}  # which is mostly the verb
 _ANY = "(?:" + "|".join(sorted(_SPELLINGS, key=lambda word: (-len(word), word))) + ")"
 _WORD = re.compile(_ANY.encode())
-_SERIES = re.compile(rf"{_ANY}(?:(?:, {_ANY}){{0,11}},?\s(?:and|or|to)\s{_ANY}|(?:-|/|–){_ANY})?".encode())
+_SERIES = re.compile(rf"{_ANY}(?:(?:,\s+{_ANY}){{0,11}},?\s+(?:and|or|to)\s+{_ANY}|(?:-|/|–){_ANY})?".encode())
 _REACH = 40  # bytes on either side
 
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"(?:1\d|20)\d\d"
