@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -61,8 +61,8 @@ def distill_command(
     from tagger.jobs.sources import expand_folders
 
     check_not_among(output, [*model_files(teacher), *expand_folders(files), *(train or []), *(vectors or [])])
-    given: dict[str, Any] = {"vectors": vectors or None, "epochs": epochs, "random_state": seed, "lang": lang}
-    given |= {"tokenisation": tokenisation and tokenisation.value, "model": model and model.value}
+    settings = options.given(model=model and model.value, vectors=vectors or None, epochs=epochs, random_state=seed)
+    settings |= options.given(lang=lang, tokenisation=tokenisation and tokenisation.value)
     distilled = distill(
         teacher,
         files,
@@ -71,7 +71,7 @@ def distill_command(
         encoding=reading["encoding"],
         sheet=reading["sheet"],
         lines=lines.value,
-        **{name: value for name, value in given.items() if value is not None},
+        **settings,
     )
     distilled.student.save(output)
     log.info("Wrote %s.", output)

@@ -1,4 +1,4 @@
-"""`tagger evaluate`, and the showing of results that `score` and `run` share with it."""
+"""`tagger evaluate`, and the showing of results that `score` shares with it."""
 
 import json
 from pathlib import Path
@@ -48,13 +48,7 @@ def evaluate_command(
     show(result, as_json=as_json, html=html, title=f"{model} on {corpus}")
 
 
-def show(
-    result: "Evaluation | list[Evaluation]",
-    *,
-    as_json: bool = False,
-    html: Path | None = None,
-    title: str | None = None,
-) -> None:
+def show(result: "Evaluation | list[Evaluation]", *, as_json: bool, html: Path | None, title: str | None) -> None:
     """Print the report of one result or of several systems, and write their page if `html` names a file."""
     from tagger.evaluation import html_report, text_report
 

@@ -78,13 +78,18 @@ Reading = dict[str, Any]
 """Keywords for `tagger.read`."""
 
 
+def given(**values: Any) -> dict[str, Any]:
+    """Those that the user gave, so that the library's own defaults hold for the rest."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def reads_corpora(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options for reading a corpus. It gets their values as its parameter `reading`."""
 
     @wraps(command)
-    def gathering(**given: Any) -> None:
-        reading = {name: given.pop(name) for name in _READING}
-        command(reading=reading, **given)
+    def gathering(**values: Any) -> None:
+        reading = {name: values.pop(name) for name in _READING}
+        command(reading=reading, **values)
 
     parameters = [parameter for parameter in signature(command).parameters.values() if parameter.name != "reading"]
     for name, help in _READING.items():

@@ -61,16 +61,16 @@ def train_command(
     ] = None,
 ) -> None:
     """Train a tagger on labelled corpora."""
-    settings = _given(order=order, smoothing=smoothing and smoothing.value, k=k, network_weight=network_weight)
-    settings |= _given(epochs=epochs, gazetteers=gazetteer or None, vectors=vectors or None, random_state=seed)
-    settings |= _given(
+    settings = options.given(order=order, smoothing=smoothing and smoothing.value, k=k, network_weight=network_weight)
+    settings |= options.given(epochs=epochs, gazetteers=gazetteer or None, vectors=vectors or None, random_state=seed)
+    settings |= options.given(
         lang=lang, tokenisation=tokenisation and tokenisation.value, calibrate=calibrate, context=context
     )
     if k is not None and smoothing != Smoothing.add_k:
         raise typer.BadParameter("it needs --smoothing add-k", param_hint="--k")
     if dev_split and not dev:
         raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
-    _check_settings(model.value, [*settings, *_given(unlabeled=unlabeled, run=scheduler)])
+    _check_settings(model.value, [*settings, *options.given(unlabeled=unlabeled, run=scheduler)])
     check_not_among(output, [*corpus, *filter(None, [dev, unlabeled]), *(vectors or []), *(gazetteer or [])])
 
     from tagger import Corpus, read
@@ -129,7 +129,3 @@ def _check_settings(kind: str, names: list[str]) -> None:
         flag = {"gazetteers": "gazetteer", "random_state": "seed", "run": "scheduler"}.get(name, name.replace("_", "-"))
         able = " or ".join(other for other in MODELS if takes(other, name))
         raise typer.BadParameter(f"it needs --model {able}", param_hint=f"--{flag}")
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}

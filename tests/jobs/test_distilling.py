@@ -11,7 +11,7 @@ import tagger
 from tagger import Corpus, InputError
 from tagger.data.sentences import Sentences
 from tagger.jobs.distilling import labelling
-from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_with_gold
+from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.text import Text
 from tagger.text import Tokenisation
 from tests.outside_models import CONLL, lookup_bert, ruler_pipeline
@@ -140,7 +140,7 @@ def test_a_type_that_one_source_lacks_is_not_taken_for_o(teacher, kind):
 def test_each_gold_corpus_is_completed_by_the_others(tmp_path):
     model = tagger.load(ruler_pipeline(tmp_path / "people", dict.fromkeys(PEOPLE, "PER")))
     words, golds = Sentences.of(sentences(20)), [gold(50, "DRUG"), gold(50, "LOC", seed=2)]
-    examples = mix_with_gold(model, words, labelling.label(model, words), golds, tagger.CRF())
+    examples = mix_teacher(model, words, labelling.label(model, words), golds, tagger.CRF())
     assert examples.tags == [[f"B-{TYPES[w]}" if w in TYPES else "O" for w in row] for row in examples.sentences]
 
 
@@ -148,7 +148,7 @@ def test_gold_entities_stand_against_the_teacher(tmp_path):
     model = tagger.load(ruler_pipeline(tmp_path / "firms", {"Bayer aspirin Ltd": "ORG", "Acme": "ORG"}))
     corpus = Corpus.of([["Bayer", "aspirin", "Ltd", "and", "Acme"]], [["O", "B-DRUG", "O", "O", "O"]])
     words = Sentences.of([["and"]])
-    examples = mix_with_gold(
+    examples = mix_teacher(
         model, words, labelling.label(model, words), [gold_in_teachers_terms(model, corpus)], tagger.CRF()
     )
     assert examples.tags[0] == ["O", "B-DRUG", "O", "O", "B-ORG"]

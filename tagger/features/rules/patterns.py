@@ -16,8 +16,8 @@ from tagger.features.rules.syntax import EDGE, in_re2
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import APART, read_class, step_back
 
-LONGEST_MATCH = 2048  # bytes; a longer one may be cut short
-_STEP, _LEAD_IN = 3 * LONGEST_MATCH, 256
+_LONGEST_MATCH = 2048  # bytes; a longer one may be cut short
+_STEP, _LEAD_IN = 3 * _LONGEST_MATCH, 256
 _OPEN, _CLOSE, _STAND_IN = 2, 3, 4  # RE2 puts the first two around each match; the text's own become the third
 _UNDERSCORE = ord("_")
 
@@ -78,14 +78,14 @@ def find_patterns(patterns: list[Pattern], texts: Strings) -> list[Array]:
 def _windows(texts: Strings) -> tuple[Strings, Strings]:
     """Each window, and the part of it in which its matches must start."""
     sizes = texts.ends - texts.starts
-    if sizes.max(initial=0) <= _STEP + LONGEST_MATCH:
+    if sizes.max(initial=0) <= _STEP + _LONGEST_MATCH:
         return texts, texts
-    steps, offsets = ranges(np.zeros_like(sizes), np.maximum(1, -((LONGEST_MATCH - sizes) // _STEP)))
+    steps, offsets = ranges(np.zeros_like(sizes), np.maximum(1, -((_LONGEST_MATCH - sizes) // _STEP)))
     whole = texts.take(row_of(offsets))
     starts = whole.starts + steps * _STEP
     ends = starts + _STEP
     ends[offsets[1:] - 1] = texts.ends
-    wider = np.array([np.maximum(starts - _LEAD_IN, whole.starts), np.minimum(ends + LONGEST_MATCH, whole.ends)])
+    wider = np.array([np.maximum(starts - _LEAD_IN, whole.starts), np.minimum(ends + _LONGEST_MATCH, whole.ends)])
     for _ in range(3):  # on to the start of a character
         wider += (wider < whole.ends) & (texts.data.take(wider, mode="clip") & 0xC0 == 0x80)
     return Strings(texts.data, *wider), Strings(texts.data, starts, ends)

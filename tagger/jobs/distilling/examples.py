@@ -38,7 +38,6 @@ class SoftCorpus(NamedTuple):
 
     @staticmethod
     def of_teacher(sentences: Sentences, labelled: Labelled, tag_set: TagSet) -> "SoftCorpus":
-        """The one place where a teacher is taken at its word, and so at its word that a token is O."""
         weights = np.zeros((len(sentences.tokens), len(tag_set)), np.float32)
         weights[:, [tag_set.names.index(name) for name in labelled.tags.names]] = labelled.marginals
         return SoftCorpus(sentences, _own_copy(labelled.tags, tag_set), weights)
@@ -64,6 +63,10 @@ class SoftCorpus(NamedTuple):
             return
         columns = [self.tags.names.index(name) for name in corpus.tags.names]
         student.fit(corpus, tag_weights=self.weights[:, columns])
+
+    def as_labelled_by(self, model: Tagger) -> "SoftCorpus":
+        tag_set = TagSet(tuple(self.tags.names), has_spans=True)
+        return SoftCorpus.of_teacher(self.sentences, label(model, self.sentences), tag_set)
 
     def fill_in(self, other: "SoftCorpus", types: set[str]) -> None:
         """Where these have O, take the other's word on some types. Its entities that cross ours are left out."""
@@ -99,7 +102,7 @@ def gold_in_teachers_terms(teacher: Tagger, corpus: Corpus) -> Corpus:
         raise
 
 
-def mix_with_gold(
+def mix_teacher(
     teacher: Tagger, sentences: Sentences, labelled: Labelled, golds: list[Corpus], helper: CRF
 ) -> SoftCorpus:
     """`labelled` is the teacher's word on `sentences`. `helper` is trained here, as the model of the gold corpora."""
@@ -124,27 +127,22 @@ def with_gold(parts: list[SoftCorpus], taught: SoftCorpus) -> SoftCorpus:
 
 def _complete(teacher: Tagger, taught: SoftCorpus, golds: list[SoftCorpus], types: list[set[str]], helper: CRF) -> None:
     """Give each the types that it lacks. `types` are those that each of `golds` labels."""
-    tag_set = TagSet(tuple(taught.tags.names), has_spans=True)
-
-    def opinion(model: Tagger, examples: SoftCorpus) -> SoftCorpus:
-        return SoftCorpus.of_teacher(examples.sentences, label(model, examples.sentences), tag_set)
-
     known = set(teacher.tag_set.types)
     for gold, own in zip(golds, types, strict=True):
         if lacking := known - own:
             log.info("The teacher fills in the types that a gold corpus lacks: %s.", some(sorted(lacking), 30))
-            gold.fill_in(opinion(teacher, gold), lacking)
+            gold.fill_in(gold.as_labelled_by(teacher), lacking)
     for gold, own in zip(golds, types, strict=True):
         if new := own - known:
             log.info("A model of a gold corpus fills in the types that the teacher lacks: %s.", some(sorted(new), 30))
         gold.teach(helper)
-        second = opinion(helper, taught)
+        second = taught.as_labelled_by(helper)
         taught.fill_in(second, new)
         taught.weights[:, _columns(taught.tags, new)] **= SOFTENING
         taught.allow(second, own)
         for other, others_types in zip(golds, types, strict=True):
             if lacking := new - others_types:
-                other.fill_in(opinion(helper, other), lacking)
+                other.fill_in(other.as_labelled_by(helper), lacking)
         known |= new
 
 

@@ -15,7 +15,7 @@ from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
 from tagger.features.rules.atoms import Atoms
 from tagger.jobs.distilling.examples import SOFTENING, SoftCorpus, with_gold
-from tagger.jobs.distilling.labelling import Labelled, label
+from tagger.jobs.distilling.labelling import Labelled
 from tagger.models import CRF, Tagger
 from tagger.models.rules_model import RulesModel
 
@@ -66,7 +66,7 @@ def _completed(teacher: RulesModel, golds: list[Corpus], tag_set: TagSet, helper
     def fill_in(model: Tagger) -> None:
         for part, own in zip(parts, types, strict=True):
             if lacking := set(model.tag_set.types) - own:
-                part.fill_in(SoftCorpus.of_teacher(part.sentences, label(model, part.sentences), tag_set), lacking)
+                part.fill_in(part.as_labelled_by(model), lacking)
 
     fill_in(teacher)
     for gold in golds:

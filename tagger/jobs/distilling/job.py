@@ -13,7 +13,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
 from tagger.features.vectors.sources import listed_sources, reduced_table
 from tagger.formats.sources import as_corpus
-from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_with_gold
+from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
 from tagger.jobs.distilling.labelling import label
 from tagger.jobs.distilling.text import Text
@@ -88,7 +88,7 @@ def distill(
     shared = {name: getattr(student, name, None) for name in ("vectors", "gazetteers", "lang", "tokenisation")}
     helper = CRF(calibrate=False).set_params(**shared)
     taught = text.sentences.take(learned), labelled.take(learned), golds, helper
-    examples = mix_rules(teacher, *taught) if isinstance(teacher, RulesModel) else mix_with_gold(teacher, *taught)
+    examples = mix_rules(teacher, *taught) if isinstance(teacher, RulesModel) else mix_teacher(teacher, *taught)
     log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
     examples.teach(student)
     if text.is_raw:

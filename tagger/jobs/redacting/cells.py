@@ -1,5 +1,6 @@
 """What is searched for names, whatever file it came from."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,3 +50,6 @@ class Edits(NamedTuple):
         growth = np.append(0, np.cumsum(np.fromiter(map(len, self.texts), np.int64) - (self.ends - self.starts)))
         starts, ends = (edges + growth[np.searchsorted(self.starts, edges)] for edges in (texts.starts, texts.ends))
         return Strings(self.apply(texts.data.tobytes()), starts, ends)
+
+
+Find = Callable[[Cells], Edits]

@@ -14,7 +14,7 @@ from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.strings import Strings
 from tagger.formats.base.source import Source
 from tagger.formats.records.arrow import arrow_batches, arrow_errors, check_nesting
-from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.cells import Cells, Find
 from tagger.runtime.errors import InputError
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
@@ -24,7 +24,7 @@ Change = Callable[[str, Any, Array], Any]
 """From a column's name, its strings and their rows, to new strings."""
 
 
-def redact_parquet(source: Source, stream: IO[bytes], find: Callable[[Cells], Edits]) -> None:
+def redact_parquet(source: Source, stream: IO[bytes], find: Find) -> None:
     with arrow_errors(source, "Parquet"):
         file = pq.ParquetFile(source.binary())
         check_nesting(file.schema_arrow)
@@ -33,7 +33,7 @@ def redact_parquet(source: Source, stream: IO[bytes], find: Callable[[Cells], Ed
                 writer.write_batch(_redacted(batch, find))
 
 
-def redact_arrow(source: Source, stream: IO[bytes], find: Callable[[Cells], Edits]) -> None:
+def redact_arrow(source: Source, stream: IO[bytes], find: Find) -> None:
     with arrow_errors(source, "Arrow"):
         schema, batches, is_file = arrow_batches(source)
         table = pa.Table.from_batches([_redacted(batch, find) for batch in batches], schema).unify_dictionaries()
@@ -41,7 +41,7 @@ def redact_arrow(source: Source, stream: IO[bytes], find: Callable[[Cells], Edit
             writer.write_table(table)
 
 
-def _redacted(batch: pa.RecordBatch, find: Callable[[Cells], Edits]) -> pa.RecordBatch:
+def _redacted(batch: pa.RecordBatch, find: Find) -> pa.RecordBatch:
     def changed(change: Change) -> list[Any]:
         rows = np.arange(batch.num_rows)
         return [_changed(*column, rows, change) for column in zip(batch.schema.names, batch.columns, strict=True)]

@@ -15,7 +15,7 @@ from tagger.formats.base.source import ReadOptions, Source, open_source
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markdown import markdown_pieces
 from tagger.formats.registry import OTHER_SUFFIXES, all_formats, recognise
-from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.cells import Cells, Find
 from tagger.jobs.redacting.finding import Finder
 from tagger.jobs.redacting.markup import redact_markup
 from tagger.jobs.redacting.tables import redact_delimited, redact_json
@@ -25,8 +25,6 @@ from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, read_blocks, suffix_of
 from tagger.text.split import as_strings
-
-Find = Callable[[Cells], Edits]
 
 
 def _redact_text(source: bytes, find: Find) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tagger.data.strings import Strings
 from tagger.formats.base.shown import Piece, shown_texts
-from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.cells import Cells, Edits, Find
 from tagger.jobs.redacting.views import ANY_ESCAPE, View
 
 _BLANK = b"<"  # which neither a name nor an address runs across
@@ -17,9 +17,7 @@ _CAPITALISED = re.compile(rb"(?:^|\s)(?:[A-Z][a-z'\x80-\xff]|[A-Z]{2,20} [A-Z]|[
 _BARE_TARGET = re.compile(rb"(?:\]\(|\]: *|=(?![\"']))[^\s\"'<>]*\Z")
 
 
-def redact_markup(
-    pieces_of: Callable[[bytes], Iterable[Piece]], source: bytes, find: Callable[[Cells], Edits]
-) -> bytes:
+def redact_markup(pieces_of: Callable[[bytes], Iterable[Piece]], source: bytes, find: Find) -> bytes:
     shown = [View.of_shown(each) for each in shown_texts(pieces_of(source)) if each.text]
     rest = View.unescaped(_without(shown, source), ANY_ESCAPE)
     gap = View(b"\n\n", np.array([0, 2]), *np.zeros((2, 1), np.int64))

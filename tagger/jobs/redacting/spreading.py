@@ -20,7 +20,7 @@ from tagger.models import Tagger
 _BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
 _RARER = 2.25  # by rank, since some text has names in lower case too
 _APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # in "Novak. Mira", unlike in novak.mira
-_BATCH = 1 << 20  # bytes
+_BATCH, _OVERLAP, _NEAR = 1 << 20, 8192, 2048  # bytes
 _LONGEST_NAME = 200  # characters
 
 
@@ -80,17 +80,16 @@ def in_batches(texts: Strings) -> Iterator[Strings]:
         for start, end in zip(some.starts[is_long].tolist(), some.ends[is_long].tolist(), strict=True):
             for at in range(start, end, _BATCH):
                 first = start if at == start else _space_from(texts.data, at, end)
-                yield Strings(
-                    texts.data, np.array([first]), np.array([_space_from(texts.data, at + _BATCH + 8192, end)])
-                )
+                stop = _space_from(texts.data, at + _BATCH + _OVERLAP, end)
+                yield Strings(texts.data, np.array([first]), np.array([stop]))
 
 
 def _space_from(data: Array, at: int, end: int) -> int:
     """The next whitespace or, if none is near, the start of a character."""
-    near = data[at : min(at + 2048, end)]
+    near = data[at : min(at + _NEAR, end)]
     places = np.flatnonzero(near <= ord(" "))
     places = places if len(places) else np.flatnonzero(near & 0xC0 != 0x80)
-    return at + int(places[0]) if at + 2048 < end else end
+    return at + int(places[0]) if at + _NEAR < end else end
 
 
 def _forms(name: str, is_person: bool) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """CSV and JSON, edited where they stand, so that quoting, spacing and numbers stay as written. A row is a document."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 
 from tagger.data.strings import Strings
 from tagger.formats.records.delimited import find_delimiter
-from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.cells import Cells, Find
 from tagger.jobs.redacting.views import JSON_ESCAPE, View
 from tagger.runtime.errors import InputError
 
@@ -16,7 +15,7 @@ _HEADING = re.compile(rb"[^\d\s@]*(?: [^\d\s@]+){0,2} ?\d?")
 _DECLARATION = re.compile(rb'"?sep=.*\n')
 
 
-def redact_delimited(source: bytes, find: Callable[[Cells], Edits]) -> bytes:
+def redact_delimited(source: bytes, find: Find) -> bytes:
     delimiter = re.escape(find_delimiter(source[: 1 << 18].decode(errors="ignore")).encode())
     cell = re.compile(rb'(?: *"((?:[^"]++|"")*+)"|([^\r\n%b]*))(?:(%b)|\r\n?|\n|\Z)' % (delimiter, delimiter))
     places, quotes = [], []
@@ -41,7 +40,7 @@ def redact_delimited(source: bytes, find: Callable[[Cells], Edits]) -> bytes:
     return view.in_source(find(cells)).apply(source)
 
 
-def redact_json(source: bytes, find: Callable[[Cells], Edits]) -> bytes:
+def redact_json(source: bytes, find: Find) -> bytes:
     """Every string, at any depth. A key is searched only if it is no identifier, and so may be data."""
     places = []
     keys = {b"": 0}

@@ -1,4 +1,4 @@
-"""A spaCy pipeline: its entities or, if it finds none, its tags. It gives no probabilities, so each answer has 1."""
+"""A spaCy pipeline: its entities if it has a component for them, or else its tags. Each answer has probability 1."""
 
 import warnings
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""What the training of every kind of model shares: its data, the objective, the loop and held-out trials."""
+"""What the training of every kind of model shares: the objective, the loop and held-out trials."""

@@ -47,7 +47,7 @@ class Targets(NamedTuple):
     """A token whose error is smaller adds nothing to the gradient for the steps."""
 
     @staticmethod
-    def of(corpus: Corpus, roles: Roles, tag_weights: Array | None = None, cost: float = 1) -> "Targets":
+    def of(corpus: Corpus, roles: Roles, tag_weights: Array | None = None) -> "Targets":
         """`tag_weights`, (tokens, labels), says how well each tag suits each token, in place of the corpus's tags."""
         labels, label_count = corpus.tags.ids, len(roles.tag_set)
         weights = np.vstack([np.eye(label_count), np.ones(label_count)])  # the last is for an unlabelled token
@@ -63,7 +63,7 @@ class Targets(NamedTuple):
             # A wrong span costs at several tokens, so each costs less. Missing one costs more, the rarer they are.
             missing = min(2, 0.06 * (labels != UNLABELLED).sum() / max((labels > OUTSIDE).sum(), 1))
             prices = 1 + missing * (roles.label_of == OUTSIDE)
-        costs = np.where(evidence == -np.inf, cost * prices + 1e-30, 0).astype(np.float32)
+        costs = np.where(evidence == -np.inf, prices + 1e-30, 0).astype(np.float32)
         return Targets(corpus.sentences.offsets, gold.astype(np.int32), rows.astype(np.int32), evidence, costs)
 
 
