@@ -1,5 +1,6 @@
 """Parquet and Arrow files: every string, at any depth, under the same schema. A row is a document."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import IO, Any
@@ -13,16 +14,17 @@ from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.strings import Strings
 from tagger.formats.base.source import Source
 from tagger.formats.records.arrow import arrow_batches, arrow_errors, check_nesting
-from tagger.jobs.redacting.cells import Cells, Edits
+from tagger.jobs.redacting.cells import Cells, Find
 from tagger.runtime.errors import InputError
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_MAY_HOLD_TEXT = re.compile("string|json|(?<!fixed_size_)binary")  # in a type's name; bytes of one size are ids
 _ROWS = 1 << 14
 Change = Callable[[str, Any, Array], Any]
 """From a column's name, its strings and their rows, to new strings."""
 
 
-def redact_parquet(source: Source, stream: IO[bytes], find: Callable[[Cells], Edits]) -> None:
+def redact_parquet(source: Source, stream: IO[bytes], find: Find) -> None:
     with arrow_errors(source, "Parquet"):
         file = pq.ParquetFile(source.binary())
         check_nesting(file.schema_arrow)
@@ -31,7 +33,7 @@ def redact_parquet(source: Source, stream: IO[bytes], find: Callable[[Cells], Ed
                 writer.write_batch(_redacted(batch, find))
 
 
-def redact_arrow(source: Source, stream: IO[bytes], find: Callable[[Cells], Edits]) -> None:
+def redact_arrow(source: Source, stream: IO[bytes], find: Find) -> None:
     with arrow_errors(source, "Arrow"):
         schema, batches, is_file = arrow_batches(source)
         table = pa.Table.from_batches([_redacted(batch, find) for batch in batches], schema).unify_dictionaries()
@@ -39,7 +41,7 @@ def redact_arrow(source: Source, stream: IO[bytes], find: Callable[[Cells], Edit
             writer.write_table(table)
 
 
-def _redacted(batch: pa.RecordBatch, find: Callable[[Cells], Edits]) -> pa.RecordBatch:
+def _redacted(batch: pa.RecordBatch, find: Find) -> pa.RecordBatch:
     def changed(change: Change) -> list[Any]:
         rows = np.arange(batch.num_rows)
         return [_changed(*column, rows, change) for column in zip(batch.schema.names, batch.columns, strict=True)]
@@ -80,6 +82,6 @@ def _changed(name: str, column: Any, rows: Array, change: Change) -> Any:
         offsets = offsets_of(column.value_lengths().fill_null(0).to_numpy())
         values = _changed(name, column.flatten(), rows[row_of(offsets)], change)
         return type(column).from_arrays(pa.array(offsets, column.offsets.type), values, kind, mask=column.is_null())
-    if any(word in str(kind) for word in ("string", "json")) or kind in (pa.binary(), pa.large_binary()):
+    if _MAY_HOLD_TEXT.search(str(kind)):
         raise InputError(f"column {name!r} may hold text, and its type ({kind}) cannot be redacted; drop or convert it")
     return column

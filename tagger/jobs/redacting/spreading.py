@@ -14,12 +14,13 @@ from tagger.features.rules.atoms import Atoms, first_classes
 from tagger.features.rules.terms import Terms
 from tagger.jobs.redacting.cells import Cells
 from tagger.jobs.redacting.spellings import compounds, plain, without_possessive, words_of
+from tagger.jobs.redacting.suspects import joined
 from tagger.models import Tagger
 
 _BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
 _RARER = 2.25  # by rank, since some text has names in lower case too
 _APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # in "Novak. Mira", unlike in novak.mira
-_BATCH = 1 << 20  # bytes
+_BATCH, _OVERLAP, _NEAR = 1 << 20, 8192, 2048  # bytes
 _LONGEST_NAME = 200  # characters
 
 
@@ -29,7 +30,7 @@ def spread(model: Tagger, cells: Cells, suspects: Spans, likely: Spans, person: 
     A word that is also an ordinary one, as Will and Baker are, goes only where the name was likely, and only with a
     capital or as part of an address.
     """
-    starts, ends, kinds = (np.concatenate([suspects[field], likely[field]]) for field in (1, 2, 3))
+    _, starts, ends, kinds = joined(suspects, likely)
     is_likely = np.arange(len(starts)) >= len(suspects.starts)
     names, numbers = Strings(cells.texts.data, starts, ends).distinct()
     is_person = kinds == (suspects.types.index(person) if person else -1)
@@ -79,17 +80,16 @@ def in_batches(texts: Strings) -> Iterator[Strings]:
         for start, end in zip(some.starts[is_long].tolist(), some.ends[is_long].tolist(), strict=True):
             for at in range(start, end, _BATCH):
                 first = start if at == start else _space_from(texts.data, at, end)
-                yield Strings(
-                    texts.data, np.array([first]), np.array([_space_from(texts.data, at + _BATCH + 8192, end)])
-                )
+                stop = _space_from(texts.data, at + _BATCH + _OVERLAP, end)
+                yield Strings(texts.data, np.array([first]), np.array([stop]))
 
 
 def _space_from(data: Array, at: int, end: int) -> int:
     """The next whitespace or, if none is near, the start of a character."""
-    near = data[at : min(at + 2048, end)]
+    near = data[at : min(at + _NEAR, end)]
     places = np.flatnonzero(near <= ord(" "))
     places = places if len(places) else np.flatnonzero(near & 0xC0 != 0x80)
-    return at + int(places[0]) if at + 2048 < end else end
+    return at + int(places[0]) if at + _NEAR < end else end
 
 
 def _forms(name: str, is_person: bool) -> Iterator[str]:
