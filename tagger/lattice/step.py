@@ -19,7 +19,7 @@ _CROWDED = 4 * LANES  # cells in a frontier, above which it pays to drop the dea
 
 
 class Frontier(NamedTuple):
-    """The cells of the token just passed, with their values. Its user keeps the count. Arrays are (states and more,)."""
+    """The cells of the token just passed, and their values. Its user keeps the count. Arrays: (states and more,)."""
 
     cells: Array
     values: Array
