@@ -5,6 +5,7 @@ import zipfile
 from typing import Any, NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
@@ -71,8 +72,15 @@ class Stored(NamedTuple):
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"this would unpack to more than {_MOST_BYTES >> 30} GiB, the limit for a model", path)
             names = [name for name in archive.namelist() if name.endswith(".npy")]
-            arrays = {name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False) for name in names}
+            arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
             return Stored(json.loads(archive.read(HEADER)), arrays)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:  # zlib would take twice as long
+            member._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
+        return np.load(member, allow_pickle=False)
 
 
 def require(condition: Any, part: str) -> None:

@@ -8,12 +8,14 @@ import inspect
 import pickle
 import sys
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.binding import parse_assembly
 from numba.core import caching, compiler, serialize
 from numba.extending import is_jitted
 
@@ -35,7 +37,7 @@ class KernelCache(caching.NullCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # addresses hold in this process only
-            write_cached(self._entry(signature), serialize.dumps(compiled._reduce()))
+            write_cached(self._entry(signature), serialize.dumps(_only_machine_code(compiled)))
 
     def _entry(self, signature: Any) -> str:
         kernel = self._dispatcher
@@ -45,6 +47,18 @@ class KernelCache(caching.NullCache):
         facts = _Definition(kernel.py_func).of((kernel, signature), ())
         digest = hashlib.sha256(repr([toolchain, *facts]).encode()).hexdigest()
         return f"{kernel.__name__}-{digest[:32]}.kernel"
+
+
+def _only_machine_code(compiled: Any) -> tuple[Any, ...]:
+    """numba also keeps what it needs to compile one function into another. That is slow to load, and of no use here."""
+    (name, kind, (machine_code, _)), description, *others, _, reloads, _ = compiled._reduce()
+    entry_point = parse_assembly(f'define void @"{description.llvm_cpython_wrapper_name}"() {{ ret void }}')
+    return (name, kind, (machine_code, entry_point.as_bitcode())), description, *others, "", reloads, ()
+
+
+@cache
+def _file_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 class _Definition:
@@ -77,7 +91,7 @@ class _Definition:
         elif isinstance(value, FunctionType):
             yield from self._function(value)
         elif type(value).__module__ == "numba.core.extending":  # an intrinsic, whose module also defines its types
-            yield Path(inspect.getfile(inspect.unwrap(value))).read_bytes()
+            yield _file_digest(inspect.getfile(inspect.unwrap(value)))
             yield from self._function(inspect.unwrap(value))
         else:
             yield repr(value)

@@ -15,8 +15,10 @@ from tagger.features.vectors.table import MappedVectors
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.neural.layers import sum_embeddings
 from tagger.models.neural.network import Network
+from tagger.runtime.lazy import lazy
 
 _READY_TAPS = 1 << 22
+_SHORT_RUN = 500  # tokens
 _TOKENS_AT_ONCE = 512  # so that a layer's output is still in the cache for the next
 
 
@@ -31,24 +33,37 @@ class NetworkScorer:
         role_count: int,
         window: int,
     ) -> None:
-        """`words`, commonest first, have their taps computed now, as far as memory allows. See `in_windows`."""
+        """`words`, commonest first, have their taps kept, as far as memory allows. For `window`, see `in_windows`."""
         self.index, self.usage, self.network, self.vectors = index, usage, network, vectors
         self.window = window
         self._role_count = role_count
-        words = words.take(slice(_READY_TAPS // network.layers[0].weights.shape[1]))
-        self._lexicon = Lexicon(words)
-        self._ready = self._taps(words)
+        self._words = words.take(slice(_READY_TAPS // network.layers[0].weights.shape[1]))
+        self._tokens_scored = 0
+
+    @lazy
+    def _ready(self) -> tuple[Lexicon, Array]:
+        return Lexicon(self._words), self._taps(self._words)
 
     def scores(self, sentences: Sentences) -> Array:
-        numbers, fresh = self._lexicon.look_up(in_windows(sentences, self.window).tokens)
-        taps = self._taps(fresh) if len(fresh) else self._ready
+        numbers, ready, fresh = self._look_up(in_windows(sentences, self.window).tokens)
         scores = np.empty((len(numbers), self._role_count), np.float32)
         for rows in batches(sentences.offsets, _TOKENS_AT_ONCE):
             offsets = sentences.offsets[rows.start : rows.stop + 1]
             tokens = slice(offsets[0], offsets[-1])
-            padded = self.network.token_scores(self._ready, taps, numbers[tokens], offsets - tokens.start)
+            padded = self.network.token_scores(ready, fresh, numbers[tokens], offsets - tokens.start)
             scores[tokens] = padded[:, : self._role_count]
         return scores
+
+    def _look_up(self, tokens: Strings) -> tuple[Array, Array, Array]:
+        """Each token's number, and the taps of the ready and the fresh words. In a short run none are ready."""
+        self._tokens_scored += len(tokens)
+        if self._tokens_scored < _SHORT_RUN:
+            words, numbers = tokens.distinct()
+            taps = self._taps(words)
+            return numbers, taps, taps
+        lexicon, ready = self._ready
+        numbers, fresh = lexicon.look_up(tokens)
+        return numbers, ready, self._taps(fresh) if len(fresh) else ready
 
     def _taps(self, words: Strings) -> Array:
         spelling = self.usage.describe(words)
