@@ -6,7 +6,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tagger.cli.app import main
+from tests.fixed_types import check_fixed_kernels
 from tests.stand_in_hub import hub  # noqa: F401
+
+check_fixed_kernels()
 
 # No deadline, since an example may be the one that compiles a kernel.
 settings.register_profile(

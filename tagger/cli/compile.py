@@ -22,6 +22,7 @@ _FILES = {
     "notes.csv": f'id,text\n1,"{_TEXT}"\n2,"{_TEXT}"\n',
     "names.conll": "".join(f"# {i}\nMira\tB-PER\nsaw\tO\n{i}\tO\nin\tO\nPorto\tB-LOC\n.\tO\n\n" for i in range(250)),
     "habits.conll": "".join(f"Dr.\tA\nMira\tB\nvit\tA\nl'\tA\nart\tA\n{i}\tB\n.\tA\n\n" for i in range(50)),
+    "unspaced.conll": "".join(f"北京\tA\n很\tB\n漂亮\tB\n{i}\tA\n。\tB\n\n" for i in range(50)),
     "many.conll": "".join(f"w{i % 97}\tT{i % 70}\n" + "\n" * (i % 9 == 8) for i in range(900)),
     "padded.csv": "word , tag\nMira , B-PER\nsaw , O\n",
     "table.vec": "Mira 1 2\nPorto 2 1\nsaw 0 3\n",
@@ -37,6 +38,8 @@ _COMMANDS = """
     train names.jsonl -o hmm.model --order 2 --unlabeled notes.txt
     train habits.conll -o habits.model
     tag habits.model notes.txt -o out.conll
+    train unspaced.conll -o unspaced.model
+    tag unspaced.model notes.txt -o out.conll
     train many.conll -o many.model
     tag many.model notes.txt -o out.conll
     train names.conll -o crf.model --model crf --vectors table.vec
@@ -56,7 +59,7 @@ def compile_command(context: typer.Context) -> None:
 
     if (root := cache_root()) is None:
         raise InputError("the cache folder cannot be written; name another in the variable NUMBA_CACHE_DIR")
-    log.info("Compiling into %s. This takes about a minute.", root)
+    log.info("Compiling into %s. This takes up to a minute or two.", root)
     log.setLevel(logging.ERROR)  # so little data would draw warnings
     commands = [shlex.split(line) for line in _COMMANDS.strip().splitlines()]
     with TemporaryDirectory() as folder, chdir(folder), progress("Compiling", len(commands) + 1) as advance:
@@ -75,17 +78,25 @@ def _run_what_only_python_can() -> None:
     import pyarrow as pa
 
     from tagger import HMM, load, markov
+    from tagger.data.strings import Strings
+    from tagger.features.vectors.floret import HashedNgrams
+    from tagger.features.vectors.summing import QuantisedRows
+    from tagger.features.vectors.table import VectorTable
 
     sentences = [["Mira", "saw", "Porto"]]
-    for model in HMM().fit("names.conll"), load("crf.model"):
+    hmm = HMM().fit("names.conll")
+    for model in hmm, load("crf.model"):
         model.predict(sentences)
         model.predict(pa.array(sentences))
         model.predict_marginals(sentences)
         model.tag([_TEXT, _TEXT]).to_arrow()
-    online = HMM().fit("names.conll").online(lag=1)
+    online = hmm.online(lag=1)
     for word in sentences[0]:
         online.push(word)
     online.finish()
+    for dtype in np.int8, np.float32:
+        floret = VectorTable(HashedNgrams(1, 2, 1, 0, ord("<"), ord(">")), QuantisedRows(np.ones((2, 2), dtype), 1.0))
+        floret.vectors(Strings.from_list(sentences[0]), spelling=np.zeros(0))
     samples = np.random.default_rng(0).integers(9, size=200)
     for kind in markov.CategoricalHMM, markov.GaussianHMM:
         for states in 2, 5:

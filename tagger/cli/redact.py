@@ -46,7 +46,7 @@ def redact_command(
         raise typer.BadParameter("a folder's files are written one by one; name their folder with --output-dir")
 
     from tagger.formats.base.source import STDIN
-    from tagger.jobs.folders import tag_files
+    from tagger.jobs.folders import run_files
     from tagger.jobs.redacting.finding import Finder
     from tagger.jobs.redacting.job import Redaction
     from tagger.models.loading import load
@@ -54,7 +54,7 @@ def redact_command(
     finder = Finder(load(model), types, rules or None, threshold, lines.value)
     job = Redaction(finder, encoding, format and format.value)
     if output_dir:
-        tag_files(job, files or [STDIN], output_dir, overwrite=overwrite, verb="redacted")
+        run_files(job, files or [STDIN], output_dir, overwrite=overwrite, verb="redacted")
     else:
         if output:
             check_output(output, model_files(model, *(rules or [])))

@@ -60,7 +60,7 @@ def tag_command(
     from tagger.formats.base.source import STDIN
     from tagger.formats.registry import output_format, writers
     from tagger.integrations.cluster import cluster_map
-    from tagger.jobs.folders import tag_files
+    from tagger.jobs.folders import run_files
     from tagger.jobs.sources import expand_folders
     from tagger.jobs.tagging import Job
     from tagger.models.loading import load
@@ -80,7 +80,7 @@ def tag_command(
         raise typer.BadParameter(as_flags(str(error))) from None
     if output_dir:
         with cluster_map(scheduler) as run:
-            tag_files(job, files, output_dir, run, overwrite)
+            run_files(job, files, output_dir, run, overwrite)
         return
     if output:
         check_output(output, model_files(model, *(rules or [])))

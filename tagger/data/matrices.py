@@ -11,8 +11,17 @@ from typing import Any
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.runtime.jit import kernel
-from tagger.runtime.simd import LANES, load_lanes, splat, store_lanes
+from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import (
+    LANES,
+    greater_bits,
+    load_lanes,
+    lowest_bit,
+    short_loop,
+    splat,
+    store_lanes,
+    without_lowest_bit,
+)
 
 PANEL = 2 * LANES
 """The columns that are computed together. A product is fastest if its right side has a multiple of them."""
@@ -59,40 +68,82 @@ def _multiply(left: Array, right: Array, product: Array) -> None:
             for column in range(0, columns, PANEL):
                 for row in range(block, min(block + _ROW_BLOCK, rows), 4):
                     a, b, c, d = row, min(row + 1, rows - 1), min(row + 2, rows - 1), min(row + 3, rows - 1)
-                    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0.0, right)
+                    first = second = third = fourth = splat(0.0, right), splat(0.0, right)
                     if shallow:
-                        a0, a1 = (
-                            load_lanes(product, a * columns + column),
-                            load_lanes(product, a * columns + column + LANES),
-                        )
-                        b0, b1 = (
-                            load_lanes(product, b * columns + column),
-                            load_lanes(product, b * columns + column + LANES),
-                        )
-                        c0, c1 = (
-                            load_lanes(product, c * columns + column),
-                            load_lanes(product, c * columns + column + LANES),
-                        )
-                        d0, d1 = (
-                            load_lanes(product, d * columns + column),
-                            load_lanes(product, d * columns + column + LANES),
-                        )
+                        first = load_panel(product, a * columns + column)
+                        second = load_panel(product, b * columns + column)
+                        third = load_panel(product, c * columns + column)
+                        fourth = load_panel(product, d * columns + column)
                     for i in range(shallow, deep):
-                        low, high = (
-                            load_lanes(right, i * columns + column),
-                            load_lanes(right, i * columns + column + LANES),
-                        )
-                        factor = splat(left[np.uint64(a), np.uint64(i)], right)
-                        a0, a1 = a0 + factor * low, a1 + factor * high
-                        factor = splat(left[np.uint64(b), np.uint64(i)], right)
-                        b0, b1 = b0 + factor * low, b1 + factor * high
-                        factor = splat(left[np.uint64(c), np.uint64(i)], right)
-                        c0, c1 = c0 + factor * low, c1 + factor * high
-                        factor = splat(left[np.uint64(d), np.uint64(i)], right)
-                        d0, d1 = d0 + factor * low, d1 + factor * high
-                    for at, first, second in (a, a0, a1), (b, b0, b1), (c, c0, c1), (d, d0, d1):
-                        store_lanes(product, at * columns + column, first)
-                        store_lanes(product, at * columns + column + LANES, second)
+                        panel = load_panel(right, i * columns + column)
+                        first = _plus(first, splat(left[np.uint64(a), np.uint64(i)], right), panel)
+                        second = _plus(second, splat(left[np.uint64(b), np.uint64(i)], right), panel)
+                        third = _plus(third, splat(left[np.uint64(c), np.uint64(i)], right), panel)
+                        fourth = _plus(fourth, splat(left[np.uint64(d), np.uint64(i)], right), panel)
+                    for at, sums in (a, first), (b, second), (c, third), (d, fourth):
+                        store_panel(product, at * columns + column, sums)
+
+
+def multiply_sparse(left: Array, right: Array) -> Array:
+    """The same bits as `multiply`, sooner where most of `left` is 0. Both are as `in_panels` gives them."""
+    product = aligned((len(left), right.shape[1]), None, np.float32)
+    _multiply_sparse(left, right, np.empty((_ROW_BLOCK, left.shape[1] + 1), np.uint32), product)
+    return product
+
+
+@kernel
+def _multiply_sparse(left: Array, right: Array, nonzero: Array, product: Array) -> None:
+    """`nonzero`, (_ROW_BLOCK, depth + 1), is room for each row's places that count, and last their number."""
+    depth, columns = right.shape
+    for block in range(0, len(left), _ROW_BLOCK):
+        rows = left[block : block + _ROW_BLOCK]
+        for row in range(len(rows)):
+            nonzero[row, depth] = _list_nonzero(left, (block + row) * depth, depth, nonzero[row])
+        for a in range(0, columns, 3 * PANEL):  # three panels of one row stay in registers
+            b, c = min(a + PANEL, columns - PANEL), min(a + 2 * PANEL, columns - PANEL)
+            for row in range(len(rows)):
+                first = second = third = splat(0.0, right), splat(0.0, right)
+                for i in nonzero[row, : nonzero[row, depth]]:
+                    short_loop()
+                    factor = splat(rows[row, i], right)
+                    first = _plus(first, factor, load_panel(right, i * columns + a))
+                    second = _plus(second, factor, load_panel(right, i * columns + b))
+                    third = _plus(third, factor, load_panel(right, i * columns + c))
+                for column, sums in (a, first), (b, second), (c, third):
+                    store_panel(product, (block + row) * columns + column, sums)
+
+
+@inline
+def _list_nonzero(matrix: Array, first: int, length: int, places: Array) -> Any:
+    """Of `length` elements from `first` on, which are whole vectors. Return how many there are."""
+    zeros = splat(0.0, matrix)
+    count = np.uint64(0)
+    for start in range(0, length, 64):
+        bits = 0
+        for lane in range(0, min(length - start, 64), LANES):
+            values = load_lanes(matrix, first + start + lane)
+            bits |= (greater_bits(values, zeros) | greater_bits(zeros, values)) << lane
+        while bits:
+            places[count] = start + lowest_bit(bits)
+            count += np.uint64(1)
+            bits = without_lowest_bit(bits)
+    return count
+
+
+@inline
+def load_panel(matrix: Array, at: int) -> tuple[Any, Any]:
+    return load_lanes(matrix, at), load_lanes(matrix, at + LANES)
+
+
+@inline
+def store_panel(matrix: Array, at: int, panel: tuple[Any, Any]) -> None:
+    store_lanes(matrix, at, panel[0])
+    store_lanes(matrix, at + LANES, panel[1])
+
+
+@inline
+def _plus(sums: tuple[Any, Any], factor: Any, panel: tuple[Any, Any]) -> tuple[Any, Any]:
+    return sums[0] + factor * panel[0], sums[1] + factor * panel[1]
 
 
 def principal_axes(sample: Array, most: int) -> Array:

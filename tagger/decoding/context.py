@@ -22,7 +22,7 @@ from tagger.data.stored import Stored
 from tagger.data.tag_set import OUTSIDE
 from tagger.lattice import Graph, Lattice, viterbi
 from tagger.lattice.structure import cells
-from tagger.runtime.jit import kernel
+from tagger.runtime.jit import fixed_kernel
 
 _WEIGHTS = "between_types", "against_outside", "for_outside"
 _MOST_VOTES = 8  # on each side, which bounds the time that a much repeated word takes
@@ -94,7 +94,7 @@ class _Mentions(NamedTuple):
     following: Array
 
 
-@kernel
+@fixed_kernel
 def _find_names(plain: KeyTable, keys: Array, states: Array, families: Array, path: Array, names: Array) -> int:
     """Put in `names` the keys of the tokens in entities, but for plain words, and return their count."""
     in_entities = 0
@@ -108,7 +108,7 @@ def _find_names(plain: KeyTable, keys: Array, states: Array, families: Array, pa
     return count
 
 
-@kernel
+@fixed_kernel
 def _find_mentions(
     words: KeyTable,  # empty
     names: Array,
@@ -149,7 +149,7 @@ def _find_mentions(
     return count
 
 
-@kernel
+@fixed_kernel
 def _vote(
     settings: tuple[float, float, float, int],
     mentions: _Mentions,

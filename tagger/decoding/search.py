@@ -10,6 +10,7 @@ from tagger.features.rules.matching import Rules
 from tagger.runtime.errors import InputError
 
 MOST_ALTERNATIVES = 1000
+_DECODERS = tuple(Decoder)
 
 
 @dataclass(slots=True)
@@ -32,7 +33,7 @@ class Search:
         return self.beam is not None or self.beam_width is not None
 
     def check(self, tag_set: TagSet, sentence_count: int) -> None:
-        if self.decoder not in tuple(Decoder):
+        if self.decoder not in _DECODERS:
             raise InputError(f"the decoder is 'viterbi' or 'marginal', not {self.decoder!r}")
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
             raise InputError(f"a minimum confidence lies from 0 to 1; {self.min_confidence} does not")

@@ -11,12 +11,12 @@ from tagger.data.spans import Spans
 from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
 from tagger.formats.base.listing import marked_spans
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger
+from tagger.models.own_output import gold_for, notice_full_agreement
 from tagger.runtime.notices import log
 
 
@@ -40,7 +40,7 @@ def evaluate(
     """
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
-    corpus = gold_for(model, corpus)
+    corpus = gold_for(corpus, model.tag_set, model.best_tags)
     notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, model.tag_set)
     overlay = Overlay(corpus, model.tokenisation_) if raw else None

@@ -17,11 +17,11 @@ from tagger.data.tags import Tags
 from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, seqeval_scores
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.own_output import gold_for, notice_full_agreement
 from tagger.evaluation.result import MUCH_OVERLAP, Evaluation
 from tagger.evaluation.statistics import paired_p_value
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger, is_model, load
+from tagger.models.own_output import gold_for, notice_full_agreement
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 from tagger.text import infer_tokenisation
@@ -45,7 +45,7 @@ def score(
         if model is None:
             system = _corpus(data, gold, f"system {number}")
         else:
-            gold = gold if systems else gold_for(model, gold)
+            gold = gold if systems else gold_for(gold, model.tag_set, model.best_tags)
             system = _tagged_by(model, gold, f"system {number}" if data is model else str(data))
         _check_lined_up(gold, system)
         gold, system = gold_and_predicted(gold, system, may_change_gold=not systems)

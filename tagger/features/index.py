@@ -10,7 +10,7 @@ from tagger.data.keys import KeyTable, distinct, find_each, mix, multiply_add, w
 from tagger.data.stored import Stored, require
 from tagger.features.templates import REACH, WINDOW, Template, Templates
 from tagger.features.usage import COLUMNS
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline, kernel
 from tagger.runtime.simd import LANES, load_lanes, short_loop, splat, store_lanes
 
 _KEYS_AT_ONCE = 256
@@ -157,7 +157,7 @@ def _template_keys(columns: Array, template: int, of_grams: bool, values: Array,
                 keys[at] = 0
 
 
-@kernel
+@fixed_kernel
 def _find_rows(tables: _Tables, columns: Array, first_template: int, values: Array, work: Array, rows: Array) -> None:
     """Fill `rows`, (words, word templates) or (places, gram templates). `work` is (2, keys at once)."""
     keys, numbers = work[0], work[1]

@@ -5,7 +5,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, add, expect, find_each, fingerprint
 from tagger.data.strings import Strings
-from tagger.runtime.jit import kernel
+from tagger.runtime.jit import fixed_kernel
 
 _AHEAD = 8  # tokens
 
@@ -29,7 +29,7 @@ class Lexicon:
         return numbers, Strings(tokens.data, work[1, :count], work[2, :count])
 
 
-@kernel
+@fixed_kernel
 def _look_up(
     ready: KeyTable,
     met: KeyTable,

@@ -26,7 +26,7 @@ from tagger.data.characters import (
 from tagger.data.characters import LOWER as SMALL
 from tagger.data.keys import combine, distinct, fingerprint, multiply_add
 from tagger.data.strings import Strings
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline, kernel
 from tagger.runtime.simd import short_loop
 
 EXACT, LOWER, SHAPE, CASE, LENGTH, ENDING = range(6)
@@ -136,7 +136,7 @@ def _ending(point: int) -> int:
     return 0x11A7 + consonant if consonant else 0x1161 + vowel
 
 
-@kernel
+@fixed_kernel
 def _spell(data: Array, starts: Array, ends: Array, by_shape: bool, table: Characters, keys: Array) -> None:
     """`keys` is (words, KEYS or more)."""
     for i in range(len(starts)):

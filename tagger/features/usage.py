@@ -13,7 +13,7 @@ from tagger.data.keys import KeyTable, distinct, find
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.features.spelling import CASE, KEYS, LOWER, LOWER_CASE, TITLE_CASE, spell
-from tagger.runtime.jit import kernel
+from tagger.runtime.jit import fixed_kernel
 
 FREQUENCY, OTHER_CASE, COLUMNS = KEYS, KEYS + 1, KEYS + 2
 EDGE = np.full((1, COLUMNS), -1, np.int64)
@@ -55,7 +55,7 @@ class Usage(NamedTuple):
         return Usage(table, stored.array("usage_grades", np.uint8, len(table.keys), 3))
 
 
-@kernel
+@fixed_kernel
 def _describe(usage: Usage, keys: Array) -> None:
     """`keys` is (words, COLUMNS), with those of spelling filled."""
     for i in range(len(keys)):

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,11 @@ def read_passages(path: PathLike, tokenisation: Tokenisation, **options: Any) ->
     """
     with open_input(path, **options) as (source, format):
         yield from passages_of(source, format, tokenisation)
+
+
+def public_name(source: str) -> str:
+    """How a model records a source. It is passed around, and its maker's folders are no one else's business."""
+    return source if is_on_hub(source) else PurePath(source).name
 
 
 def is_on_hub(path: PathLike) -> bool:

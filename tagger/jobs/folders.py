@@ -102,7 +102,7 @@ class _Record(NamedTuple):
         return _Record()  # a torn record only costs a rerun
 
 
-def tag_file(job: FileJob, job_signature: str, source: PathLike, output: Path, overwrite: bool = False) -> FileOutcome:
+def run_file(job: FileJob, job_signature: str, source: PathLike, output: Path, overwrite: bool = False) -> FileOutcome:
     """Tag one file, unless its record shows that this job made the output that is there from these very bytes."""
     path = Path(source)
     record_path = output.parent / _RECORDS / output.name
@@ -146,7 +146,7 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def tag_files(
+def run_files(
     job: FileJob,
     paths: Sequence[PathLike],
     folder: Path,
@@ -162,7 +162,7 @@ def tag_files(
     sources = [_Anchored(path, here) for path in outputs]
     targets = [here / path for path in outputs.values()]
     with progress(f"Files {verb}", len(outputs)) as advance:
-        for outcome in run(partial(tag_file, job, signature(job), overwrite=overwrite), sources, targets):
+        for outcome in run(partial(run_file, job, signature(job), overwrite=overwrite), sources, targets):
             skipped += outcome.skipped
             failed += bool(outcome.error)
             if outcome.error:

@@ -13,7 +13,7 @@ from tagger.data.tag_set import TagSet
 from tagger.lattice.forward_backward import Posterior, Sums
 from tagger.lattice.step import Frontier, push
 from tagger.lattice.structure import Lattice, cells
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 
 class ScoredSpans(NamedTuple):
@@ -74,7 +74,7 @@ def _follow(posterior: Posterior, starts: Array, ends: Array, kinds: Array, floo
         room = count
 
 
-@kernel
+@fixed_kernel
 def _follow_runs(
     lattice: Lattice,
     matrix: Array,  # (states, states and more)

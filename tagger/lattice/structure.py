@@ -112,7 +112,8 @@ class Graph:
     def __init__(self, start: Array, matrix: Array, end: Array, labels: Array | None = None) -> None:
         self.size = len(start)
         self.spread = self.size
-        """Less, where it is known that a token's states are among the first `spread - LANES` or its last LANES."""
+        """May be set to 3 * LANES or less: a token then has at most `spread - LANES` states, each of them either below
+        that number or within LANES of its highest."""
         self.log = Steps(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
         self.labels = np.arange(self.size, dtype=np.int32) if labels is None else labels.astype(np.int32)
 

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from tagger.decoding.calibration import Calibration
 from tagger.decoding.context import Context
 from tagger.decoding.scorer import Scorer
 from tagger.features.scripts import scripts_of
+from tagger.formats.passages import public_name
 from tagger.models.familiarity import Familiarity, sentence_keys
 from tagger.models.migrations import FORMAT
 from tagger.models.settings import Kept
@@ -106,8 +106,7 @@ def _provenance(corpus: Corpus, sentences: Array) -> dict[str, Any]:
     digest = hashlib.sha256(sentences.astype("<i8").tobytes())
     digest.update("\n".join(corpus.tags.names).encode() + corpus.tags.ids.astype(np.int16).tobytes())
     return {
-        # A model is passed around, and its maker's folders are no one else's business.
-        "sources": [name if name.startswith("hf:") else PurePath(name).name for name in corpus.sources],
+        "sources": list(map(public_name, corpus.sources)),
         "column": corpus.column,
         "sentences": len(corpus),
         "tokens": len(corpus.tags.ids),

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.layers import gold_layer
 from tagger.data import pylists
 from tagger.data.arrays import Array, batches
 from tagger.data.prediction import Prediction
@@ -25,6 +24,7 @@ from tagger.decoding.constraints import Pins
 from tagger.decoding.search import MOST_ALTERNATIVES, Search
 from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
+from tagger.models.own_output import gold_for
 from tagger.models.settings import Settings
 from tagger.models.trained import Trained
 from tagger.models.training.trial import Hits
@@ -110,7 +110,7 @@ class Tagger(Settings):
 
             parts = self._map(sentences, search, lambda batch: batch.tags().to_arrow())
             return pa.chunked_array(parts) if isinstance(sentences, pa.ChunkedArray) else pa.concat_arrays(parts)
-        return Tags.concat(self._map(sentences, search, Decoding.tags)).to_lists()
+        return Tags.concat(self._map(sentences, search, lambda batch: batch.tags())).to_lists()
 
     def predict_marginals(self, sentences: Any, **search: Any) -> list[Array]:
         """For each sentence, P(label | sentence) as an array of (tokens, len(labels))."""
@@ -154,7 +154,7 @@ class Tagger(Settings):
 
     def best_tags(self, sentences: Any, **search: Any) -> Tags:
         """`predict`, as flat arrays."""
-        return Tags.concat(self._map(sentences, Search(**search), Decoding.tags))
+        return Tags.concat(self._map(sentences, Search(**search), lambda batch: batch.tags()))
 
     def decode(
         self, sentences: Any, *, marginals: bool = False, n_best: int = 0, only: slice | None = None, **search: Any
@@ -170,7 +170,7 @@ class Tagger(Settings):
 
     def score(self, X: Any, y: Any = None) -> float:
         """What scikit-learn's searches maximise: entity F1, or accuracy where the tags are not spans."""
-        corpus = gold_layer(as_corpus(X, y), self.tag_set, self.best_tags)
+        corpus = gold_for(as_corpus(X, y), self.tag_set, self.best_tags)
         return Hits.of(self.best_tags(corpus), corpus).score
 
     @property

@@ -23,9 +23,9 @@ def kernel(function: Function) -> Function:
 
 
 def fixed_kernel(function: Function) -> Function:
-    """A kernel whose arguments always have the types of its first call, which its caller must see to.
+    """A kernel whose arguments have the types of its first call, but for their widths. Its caller must see to that.
 
-    Finding the types again takes half a microsecond for each named tuple, which adds up where calls are short.
+    Finding the types again takes a microsecond for each named tuple, which adds up where calls are short.
     """
     compiled: Any = kernel(function)
     entry_point = None
@@ -34,7 +34,10 @@ def fixed_kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         nonlocal entry_point
         if entry_point:
-            return entry_point(*arguments)
+            try:
+                return entry_point(*arguments)
+            except TypeError:  # an array's elements have another width
+                return compiled(*arguments)
         result = compiled(*arguments)
         entry_point = compiled.get_overload(compiled.signatures[0]) if is_jitted(compiled) else compiled
         return result

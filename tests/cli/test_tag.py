@@ -174,7 +174,7 @@ def test_inputs_with_one_name_get_different_outputs():
 
 def test_the_work_for_a_file_pickles(ner):
     job = Job(tagger.load(ner), "csv")
-    work = folders.tag_file, job, folders.signature(job), Path("a.txt"), Path("out/a.csv")
+    work = folders.run_file, job, folders.signature(job), Path("a.txt"), Path("out/a.csv")
     function, *arguments = pickle.loads(pickle.dumps(work))
     assert folders.signature(arguments[0]) == folders.signature(job)
     assert function(*arguments) == folders.FileOutcome()

@@ -1,10 +1,12 @@
 """Flat storage behaves as the lists that it stands for."""
 
+import gc
 import pickle
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -46,6 +48,18 @@ def test_a_key_table_is_a_dict(held, sought):
     assert numbers.tolist() == [place[key] for key in held]
     found = KeyTable.of(array[firsts]).find_all(np.array(held + sought, np.int64))
     assert found.tolist() == [place.get(key, -1) for key in held + sought]
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_making_lists_leaves_the_collector_as_it_was(switch):
+    switch()
+    try:
+        assert Sentences.of([["a"], []]).to_lists() == [["a"], []]
+        with pytest.raises(IndexError):
+            Tags(["O"], np.array([7], np.int32), np.array([0, 1])).to_lists()
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
 
 
 @given(rows, st.slices(6))

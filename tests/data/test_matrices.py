@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagger.data.matrices import multiply, principal_axes
+from tagger.data.matrices import in_panels, multiply, multiply_sparse, principal_axes
 from tagger.runtime.elementary import exponentials, logarithms
 
 
@@ -15,6 +15,14 @@ def test_a_product_is_summed_in_order(rows, depth, columns, transposed):
     for i in range(depth):
         expected += left[:, i, None] * right[i]
     assert np.array_equal(multiply(np.asfortranarray(left) if transposed else left, right), expected)
+
+
+@given(st.integers(0, 140), st.sampled_from([32, 64, 96, 160]), st.integers(1, 10), st.sampled_from([0, 0.2, 1]))
+def test_skipping_zeros_changes_no_bit(rows, depth, panels, share):
+    random = np.random.default_rng(0)
+    left = in_panels(random.normal(size=(rows, depth)) * (random.random((rows, depth)) < share))
+    right = in_panels(random.normal(size=(depth, 32 * panels)))
+    assert multiply_sparse(left, right).tobytes() == multiply(left, right).tobytes()
 
 
 def test_principal_axes_keep_the_directions_that_vary_most():

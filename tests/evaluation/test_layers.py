@@ -85,6 +85,8 @@ def test_what_the_model_made_of_raw_text_is_no_gold(cli, f1, tmp_path, name, col
     for command in (["evaluate", "model", name], ["evaluate", "model", name, "--raw"], ["score", name, "model"]):
         run = cli(*command)
         assert run.status == 1 and "the model's own output" in run.err
+    with pytest.raises(tagger.InputError, match="the model's own output"):
+        tagger.load("model").score(name)
     assert f1("evaluate", "model", name, "--tag-column", column) == 1
 
 

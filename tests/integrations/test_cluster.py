@@ -17,7 +17,7 @@ import tagger
 from scripts.loopback import Cluster
 from tagger.integrations import cluster as bridge
 from tagger.integrations.cluster import cluster_map
-from tagger.jobs.folders import tag_files
+from tagger.jobs.folders import run_files
 from tagger.jobs.tagging import Job
 from tagger.runtime.files import atomic_write
 
@@ -93,9 +93,9 @@ def test_tagging_outlives_a_worker_that_is_killed_while_writing(cluster, ner):
             file.write(b"half")
             die()
 
-    tag_files(Job(ner, "jsonl"), ["in"], Path("local"))
+    run_files(Job(ner, "jsonl"), ["in"], Path("local"))
     with cluster_map(cluster.address) as run:
-        tag_files(Job(ner, "jsonl"), ["in"], Path("shared"), killing(run, write_half))
+        run_files(Job(ner, "jsonl"), ["in"], Path("shared"), killing(run, write_half))
     assert survivors(cluster) == 1
     assert contents("shared") == contents("local")
 

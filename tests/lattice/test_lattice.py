@@ -96,6 +96,23 @@ def test_wide_lattices_follow_the_plain_recurrences(size, share):
     assert Posterior(lattice, graph).log_scores[0] == pytest.approx(np.logaddexp.reduce(sums))
 
 
+@pytest.mark.parametrize("plain", [3, 15, 16, 17, 25, 32])
+def test_a_known_spread_changes_no_result(plain):
+    """Each token has some of the plain states, and some of any 16 neighbours, as a word of an HMM has its own."""
+    random, size = np.random.default_rng(plain), 100
+    kept = np.zeros((200, size), bool)
+    for row, own in zip(kept, random.integers(plain, size - 16, len(kept)), strict=True):
+        states = np.r_[:plain, own : own + 16 * random.integers(2)]
+        row[random.choice(states, random.integers(plain) + 1, replace=False)] = True
+    states = np.nonzero(kept)[1].astype(np.uint16)
+    lattice = Lattice(np.array([0, 1, 200]), offsets_of(kept.sum(axis=1)), states, random.normal(size=len(states)))
+    steps = random.normal(size=size), random.normal(size=(size, size)), random.normal(size=size)
+    graph, narrow = Graph(*steps), Graph(*steps)
+    narrow.spread = plain + 16
+    assert viterbi(lattice, narrow).cells.tolist() == viterbi(lattice, graph).cells.tolist()
+    assert Posterior(lattice, narrow).cells.tolist() == Posterior(lattice, graph).cells.tolist()
+
+
 def test_n_best_are_the_best(case):
     ranked = n_best(case.lattice, case.graph, viterbi(case.lattice, case.graph), 7)
     for paths, (first, last) in zip(case.sequences, pairwise(ranked.offsets), strict=True):

@@ -62,6 +62,14 @@ def test_a_sentence_scores_the_same_in_any_batch():
     assert model.log_scores(sentences).tolist() == [model.log_scores([sentence])[0] for sentence in sentences]
 
 
+def test_a_short_run_scores_as_a_long_one_does(tmp_path):
+    tagger.NeuralCRF(network_weight=1, epochs=1).fit(*sample(30)).save(tmp_path / "model")
+    model, few = tagger.load(tmp_path / "model"), [*sample(3)[0], ["Zoe\u0308’s", "Zoë's"]]
+    first = model.log_scores(few).tolist()
+    model.predict(sample(300)[0])
+    assert model.log_scores(few).tolist() == first
+
+
 def test_a_model_of_characters_does_not_see_into_the_next_sentence(kind, tmp_path):
     sentences, tags = sample(60)
     characters = [[word[0] for word in sentence] for sentence in sentences]

@@ -16,7 +16,7 @@ from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
 from tagger.features.spelling import CASE, UPPER_CASE, extend
 from tagger.features.vectors.summing import LONGEST_WORD, QuantisedRows, add_word
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 WORD_END = 0x10FFFF
 """The character that stands for a mark such as `</w>`."""
@@ -108,7 +108,7 @@ def _piece_keys(data: Array, starts: Array, ends: Array, keys: Array) -> None:
             keys[i] = extend(keys[i], point)
 
 
-@kernel
+@fixed_kernel
 def _add_vectors(
     vocabulary: Subwords,
     table: QuantisedRows,

@@ -12,6 +12,7 @@ from tagger.data.arrays import batches
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
 from tagger.features.vectors.sources import listed_sources, reduced_table
+from tagger.formats.passages import public_name
 from tagger.formats.sources import as_corpus
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
@@ -100,7 +101,7 @@ def distill(
     check = text.sentences.take(held_out)
     agreement = _agreement(teacher, labelled.tags.take(held_out), student.best_tags(check))
     student.trained.trained_on |= {
-        "sources": [each if each.startswith("hf:") else PurePath(each).name for each in text.names + gold_names],
+        "sources": list(map(public_name, text.names + gold_names)),
         "teacher": name,
         "agreement": agreement and round(agreement, 4),
     }

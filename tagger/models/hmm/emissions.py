@@ -63,6 +63,7 @@ class Emissions(NamedTuple):
             tally.fields[0].astype(np.int64) * size + tally.fields[1]
         )  # no ties, whose order varies by CPU
         sizes, sums = (np.bincount(tally.fields[0], each, len(table.keys)) for each in (None, tally.counts))
+        sums = sums.astype(np.float64)  # with nothing to count, numpy gives integers
         seen = Seen(table, offsets_of(sizes), tally.fields[1, order].astype(np.uint16), tally.counts[order], sums)
 
         plain = counts.roles.detail == Detail.PLAIN

@@ -130,7 +130,7 @@ def find_longest(guesser: Guesser, keys: Array, columns: Array, rows: Array, wor
     `keys` is (words, KEYS), and `work` (3, words or more). Only the words not yet found go on to the next column.
     """
     words, tried, found = work[0], work[1], work[2]
-    left = len(keys)
+    left = np.int64(len(keys))
     for i in range(left):
         words[i], rows[i] = i, -1
     for column in columns:

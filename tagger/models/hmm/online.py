@@ -60,7 +60,7 @@ class Online:
         self._lag = lag
         self._labels = scorer.counts.roles.tag_set.names
         by_state = np.zeros(graph.size, np.float32), np.zeros(graph.size)
-        frontiers = Frontier.empty(graph.size, np.float32), Frontier.empty(graph.size)
+        frontiers = [Frontier.empty(graph.size, dtype, graph.spread) for dtype in (np.float32, np.float64)]
         self._chain = _Chain(graph.log, graph.linear, graph.labels, *by_state, *frontiers)
         self._window = _Window.holding(np.zeros(4, np.int64), np.zeros(256, np.uint16), np.zeros(256, np.float32))
         self._start()

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.matrices import aligned
+from tagger.data.matrices import PANEL, aligned, load_panel, store_panel
 from tagger.runtime.jit import kernel
-from tagger.runtime.simd import LANES, load_lanes, maximum, splat, store_lanes
+from tagger.runtime.simd import LANES, load_lanes, maximum, prefetch, short_loop, splat, store_lanes
+
+_AHEAD = 5  # tokens
 
 
 class Convolution(NamedTuple):
@@ -89,21 +91,24 @@ def _gather(
     ready: Array, fresh: Array, numbers: Array, offsets: Array, shifts: Array, edges: Array, out: Array
 ) -> None:
     channels, zeros = out.shape[1], splat(0.0, out)
+    width = len(shifts) * channels
     for i in range(len(offsets) - 1):
         for token in range(offsets[i], offsets[i + 1]):
-            at = token * channels
-            for lane in range(0, channels, LANES):
-                store_lanes(out, at + lane, load_lanes(edges, len(shifts) * channels + lane))
-            for k in range(len(shifts)):
-                taps, first = edges, k * channels
-                if offsets[i] <= token + shifts[k] < offsets[i + 1]:
-                    number = numbers[token + shifts[k]]
-                    taps = ready if number >= 0 else fresh
-                    first += max(number, ~number) * len(shifts) * channels
-                for lane in range(0, channels, LANES):
-                    store_lanes(out, at + lane, load_lanes(out, at + lane) + load_lanes(taps, first + lane))
-            for lane in range(0, channels, LANES):
-                store_lanes(out, at + lane, maximum(load_lanes(out, at + lane), zeros))
+            ahead = numbers[np.uint64(min(token + _AHEAD, len(numbers) - 1))]
+            for at in range(0, width, LANES):
+                short_loop()
+                prefetch(ready if ahead >= 0 else fresh, max(ahead, ~ahead) * width + at)
+            for channel in range(0, channels, PANEL):
+                low, high = load_panel(edges, width + channel)
+                for k in range(len(shifts)):
+                    short_loop()
+                    taps, first = edges, k * channels + channel
+                    if offsets[i] <= token + shifts[k] < offsets[i + 1]:
+                        number = numbers[np.uint64(token + shifts[k])]
+                        taps = ready if number >= 0 else fresh
+                        first += max(number, ~number) * width
+                    low, high = low + load_lanes(taps, first), high + load_lanes(taps, first + LANES)
+                store_panel(out, token * channels + channel, (maximum(low, zeros), maximum(high, zeros)))
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.matrices import in_panels, multiply
+from tagger.data.matrices import in_panels, multiply, multiply_sparse
 from tagger.models.neural.layers import Convolution, normalise, through_normalisation
 
 
@@ -48,16 +48,16 @@ class Network(NamedTuple):
     def token_scores(
         self, ready: Array, fresh: Array, numbers: Array, offsets: Array, tape: Tape | None = None
     ) -> Array:
-        """(tokens, padded roles), from the words' taps, numbered as for `Convolution.gather`."""
+        """(tokens, padded roles), from the words' taps, numbered as for `Convolution.gather`. Most of `hidden` is 0."""
         outputs = [self.layers[0].gather(ready, fresh, numbers, offsets)]
         hidden, in_order = outputs[0], np.arange(len(numbers), dtype=np.int32)
         for layer in self.layers[1:]:
-            taps = multiply(tape.dropped(hidden) if tape else hidden, layer.weights)
+            taps = multiply_sparse(tape.dropped(hidden) if tape else hidden, layer.weights)
             outputs.append(layer.gather(taps, taps, in_order, offsets))
             hidden = hidden + outputs[-1]
         if tape:
             tape.outputs += outputs
-        return multiply(tape.dropped(hidden) if tape else hidden, self.output)
+        return multiply_sparse(tape.dropped(hidden) if tape else hidden, self.output)
 
     def backward(self, tape: Tape, by_score: Array, numbers: Array, offsets: Array, gradient: "Network") -> Array:
         """Fill in the gradient for the layers and the output, and return that for the words' `sums`."""

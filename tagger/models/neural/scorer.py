@@ -10,6 +10,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.features.index import FeatureIndex
 from tagger.features.lexicon import Lexicon
+from tagger.features.spelling import normalised
 from tagger.features.usage import Usage
 from tagger.features.vectors.table import MappedVectors
 from tagger.models.crf.scorer import FeatureScorer
@@ -19,7 +20,7 @@ from tagger.runtime.lazy import lazy
 
 _READY_TAPS = 1 << 22
 _SHORT_RUN = 500  # tokens
-_TOKENS_AT_ONCE = 512  # so that a layer's output is still in the cache for the next
+_TOKENS_AT_ONCE = 256  # so that a layer's output is still in the cache for the next
 
 
 class NetworkScorer:
@@ -66,6 +67,7 @@ class NetworkScorer:
         return numbers, ready, self._taps(fresh) if len(fresh) else ready
 
     def _taps(self, words: Strings) -> Array:
+        words = normalised(words)  # here once, so that the steps below find nothing to do
         spelling = self.usage.describe(words)
         sums = sum_embeddings(self.network.embeddings, self.index.word_rows(spelling))
         self.vectors.add_to(sums, words, spelling)

@@ -1,10 +1,14 @@
 """Keeping a model from being scored against tags that it wrote itself."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.corpus.layers import gold_layer
-from tagger.models import Tagger
+from tagger.data.sentences import Sentences
+from tagger.data.tag_set import TagSet
+from tagger.data.tags import Tags
 from tagger.models.training.trial import Hits
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
@@ -13,13 +17,13 @@ _CLOSE_AGREEMENT = 0.98
 """As when the file was tagged with other options, or a few of its tags were corrected."""
 
 
-def gold_for(model: Tagger, corpus: Corpus) -> Corpus:
-    """The corpus under the column to score this model against. One that the user named is always taken."""
-    gold = gold_layer(corpus, model.tag_set, model.best_tags)
-    source = gold.sources[0]
+def gold_for(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], Tags]) -> Corpus:
+    """The corpus under the column to score a model against. One that the user named is always taken."""
+    gold = gold_layer(corpus, tag_set, predict)
     if not (gold.layers and gold.origins[0].is_tagged_text):
         return gold
-    predicted = model.best_tags(gold)
+    source = gold.sources[0]
+    predicted = predict(gold.sentences)
     if np.array_equal(predicted.numbered_as(gold.tags.names).ids, gold.tags.ids):
         cause = f"this looks like the model's own output: every tag in column {gold.column} is its prediction"
         remedy = f"use a labelled corpus or, if those tags are gold, name their column with {option('tag_column')}"
