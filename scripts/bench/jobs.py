@@ -19,6 +19,7 @@ _REPEATS = 10
 
 def python(*arguments: object, text: str = "", **settings: str) -> None:
     command = [sys.executable, *map(str, arguments)]
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # a checkout then has bytecode, as installed packages do
     subprocess.run(command, input=text.encode(), env=os.environ | settings, check=True, capture_output=True)
 
 
