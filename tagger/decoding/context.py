@@ -69,7 +69,8 @@ class Context(NamedTuple):
                 words, names[:count], keys, lattice, graph.families, graph.insides, paths.cells, work, mentions
             )
             bonus = np.zeros(graph.families.max() + 1, np.float32)
-            _vote(self[1:], mentions, count, sentences.documents, lattice, graph.families, bonus, contested)
+            documents = np.ascontiguousarray(sentences.documents, np.int64)  # a slice with a step leaves gaps
+            _vote(self[1:], mentions, count, documents, lattice, graph.families, bonus, contested)
         return viterbi(lattice, graph, redo=(paths, contested)).cells if contested.any() else paths.cells
 
     def to_stored(self) -> Stored:

@@ -23,8 +23,9 @@ def kernel(function: Function) -> Function:
 
 
 def fixed_kernel(function: Function) -> Function:
-    """A kernel whose arguments have the types of its first call, but for their widths. Its caller must see to that.
+    """A kernel whose arguments have the types and layouts of its first call, but for their widths.
 
+    Its caller must see to that: a strided view would be read as if it were contiguous.
     Finding the types again takes a microsecond for each named tuple, which adds up where calls are short.
     """
     compiled: Any = kernel(function)

@@ -65,6 +65,14 @@ def test_results_do_not_depend_on_batches_and_the_tags_are_the_best_path(kind, r
     assert model.decode(sentences, only=slice(50, 90)).tags == whole.tags[50:90]
 
 
+@pytest.mark.parametrize("step", [2, -1])
+def test_a_slice_with_a_step_keeps_its_documents(model, step):
+    words = [CLEAR, CLEAR, UNCLEAR, UNCLEAR, UNCLEAR] * 3
+    documents = [0, 0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 4, 4, 4, 4]
+    expected = model.log_scores(words[::step], documents=documents[::step])
+    assert model.log_scores(Sentences.of(words, documents)[::step]).tolist() == expected.tolist()
+
+
 def test_documents_must_be_one_for_each_sentence(ner):
     with pytest.raises(tagger.InputError, match="an id for each of the 2 sentences"):
         ner.predict([CLEAR, UNCLEAR], documents=[0])
