@@ -1,6 +1,7 @@
 """Plain data on disk: a zip of numpy arrays (`.npz`) and a JSON header. Nothing in it is ever run."""
 
 import json
+import math
 import zipfile
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from tagger.runtime.files import PathLike, atomic_write
 
 HEADER = "seqtagger.json"
 _MOST_BYTES = 8 << 30
+_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 
 class Stored(NamedTuple):
@@ -71,16 +73,26 @@ class Stored(NamedTuple):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"this would unpack to more than {_MOST_BYTES >> 30} GiB, the limit for a model", path)
+            # zipfile unpacks any other method in one go, whatever size the member claims.
+            if any(member.compress_type not in _METHODS for member in archive.infolist()):
+                raise ValueError("it is compressed by a method other than deflate")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
-            return Stored(json.loads(archive.read(HEADER)), arrays)
+            with archive.open(HEADER) as header:
+                return Stored(json.loads(header.read(archive.getinfo(HEADER).file_size)), arrays)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(name) as member:
-        if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:  # zlib would take twice as long
+    """The array must fill its member, which bounds the room that numpy makes, and has zipfile reach the checksum."""
+    info = archive.getinfo(name)
+    with archive.open(info) as member:
+        if info.compress_type == zipfile.ZIP_DEFLATED:  # zlib would take twice as long
             member._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
-        return np.load(member, allow_pickle=False)
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        require(member.tell() + math.prod(shape) * dtype.itemsize == info.file_size, f"sizes in {name}")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def require(condition: Any, part: str) -> None:

@@ -3,6 +3,7 @@
 import copy
 import errno
 import pickle
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import pytest
 from sklearn.base import clone
 
 import tagger
-from tagger.data.stored import Stored
+from tagger.data.stored import HEADER, Stored
+from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
 from tagger.models import is_model
 from tagger.models.hmm.constants import SmoothingConstants
@@ -88,6 +90,39 @@ def test_pickled_arrays_are_never_unpickled(path):
     path.write_bytes((FIXTURES / "hmm.model").read_bytes())
     with zipfile.ZipFile(path, "a") as archive, archive.open("extra.npy", "w") as member:
         np.save(member, np.array([{}]), allow_pickle=True)
+    with pytest.raises(InputError, match="damaged"):
+        tagger.load(path)
+
+
+@pytest.mark.parametrize("length", [7, 9, 1 << 45])
+def test_an_array_must_fill_its_member(length, path):
+    path.write_bytes((FIXTURES / "hmm.model").read_bytes())
+    with zipfile.ZipFile(path, "a") as archive, archive.open("extra.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": "|u1", "fortran_order": False, "shape": (length,)})
+        member.write(bytes(8))
+    with pytest.raises(InputError, match=r"damaged .*extra\.npy"):
+        tagger.load(path)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+@pytest.mark.parametrize("name", [HEADER, "extra.npy"])
+def test_a_member_is_not_unpacked_beyond_the_size_that_it_claims(name, method, path):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for member, content in ({HEADER: b"{}"} | {name: bytes(16 << 20)}).items():
+            archive.writestr(member, content)
+        archive.getinfo(name).file_size = 1000
+    tracemalloc.start()
+    with pytest.raises(InputError, match="damaged"):
+        tagger.load(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 << 20
+
+
+def test_a_network_whose_words_repeat_is_refused(path):
+    stored = tagger.NeuralCRF(epochs=1, network_weight=1).fit(*sample(9)).to_stored()
+    stored.put_strings("words", Strings.from_list(["Mira", "Mira"]))
+    stored.write(path)
     with pytest.raises(InputError, match="damaged"):
         tagger.load(path)
 

@@ -39,11 +39,12 @@ class NetworkScorer:
         self.window = window
         self._role_count = role_count
         self._words = words.take(slice(_READY_TAPS // network.layers[0].weights.shape[1]))
+        self._lexicon = Lexicon(self._words)  # now, so that a file whose words repeat is refused as it is loaded
         self._tokens_scored = 0
 
     @lazy
-    def _ready(self) -> tuple[Lexicon, Array]:
-        return Lexicon(self._words), self._taps(self._words)
+    def _ready(self) -> Array:
+        return self._taps(self._words)
 
     def scores(self, sentences: Sentences) -> Array:
         numbers, ready, fresh = self._look_up(in_windows(sentences, self.window).tokens)
@@ -62,9 +63,8 @@ class NetworkScorer:
             words, numbers = tokens.distinct()
             taps = self._taps(words)
             return numbers, taps, taps
-        lexicon, ready = self._ready
-        numbers, fresh = lexicon.look_up(tokens)
-        return numbers, ready, self._taps(fresh) if len(fresh) else ready
+        numbers, fresh = self._lexicon.look_up(tokens)
+        return numbers, self._ready, self._taps(fresh) if len(fresh) else self._ready
 
     def _taps(self, words: Strings) -> Array:
         words = normalised(words)  # here once, so that the steps below find nothing to do
