@@ -10,7 +10,7 @@ from tagger.features.spelling import normalised
 from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
-from tagger.models.settings import Kept
+from tagger.models.kept import Kept
 
 SPACY, BERT = "spacy:en_core_web_lg", "hf:google-bert/bert-base-cased"
 

@@ -12,9 +12,9 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.markov import checks
 from tagger.markov.hmm import row_shares
-from tagger.markov.settings import Cloneable
 from tagger.markov.walk import walk
 from tagger.runtime.errors import InputError
+from tagger.runtime.settings import Settings
 
 _MOST_STATES = {1: 8000, 2: 400}  # by order: a table of half a gigabyte
 
@@ -29,7 +29,7 @@ class LogLoss(NamedTuple):
 
 
 @dataclass(eq=False)
-class MarkovChain(Cloneable):
+class MarkovChain(Settings):
     """The next state depends on the last `order` states. A state is any hashable value."""
 
     order: int = 1

@@ -11,11 +11,11 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
-from tagger.markov.settings import Cloneable
 from tagger.markov.trellis import BATCH_CELLS, MOST_HIDDEN_STATES, Trellis
 from tagger.markov.walk import walk
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
+from tagger.runtime.settings import Settings
 
 _RAREST_STEP = 1e-100  # left alone, an unused step shrinks each iteration until underflow forbids it for good
 
@@ -35,7 +35,7 @@ class Monitor:
 
 
 @dataclass(eq=False)
-class HiddenMarkovModel(Cloneable, ABC):
+class HiddenMarkovModel(Settings, ABC):
     """`X` holds the samples of all sequences end to end, and `lengths` their lengths. None means one sequence."""
 
     n_components: int = 1

@@ -9,8 +9,8 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.markov import checks
 from tagger.markov.conditioning import Channel, run_filter, run_smoother
-from tagger.markov.settings import Cloneable
 from tagger.runtime.errors import InputError
+from tagger.runtime.settings import Settings
 
 
 class Estimates(NamedTuple):
@@ -21,7 +21,7 @@ class Estimates(NamedTuple):
 
 
 @dataclass(eq=False)
-class KalmanFilter(Cloneable):
+class KalmanFilter(Settings):
     """state[t + 1] = transition_matrices @ state[t] + transition_offsets + noise of transition_covariance,
     X[t] = observation_matrices @ state[t] + observation_offsets + noise of observation_covariance.
 
@@ -89,9 +89,7 @@ class KalmanFilter(Cloneable):
     def _covariance(self, name: str, size: int) -> Array:
         matrix = self._parameter(name, np.eye(size))
         rounding = 1e-8 * abs(matrix).max()
-        if (
-            abs(matrix - matrix.T).max() > rounding
-            or min(np.linalg.eigvalsh(matrix)[0] + rounding, *np.diag(matrix)) < 0
-        ):
+        is_symmetric = abs(matrix - matrix.T).max() <= rounding
+        if not is_symmetric or np.linalg.eigvalsh(matrix)[0] < -rounding or np.diag(matrix).min() < 0:
             raise InputError(f"{name} must be symmetric and positive semi-definite")
         return (matrix + matrix.T) / 2

@@ -20,7 +20,7 @@ from tagger.models.crf.learner import DROPOUT, FeatureLearner
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.models.estimator import Estimator
-from tagger.models.settings import Kept
+from tagger.models.kept import Kept
 from tagger.models.training.long_sentences import in_short_sentences
 from tagger.models.training.loop import balanced, train
 from tagger.models.training.objective import Targets

@@ -20,8 +20,8 @@ from tagger.decoding.scorer import Scorer
 from tagger.features.scripts import scripts_of
 from tagger.formats.passages import public_name
 from tagger.models.familiarity import Familiarity, sentence_keys
+from tagger.models.kept import Kept
 from tagger.models.migrations import FORMAT
-from tagger.models.settings import Kept
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
 from tagger.models.training.trial import Trial, fit_calibration

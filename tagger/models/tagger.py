@@ -25,7 +25,6 @@ from tagger.decoding.search import MOST_ALTERNATIVES, Search
 from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
 from tagger.models.own_output import gold_for
-from tagger.models.settings import Settings
 from tagger.models.trained import Trained
 from tagger.models.training.trial import Hits
 from tagger.results import Document, Documents
@@ -33,6 +32,7 @@ from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
+from tagger.runtime.settings import Settings
 from tagger.runtime.threads import parallel_map, thread_count
 from tagger.text import Passage, Tokenisation, split_text, split_texts
 
@@ -176,6 +176,12 @@ class Tagger(Settings):
     @property
     def classes_(self) -> list[str]:
         return self.labels
+
+    def __sklearn_tags__(self) -> Any:
+        """Not a classifier to scikit-learn, which would take each sentence's list of tags for a class."""
+        from sklearn import utils
+
+        return utils.Tags(None, utils.TargetTags(required=True), input_tags=utils.InputTags(string=True))
 
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kind, "settings": self._plain_settings(), **self.trained.describe()}

@@ -21,11 +21,11 @@ from tagger.jobs.distilling.text import Text
 from tagger.models import CRF, NeuralCRF, Tagger, load
 from tagger.models.estimator import Estimator
 from tagger.models.familiarity import sentence_keys
+from tagger.models.kept import Kept
 from tagger.models.loading import model_class
 from tagger.models.outside.model import OutsideModel
 from tagger.models.outside.names import OutsideName
 from tagger.models.rules_model import RulesModel
-from tagger.models.settings import Kept
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log

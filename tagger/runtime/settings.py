@@ -7,8 +7,8 @@ from tagger.runtime.errors import InputError
 
 
 @dataclass(eq=False)
-class Cloneable:
-    """A model whose dataclass fields are its settings."""
+class Settings:
+    """A model whose dataclass fields are its settings, which `fit` reads and never changes."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
