@@ -26,6 +26,10 @@ def save(model: Tagger, name: str) -> None:
         raise SystemExit(f"{path} has {path.stat().st_size:,} bytes, and must have under {MOST_BYTES:,}")
 
 
+def percentages(*shares: float, places: int = 1) -> list[str]:
+    return [f"{100 * share:.{places}f}" for share in shares]
+
+
 def put_table(name: str, table: str, rows: Iterable[list[str]]) -> None:
     """Replace what stands between the card's two comments of that name."""
     heading, *rows = rows
@@ -40,7 +44,7 @@ def scores_of_parts_of_speech(model: Tagger, folder: Path) -> Iterator[list[str]
     for name, file, raw in [("dev", "dev", False), ("test", "test", False), ("test, from raw text", "test", True)]:
         result = evaluate(model, folder / f"{file}.conllu", raw=raw)
         shares = result.accuracy, result.seen.recall, result.unseen.recall
-        yield [name, *(f"{100 * share:.2f}" for share in shares), f"{result.calibration_error:.3f}"]
+        yield [name, *percentages(*shares, places=2), f"{result.calibration_error:.3f}"]
 
 
 def fully_labelled(articles: list[Article]) -> Corpus:
@@ -63,15 +67,9 @@ def scores_of_names(model: Tagger, news: Corpus, held_out: dict[str, list[Articl
     yield ["Text", "F1", "95% interval", "Precision", "Recall", *NAME_TYPES, "Calibration error"]
     for name, corpus in texts.items():
         result = evaluate(model, corpus, types=list(NAME_TYPES), raw="raw" in name)
-        f1, *shares = result.f1, result.precision, result.recall, *(result.by_type[kind].f1 for kind in NAME_TYPES)
-        interval = "{:.1f} to {:.1f}".format(*(100 * end for end in result.interval))
-        yield [
-            name,
-            f"{100 * f1:.1f}",
-            interval,
-            *(f"{100 * x:.1f}" for x in shares),
-            f"{result.calibration_error:.3f}",
-        ]
+        by_type = (result.by_type[kind].f1 for kind in NAME_TYPES)
+        f1, *shares = percentages(result.f1, result.precision, result.recall, *by_type)
+        yield [name, f1, " to ".join(percentages(*result.interval)), *shares, f"{result.calibration_error:.3f}"]
 
 
 def scores_of_numbers(model: Tagger, held_out: dict[str, list[Article]]) -> Iterator[list[str]]:
@@ -80,12 +78,7 @@ def scores_of_numbers(model: Tagger, held_out: dict[str, list[Article]]) -> Iter
     rows = [(kind, "The teacher, on Wikinews", teacher[kind]) for kind in TYPES if kind not in NAME_TYPES]
     rows.append(("DATE", "Re-DocRED", evaluate(model, fully_labelled(held_out["Dates"]), types=["DATE"]).overall))
     for kind, source, scores in rows:
-        yield [
-            kind,
-            source,
-            *(f"{100 * x:.1f}" for x in (scores.f1, scores.precision, scores.recall)),
-            f"{scores.gold:,}",
-        ]
+        yield [kind, source, *percentages(scores.f1, scores.precision, scores.recall), f"{scores.gold:,}"]
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -144,7 +144,7 @@ def read_sources(folder: Path) -> tuple[dict[str, list[Article]], dict[str, list
     """Those to train on, and those to score on, by the names that the model's card gives them."""
     gold, more = folder / "en_ner", folder / "en_ner_more"
 
-    def each(paths: Iterator[Path], read: Callable[..., list[Article]], **options: int) -> list[Article]:
+    def each(paths: Iterable[Path], read: Callable[..., list[Article]], **options: int) -> list[Article]:
         return [article for path in sorted(paths) for article in read(path, **options)]
 
     silver = {path.name.partition(".")[0]: model_labelled(path) for path in sorted(folder.glob("en_silver/*.jsonl.gz"))}
@@ -153,7 +153,7 @@ def read_sources(folder: Path) -> tuple[dict[str, list[Article]], dict[str, list
         "wikigold": columns(gold / "wikigold.conll"),
         "UNER PUD": columns(gold / "uner-pud.iob2", 1, 2),
         "UNER EWT": each(
-            iter([more / "uner-ewt-train.iob2.gz", gold / "uner-ewt-dev.iob2"]), columns, word_column=1, tag_column=2
+            [more / "uner-ewt-train.iob2.gz", gold / "uner-ewt-dev.iob2"], columns, word_column=1, tag_column=2
         ),
         "Broad Twitter Corpus": each(gold.glob("btc-[abefg].conll"), columns, tweets=True),
         "CrossNER": each(more.glob("crossner-*"), columns),

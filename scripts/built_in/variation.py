@@ -30,18 +30,18 @@ class Renamer:
             for start, end, kind in entities(sentence):
                 words = tuple(word for word, _ in sentence[start:end])
                 if kind in NAME_TYPES and words[0][0].isupper():
-                    names[self._sort(words, kind)].add(words)
-        self._names = {sort: sorted(found) for sort, found in names.items()}
+                    names[self._group(words, kind)].add(words)
+        self._names = {group: sorted(found) for group, found in names.items()}
         self._random = random
 
     @staticmethod
-    def _sort(words: tuple[str, ...], kind: str) -> tuple[str, bool, bool]:
+    def _group(words: tuple[str, ...], kind: str) -> tuple[str, bool, bool]:
         return kind, len(words) > 1, words[0].isupper()
 
     def __call__(self, sentence: Sentence) -> Sentence:
         renamed = list(sentence)
         for start, end, kind in reversed(entities(sentence)):
-            if others := self._names.get(self._sort(tuple(word for word, _ in sentence[start:end]), kind)):
+            if others := self._names.get(self._group(tuple(word for word, _ in sentence[start:end]), kind)):
                 name = list(self._random.choice(others))
                 if kind == "PER" and len(name) > 1:  # a given name and a surname that have not been seen together
                     name[0] = self._random.choice(others)[0]

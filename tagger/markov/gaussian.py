@@ -63,15 +63,14 @@ class GaussianHMM(HiddenMarkovModel):
             checks.amount(self.min_covar, "min_covar")
 
     def _check_emissions(self) -> None:
-        self.means_: Array = checks.as_floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None))
+        self.means_: Array = self._checked_means()
         checks.as_floats(self._variances, "covars_", self.means_.shape)
 
+    def _checked_means(self) -> Array:
+        return checks.as_floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None))
+
     def _samples(self, X: Any) -> Array:
-        features = None
-        if hasattr(self, "means_"):
-            features = checks.as_floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None)).shape[
-                1
-            ]
+        features = self._checked_means().shape[1] if hasattr(self, "means_") else None
         return checks.as_floats(checks.rows(X, "X"), "X", (None, features))
 
     def _start_emissions(self, data: Array, states: Array | None, random: np.random.Generator) -> None:

@@ -50,7 +50,7 @@ class Familiarity:
 
     def knows_words(self, words: Strings) -> Array:
         different, numbers = words.distinct()
-        return np.isin(exact_keys(different), exact_keys(self.words))[numbers]
+        return (self.ranks(different) < len(self.words))[numbers]
 
     def ranks(self, words: Strings) -> Array:
         """Each word's place among the known ones, of which a CRF lists the commonest first; or else their count."""
@@ -74,11 +74,8 @@ class Familiarity:
         if 4 * np.count_nonzero(self._everyday_spellings.find_all(tokens.keys()) >= 0) >= len(tokens):
             return False
         letters = letter_counts(tokens)
-        if (
-            scripts
-            and 2 * letters[in_other_scripts(Sentences(tokens, np.array([0, len(tokens)])), scripts)].sum()
-            > letters.sum()
-        ):
+        as_one = Sentences(tokens, np.array([0, len(tokens)]))
+        if scripts and 2 * letters[in_other_scripts(as_one, scripts)].sum() > letters.sum():
             return True
         if self.common_words is None or self.common_share < 0.7 or np.count_nonzero(letters) < _FEWEST_WORDS:
             return False

@@ -1,7 +1,6 @@
 """How a model learns to cut raw text, and that part of its file."""
 
 from dataclasses import replace
-from typing import Any
 
 from tagger.corpus import Corpus
 from tagger.data.stored import Stored
@@ -17,13 +16,8 @@ def learn_tokenisation(corpus: Corpus, lang: str | None, kind: str | None) -> To
     return guess if kind else checked_tokenisation(guess, corpus.sentences, corpus.texts)
 
 
-def describe_tokenisation(tokenisation: Tokenisation) -> dict[str, Any]:
-    """As JSON values, for the model's header."""
-    return tokenisation.settings()
-
-
 def store_tokenisation(tokenisation: Tokenisation, stored: Stored) -> None:
-    stored.header["tokenisation"] = describe_tokenisation(tokenisation)
+    stored.header["tokenisation"] = tokenisation.settings()
     if isinstance(tokenisation.segmenter, CharacterTagger):
         stored.put_part("segmenter", tokenisation.segmenter.to_stored())
 

@@ -14,7 +14,7 @@ from tagger.decoding.context import Context
 from tagger.decoding.pipeline import Pipeline
 from tagger.decoding.scorer import Scorer
 from tagger.models.familiarity import Familiarity
-from tagger.models.tokenising import describe_tokenisation, restore_tokenisation, store_tokenisation
+from tagger.models.tokenising import restore_tokenisation, store_tokenisation
 from tagger.text import Tokenisation
 
 
@@ -29,7 +29,7 @@ class Trained(Pipeline):
         return {
             "labels": list(self.tag_set.names),
             "spans": self.tag_set.has_spans,
-            "tokenisation": describe_tokenisation(self.tokenisation),
+            "tokenisation": self.tokenisation.settings(),
             "calibration": self.calibration._asdict(),
             "context": self.context and self.context.to_stored().header,
             "scripts": self.scripts,
@@ -48,10 +48,9 @@ class Trained(Pipeline):
     @staticmethod
     def restore(stored: Stored, restore_scorer: Callable[[Stored, TagSet, Strings], Scorer]) -> "Trained":
         header, familiarity = stored.header, Familiarity.restore(stored)
-        require(
-            isinstance(header["labels"], list) and all(isinstance(name, str) for name in header["labels"]), "labels"
-        )
-        tag_set = TagSet(tuple(header["labels"]), bool(header["spans"]))
+        labels = header["labels"]
+        require(isinstance(labels, list) and all(isinstance(name, str) for name in labels), "labels")
+        tag_set = TagSet(tuple(labels), bool(header["spans"]))
         require(len(tag_set) and tag_set == tag_set.including([]), "labels")
         calibration = Calibration(**header["calibration"])
         require(np.isfinite(calibration).all() and calibration.slope > 0, "calibration values")

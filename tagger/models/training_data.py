@@ -39,7 +39,7 @@ class TrainingData:
 
     @property
     def of_characters(self) -> bool:
-        return self.tokenisation.kind.startswith("characters")
+        return self.tokenisation.of_characters
 
 
 def _unseen_part(dev: Corpus, corpus: Corpus) -> Corpus | None:

@@ -133,7 +133,7 @@ def _lexicon_of(pattern: str, tokens: Strings) -> str:
 def _warn_if_respelled(sentences: Sentences, texts: Strings) -> None:
     chosen = np.arange(0, len(texts), max(1, len(texts) // _SAMPLE_SENTENCES))
     pairs = zip(sentences.take(chosen).to_lists(), texts.take(chosen).to_list(), strict=True)
-    respelled = [(words, text) for words, text in pairs if text and not _spell(words, text)]
+    respelled = [(words, text) for words, text in pairs if text and not _words_spell(words, text)]
     if len(respelled) > 0.02 * len(chosen):
         words, text = respelled[0]
         log.warning(
@@ -143,7 +143,7 @@ def _warn_if_respelled(sentences: Sentences, texts: Strings) -> None:
         )
 
 
-def _spell(words: list[str], text: str) -> bool:
+def _words_spell(words: list[str], text: str) -> bool:
     joined = "".join(words)
     return joined == text.replace(" ", "") or _letters(joined) == _letters(text)
 

@@ -99,7 +99,8 @@ def _example(tokenisation: Tokenisation, sample: Sentences, texts: list[str]) ->
     """The place where the first sentence that does not come back goes wrong."""
     for wanted, text in zip(sample.to_lists(), texts, strict=True):
         cut = _cut(tokenisation, [text]).to_list()
-        for at in [at for at, pair in enumerate(zip(wanted, cut, strict=False)) if pair[0] != pair[1]][:1]:
-            ours, theirs = ("|".join(tokens[at : at + _SHOWN_TOKENS])[:60] for tokens in (cut, wanted))
-            return f" ({ours!r} in place of {theirs!r})"
+        for at in range(min(len(wanted), len(cut))):
+            if wanted[at] != cut[at]:
+                ours, theirs = ("|".join(tokens[at : at + _SHOWN_TOKENS])[:60] for tokens in (cut, wanted))
+                return f" ({ours!r} in place of {theirs!r})"
     return ""

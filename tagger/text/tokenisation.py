@@ -95,9 +95,13 @@ class Tokenisation:
             raise InputError(f"{self.punctuation + self.stops!r} is not valid punctuation of a tokenisation")
 
     @property
+    def of_characters(self) -> bool:
+        return self.kind.startswith("characters")
+
+    @property
     def spaced(self) -> bool:
         """Whether text has a space between two tokens that are words."""
-        return not (self.unspaced or self.kind.startswith("characters"))
+        return not (self.unspaced or self.of_characters)
 
     def settings(self) -> dict[str, Any]:
         """All but the segmenter and the matcher, as JSON values."""

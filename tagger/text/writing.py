@@ -23,7 +23,7 @@ def as_written(sentences: Sentences, tokenisation: Tokenisation) -> list[str]:
 
 def _closed_gaps(tokenisation: Tokenisation) -> str:
     """A pattern for the gaps that hold no space."""
-    if tokenisation.kind.startswith("characters") or tokenisation.space_tokens:
+    if tokenisation.of_characters or tokenisation.space_tokens:
         return _GAP
     if tokenisation.unspaced:  # only words and numbers of other scripts are spaced
         return rf"{_GAP}(?:(?<!\w.)|(?!\w)|(?<={_UNSPACED}.)|(?={_UNSPACED}))"

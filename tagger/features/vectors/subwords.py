@@ -26,6 +26,7 @@ FIRST_BYTE = 0x10FE00
 _SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344  # far apart, since a piece's first character is XORed into its seed
 _TITLE_FIRST, _WRITTEN, _LOWER, _TITLE = range(4)  # a word in capitals is tried with one capital first
 _MOST_UNITS = 4 * LONGEST_WORD
+_FLAGS = "cased", "whole_words", "in_bytes", "marks_ends"
 
 
 class Normaliser(NamedTuple):
@@ -68,7 +69,9 @@ class Subwords(NamedTuple):
         _piece_keys(pieces.data, pieces.starts, pieces.ends, keys)
         firsts = distinct(keys)[1]
         table, rows = KeyTable.of(keys[firsts]), rows[firsts].astype(np.int32)
-        return Subwords(table, rows, _SEEDS, normaliser, True, False, False, False)
+        return Subwords(
+            table, rows, _SEEDS, normaliser, cased=True, whole_words=False, in_bytes=False, marks_ends=False
+        )
 
     def add_vectors(self, table: QuantisedRows, words: Strings, spelling: Array, vectors: Array) -> None:
         """Add to `vectors`, (words, dimensions)."""
@@ -76,7 +79,7 @@ class Subwords(NamedTuple):
         _add_vectors(self, table, characters(), words.data, words.starts, words.ends, spelling, work, vectors)
 
     def to_stored(self) -> Stored:
-        flags = {name: getattr(self, name) for name in ("cased", "whole_words", "in_bytes", "marks_ends")}
+        flags = {name: getattr(self, name) for name in _FLAGS}
         arrays = {
             "keys": self.pieces.keys,
             "key_rows": self.rows,
@@ -94,7 +97,7 @@ class Subwords(NamedTuple):
         spellings = stored.array("spellings", np.int32, bounds[-1])
         require(((rows >= 0) & (rows < row_count)).all() and (spellings >= 0).all(), "pieces")
         opening, continuing = np.array(stored.header["seeds"], np.int64).tolist()
-        flags = (bool(stored.header[name]) for name in ("cased", "whole_words", "in_bytes", "marks_ends"))
+        flags = (bool(stored.header[name]) for name in _FLAGS)
         return Subwords(pieces, rows, (int(opening), int(continuing)), Normaliser(respelled, bounds, spellings), *flags)
 
 

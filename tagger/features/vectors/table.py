@@ -37,9 +37,9 @@ class VectorTable(NamedTuple):
         mean = _sample(self.rows.values).astype(np.float32).mean(axis=0)
 
         def standardised(rows: Array) -> Array:
-            if isinstance(self.vocabulary, HashedNgrams):  # the length of an n-gram's row is its weight
-                return rows - mean
             rows = rows - mean
+            if isinstance(self.vocabulary, HashedNgrams):  # the length of an n-gram's row is its weight
+                return rows
             return rows / np.maximum(np.sqrt(np.square(rows).sum(axis=1, keepdims=True)), 1e-12)
 
         if self.dimensions <= _REDUCED_DIMENSIONS:
@@ -123,12 +123,12 @@ class CorpusVectors:
             parts.append(multiply(vectors, self._axes[-1]))
             covered |= vectors.any(axis=1)
         self.coverage = float(covered.mean())
-        self.values = np.pad(np.hstack([np.zeros((len(words), 0), np.float32), *parts]), ((0, 1), (0, 0)))
+        self.values = np.pad(np.hstack(parts), ((0, 1), (0, 0)))
         """(words + 1, dimensions), of length about 1. The last is zeros, for the edge of a sentence."""
 
     def mapped(self, weights: Array) -> MappedVectors:
         """What gives `values @ weights` for any word."""
-        parts = np.split(weights, np.cumsum([axes.shape[1] for axes in self._axes], dtype=int))
+        parts = np.split(weights, np.cumsum([axes.shape[1] for axes in self._axes]))
         return MappedVectors(self._tables, [multiply(*pair) for pair in zip(self._axes, parts, strict=False)])
 
 

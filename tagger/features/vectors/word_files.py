@@ -72,12 +72,15 @@ def _read_binary(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
 
 
 def _read_text(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
-    words, blocks, width = list[str](), [], 0
+    words, blocks = list[str](), []
     rows: Iterator[tuple[int, str]]
     rows = ((n, _spaced(line)) for n, line in enumerate(_lines(decode(file, str(path))), 1) if line.strip())
-    for first in list(islice(rows, 1)):
-        header = re.fullmatch(r"\d+ (\d{1,6})", first[1])  # the numbers of words and of dimensions
-        width, rows = (int(header[1]), rows) if header else (first[1].count(" "), chain([first], rows))
+    if (first := next(rows, None)) is None:
+        return [], []
+    if header := re.fullmatch(r"\d+ (\d{1,6})", first[1]):  # the numbers of words and of dimensions
+        width = int(header[1])
+    else:
+        width, rows = first[1].count(" "), chain([first], rows)
     while block := list(islice(rows, min(10_000, MOST_WORDS - len(words)))):
         blocks.append(_numbers(block, width, words, path))
     return words, blocks

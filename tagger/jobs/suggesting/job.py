@@ -55,7 +55,7 @@ def suggest(
         rows = [texts] if isinstance(texts, str) else texts_and_index(texts)[0]
         streams.append(split_rows(rows, 0, tokenisation, "<texts>", lines, PIECE_SIZE))
     excluded = [words for source in each_source(exclude) for words in _excluded(source, tokenisation, reading)]
-    phrase_length = _PHRASE_CHARACTERS if tokenisation.kind.startswith("characters") else _PHRASE_WORDS
+    phrase_length = _PHRASE_CHARACTERS if tokenisation.of_characters else _PHRASE_WORDS
     shortlist = Shortlist(n, phrase_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
 
     search: dict[str, Any] = {"marginals": model.finds_spans, "context": lines != "sentences"}
