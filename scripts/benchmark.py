@@ -14,14 +14,10 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from scripts.tables import put, put_table
+
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 _LIBRARIES = ("numba", "numpy", "rustling", "nltk", "python-crfsuite", "hmmlearn", "spacy", "transformers", "torch")
-
-
-def put(name: str, text: str) -> None:
-    """Replace what stands between the page's two comments of that name."""
-    between = re.compile(f"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
-    PAGE.write_text(between.sub(lambda found: f"{found[1]}{text}\n{found[2]}", PAGE.read_text("utf-8")), "utf-8")
 
 
 def main(data: str, *names: str) -> None:
@@ -42,12 +38,10 @@ def main(data: str, *names: str) -> None:
         for name in names or tables:
             rows = list(map(timed_row, tables[name](shared)) if tables[name] in timed else tables[name](shared))
             heading = ["Job", "Ours", "Peer", "As fast"][: len(rows[0])] if tables[name] in timed else rows.pop(0)
-            text = "\n".join(f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows])
-            print(text, end="\n\n", flush=True)
-            put(name, text)
+            put_table(PAGE, name, [heading, *rows])
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1] or [platform.machine()]
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    put("hardware", f"{processor[0]}; Python {platform.python_version()}, {libraries}.")
+    put(PAGE, "hardware", f"{processor[0]}; Python {platform.python_version()}, {libraries}.")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts.bench import peers
+from scripts.bench.timing import Row
 
 _STATUS = Path("/proc/self/status")
 
@@ -31,7 +32,7 @@ def _train(side: str, scratch: Path, sentences: Any, tags: Any) -> tuple[float, 
     return _megabytes("VmHWM"), _megabytes("VmHWM") - before
 
 
-def memory(jobs: Any) -> Iterator[list[str]]:
+def memory(jobs: Any) -> Iterator[Row]:
     from scripts.bench.corpora import BC5CDR, EN_EWT, KO_XPOS, lists
 
     sides = "HMM", "CRF", "CRFsuite"

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 import tagger
-from scripts.bench.corpora import Task, read
+from scripts.bench.corpora import WORLD_NEWS, read
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Row
 from tagger.data.strings import Strings
 from tagger.evaluation.raw import raw_documents
 from tagger.jobs.redacting.cells import Cells
 from tagger.jobs.redacting.finding import Finder
-
-WORLD_NEWS = Task("world_news")
 
 
 def shares(model: tagger.Tagger, corpus: tagger.Corpus, threshold: float | None = None) -> list[float]:

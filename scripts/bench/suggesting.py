@@ -7,6 +7,7 @@ import numpy as np
 import tagger
 from scripts.bench.corpora import BC5CDR, Task, read
 from scripts.bench.taggers import Jobs
+from scripts.bench.timing import Row
 
 TOKENS, FIRST_TOKENS = 10_000, 1000
 SEEDS = 0, 1, 2
@@ -27,7 +28,7 @@ def _suggested(kind: type, pool: tagger.Corpus, labelled: list[int], rounds: int
     return labelled
 
 
-def suggesting(jobs: Jobs, task: Task = BC5CDR, split: str = "test") -> Iterator[list[str]]:
+def suggesting(jobs: Jobs, task: Task = BC5CDR, split: str = "test") -> Iterator[Row]:
     """The mean score with TOKENS labelled, of which the first FIRST_TOKENS are random, and the range of the gains."""
     pool, test = read(jobs.data, task, "train"), read(jobs.data, task, split)
     orders = [np.random.default_rng(seed).permutation(len(pool)).tolist() for seed in SEEDS]

@@ -5,15 +5,15 @@
 The cards in tagger/models/built_in say what FOLDER holds, and where its files come from.
 """
 
-import re
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from scripts.built_in.conventions import NAME_TYPES, NO_NAME, TYPES, Article
 from scripts.built_in.entities import as_corpus, train_entities
 from scripts.built_in.parts_of_speech import train_parts_of_speech
 from scripts.built_in.sources import read_sources
+from scripts.tables import put_table
 from tagger import Corpus, Tagger, evaluate, load, read
 
 BUILT_IN = Path(__file__).parents[2] / "tagger" / "models" / "built_in"
@@ -28,15 +28,6 @@ def save(model: Tagger, name: str) -> None:
 
 def percentages(*shares: float, places: int = 1) -> list[str]:
     return [f"{100 * share:.{places}f}" for share in shares]
-
-
-def put_table(name: str, table: str, rows: Iterable[list[str]]) -> None:
-    """Replace what stands between the card's two comments of that name."""
-    heading, *rows = rows
-    text = "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])
-    print(text)
-    card, between = BUILT_IN / f"{name}.md", re.compile(f"(<!-- {table} -->\n).*?(<!-- /{table} -->)", re.DOTALL)
-    card.write_text(between.sub(lambda found: found[1] + text + found[2], card.read_text("utf-8")), "utf-8")
 
 
 def scores_of_parts_of_speech(model: Tagger, folder: Path) -> Iterator[list[str]]:
@@ -93,12 +84,12 @@ def main() -> None:
         dev, test = (read(folder / "world_news" / f"{split}.conll") for split in ("dev", "test"))
         if trains:
             save(train_entities(sources, dev), "en-ner")
-        put_table("en-ner", "names", scores_of_names(load("en-ner"), test, held_out))
-        put_table("en-ner", "numbers", scores_of_numbers(load("en-ner"), held_out))
+        put_table(BUILT_IN / "en-ner.md", "names", scores_of_names(load("en-ner"), test, held_out))
+        put_table(BUILT_IN / "en-ner.md", "numbers", scores_of_numbers(load("en-ner"), held_out))
     if "en-pos" in arguments.names:
         if trains:
             save(train_parts_of_speech(folder), "en-pos")
-        put_table("en-pos", "scores", scores_of_parts_of_speech(load("en-pos"), folder / "en_ewt"))
+        put_table(BUILT_IN / "en-pos.md", "scores", scores_of_parts_of_speech(load("en-pos"), folder / "en_ewt"))
 
 
 if __name__ == "__main__":
