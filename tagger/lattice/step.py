@@ -33,7 +33,7 @@ class Frontier(NamedTuple):
     @staticmethod
     def empty(states: int, dtype: Any = np.float64, spread: int | None = None) -> "Frontier":
         room = (states // LANES + 2) * LANES
-        rows = aligned((3, room), None, dtype)
+        rows = aligned((3, room), 0, dtype)
         return Frontier(np.empty(room, np.uint32), rows[0], rows[1], rows[2].view(np.uint32), spread or states)
 
 
