@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tagger
 from scripts.bench import peers
 from scripts.bench.corpora import BC5CDR, NAME_TYPES, VECTORS, WORLD_NEWS, articles, read
-from scripts.bench.jobs import python
+from scripts.bench.jobs import python, token_count
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Job, Row, measure
 
@@ -24,13 +24,9 @@ class Point(NamedTuple):
     """Tokens a second."""
 
 
-def _token_count(texts: list[str]) -> int:
-    return sum(len(document.tokens) for document in tagger.load("en-ner").tag(texts))
-
-
 def _speed(work: Callable[[list[str]], object], texts: list[str]) -> float:
     work(texts[:1])
-    return _token_count(texts) / measure(Job("", partial(work, texts)))[0]
+    return token_count(texts) / measure(Job("", partial(work, texts)))[0]
 
 
 def english(jobs: Jobs) -> Iterator[Row]:
@@ -86,14 +82,14 @@ def latency(jobs: Jobs) -> Iterator[Job]:
     model, nlp = tagger.load("en-ner"), peers.spacy_recogniser("en_core_web_lg")
     texts = [sentence for article in articles(jobs.data, "test") for sentence in article][:300]
     ours, theirs = lambda: [model.tag(text).entities for text in texts], lambda: [nlp(text).ents for text in texts]
-    yield Job("en-ner, one sentence of raw text a call", ours, "en_core_web_lg", theirs, _token_count(texts))
+    yield Job("en-ner, one sentence of raw text a call", ours, "en_core_web_lg", theirs, token_count(texts))
 
     neural = tagger.NeuralCRF(vectors=VECTORS[BC5CDR]).fit(
         read(jobs.data, BC5CDR, "train"), dev=read(jobs.data, BC5CDR, "dev")
     )
     texts = [" ".join(words) for words in read(jobs.data, BC5CDR, "test").sentences[:2000]]
     ours, theirs = lambda: neural.tag(texts).to_arrow(), lambda: [doc.ents for doc in nlp.pipe(texts)]
-    yield Job("A neural model of bc5cdr, many raw texts", ours, "en_core_web_lg", theirs, _token_count(texts))
+    yield Job("A neural model of bc5cdr, many raw texts", ours, "en_core_web_lg", theirs, token_count(texts))
 
     spacy = partial(python, "-c", "import sys; sys.modules['torch'] = None; import spacy")
     lines = {"plain words": "Mira flew to Porto.", "words that need spaCy's rules": "Mail mira@example.org (3:30pm)."}

@@ -23,6 +23,10 @@ def python(*arguments: object, text: str = "", **settings: str) -> None:
     subprocess.run(command, input=text.encode(), env=os.environ | settings, check=True, capture_output=True)
 
 
+def token_count(texts: list[str]) -> int:
+    return sum(len(document.tokens) for document in tagger.load("en-ner").tag(texts))
+
+
 def _command(*arguments: object) -> None:
     """In this process, so that starting Python is not timed."""
     try:
@@ -35,7 +39,7 @@ def _command(*arguments: object) -> None:
 def commands(jobs: Jobs) -> Iterator[Job]:
     """Each includes loading en-ner."""
     news = [" ".join(article) for split in ("dev", "test") for article in articles(jobs.data, split)] * _REPEATS
-    tokens = sum(len(document.tokens) for document in tagger.load("en-ner").tag(news))
+    tokens = token_count(news)
     text, table, page, notes = (jobs.scratch / f"news.{suffix}" for suffix in ("txt", "csv", "html", "md"))
     text.write_text("\n\n".join(news), "utf-8")
     with table.open("w", encoding="utf-8", newline="") as file:

@@ -14,7 +14,7 @@ from tagger.data.keys import running_keys
 from tagger.data.strings import Strings
 from tagger.features.spelling import extend, normalised
 from tagger.runtime.jit import kernel
-from tagger.text.character_classes import APART, plain_classes, read_class
+from tagger.text.character_classes import APART, class_at, plain_classes, read_class
 from tagger.text.tokenisation import UNSPACED_SCRIPTS
 
 _HANGUL = [(0x1100, 0x115F), (0xAC00, 0xD7A3)]  # whose particles follow a name with no space
@@ -60,7 +60,7 @@ def first_classes(texts: Strings) -> Array:
 def _read_firsts(data: Array, starts: Array, ends: Array, classes: Array, firsts: Array) -> None:
     for i in range(len(starts)):
         if starts[i] < ends[i]:
-            firsts[i] = read_class(data, starts[i], classes)[1]
+            firsts[i] = class_at(data, starts[i], classes)
 
 
 def _atoms(texts: Strings, by_case: bool) -> tuple[Atoms, Array]:

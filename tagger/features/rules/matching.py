@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagger.data import render
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, offsets_of
 from tagger.data.pinned import PinnedSentences
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
@@ -122,7 +122,7 @@ class Rules:
         texts = Strings(joined.data, tokens.starts[edges[:-1]], tokens.ends[edges[1:] - 1])
         starts, ends, rules = self.candidates(texts, tokens)
         firsts, stops = np.searchsorted(tokens.ends, starts, "right"), np.searchsorted(tokens.starts, ends)
-        before = np.append(0, np.cumsum(sizes))
+        before = offsets_of(sizes)
         return np.array([firsts, stops, rules, before[stops] - before[firsts]])
 
     def _longest(self, starts: Array, ends: Array, rules: Array, sizes: Array | None = None) -> Spans:

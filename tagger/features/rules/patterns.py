@@ -14,7 +14,7 @@ from tagger.data.strings import Strings
 from tagger.features.rules.atoms import atom_classes
 from tagger.features.rules.syntax import EDGE, in_re2
 from tagger.runtime.jit import inline, kernel
-from tagger.text.character_classes import APART, read_class, step_back
+from tagger.text.character_classes import APART, class_at, read_class, step_back
 
 _LONGEST_MATCH = 2048  # bytes; a longer one may be cut short
 _STEP, _LEAD_IN = 3 * _LONGEST_MATCH, 256
@@ -144,9 +144,9 @@ def _read_marks(
                 start = place
             elif marked[at] == _CLOSE and lowest[i] <= start < limits[i]:
                 end = place
-                while start < end and read_class(data, start, classes)[1] == SPACE:
+                while start < end and class_at(data, start, classes) == SPACE:
                     start = read_class(data, start, classes)[2]
-                while start < end and read_class(data, step_back(data, end), classes)[1] == SPACE:
+                while start < end and class_at(data, step_back(data, end), classes) == SPACE:
                     end = step_back(data, end)
                 matches[count, 0] = start
                 matches[count, 1] = end

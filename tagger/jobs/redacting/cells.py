@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
 
 
@@ -47,7 +47,7 @@ class Edits(NamedTuple):
 
     def apply_to(self, texts: Strings) -> Strings:
         """The same slices of the edited buffer. The edits are in order."""
-        growth = np.append(0, np.cumsum(np.fromiter(map(len, self.texts), np.int64) - (self.ends - self.starts)))
+        growth = offsets_of(np.fromiter(map(len, self.texts), np.int64) - (self.ends - self.starts))
         starts, ends = (edges + growth[np.searchsorted(self.starts, edges)] for edges in (texts.starts, texts.ends))
         return Strings(self.apply(texts.data.tobytes()), starts, ends)
 

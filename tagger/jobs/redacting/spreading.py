@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tagger.data.arrays import Array, batches, offsets_of, ranges
+from tagger.data.arrays import Array, batches, offsets_of, ranges, row_of
 from tagger.data.characters import LOWER
 from tagger.data.keys import distinct
 from tagger.data.spans import Spans
@@ -46,7 +46,7 @@ def spread(model: Tagger, cells: Cells, suspects: Spans, likely: Spans, person: 
 
     bounds = offsets_of([*map(len, forms)])
     places, offsets = ranges(bounds[numbers], bounds[numbers + 1])
-    mentions = np.repeat(np.arange(len(starts)), np.diff(offsets))
+    mentions = row_of(offsets)
     is_kept = is_likely[mentions] | ~is_ordinary[term_numbers[places]]
     places, mentions = places[is_kept], mentions[is_kept]
     pairs, first_uses = np.unique(cells.document_at(starts)[mentions] * len(firsts) + term_numbers[places], True)

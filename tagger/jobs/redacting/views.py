@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tagger.data.arrays import Array, offsets_of
+from tagger.data.arrays import Array, join_offsets, offsets_of
 from tagger.formats.base.shown import Piece, ShownText
 from tagger.jobs.redacting.cells import Edits
 
@@ -58,8 +58,7 @@ class View(NamedTuple):
     @staticmethod
     def concat(views: "list[View]") -> "View":
         texts, offsets, starts, ends = zip(*views, strict=True)
-        sizes = np.concatenate([np.diff(each) for each in offsets])
-        return View(b"".join(texts), offsets_of(sizes), np.concatenate(starts), np.concatenate(ends))
+        return View(b"".join(texts), join_offsets(list(offsets)), np.concatenate(starts), np.concatenate(ends))
 
     def of_source(self, places: Array) -> Array:
         """Where places between the pieces, or in plain ones, lie in the text. The view is of all the source."""
