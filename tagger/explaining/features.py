@@ -11,9 +11,9 @@ from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.explaining.reasons import in_quotes
 from tagger.features import spelling
+from tagger.features.padding import pad_sentences
 from tagger.features.templates import GRAM_COLUMNS, GRAM_LOWER, REACH
-from tagger.features.track import lay_track
-from tagger.features.usage import EDGE, FREQUENCY, OTHER_CASE
+from tagger.features.word_counts import BOUNDARY, FREQUENCY, OTHER_CASE
 from tagger.models.crf.scorer import FeatureScorer, gram_columns
 
 _CASES = {
@@ -41,16 +41,16 @@ class SentenceFeatures:
 
     def __init__(self, scorer: FeatureScorer, sentence: Sentences, role_count: int, list_names: list[str]) -> None:
         """`list_names` are those of the user's gazetteers."""
-        index, usage, gazetteers = scorer.features
+        index, word_counts, gazetteers = scorer.features
         count = len(sentence.tokens)
-        described = np.vstack([usage.describe(sentence.tokens), EDGE])
-        track = lay_track(np.arange(count, dtype=np.int32), sentence.offsets, edge=count)
+        described = np.vstack([word_counts.attributes(sentence.tokens), BOUNDARY])
+        padded = pad_sentences(np.arange(count, dtype=np.int32), sentence.offsets, edge=count)
         self._templates = index.templates
         self._list_names = list_names
         self._words = sentence.tokens.to_list()
         self._spelling = described
-        self._word_rows = index.word_rows(described)[track]
-        self._gram_rows = index.gram_rows(gram_columns(track, described, described, gazetteers))
+        self._word_rows = index.word_rows(described)[padded]
+        self._gram_rows = index.gram_rows(gram_columns(padded, described, described, gazetteers))
         self._weights = scorer.weights[: index.row_count * role_count].reshape(-1, role_count)
         near = np.zeros((count, 3 * role_count), np.float32)
         scorer.vectors.add_to(near, sentence.tokens, described[:-1])
@@ -90,7 +90,7 @@ class SentenceFeatures:
 
 
 def _trait(column: int, word: str, keys: Array) -> str:
-    """`keys` is the word's row of `Usage.describe`."""
+    """`keys` is the word's row of `WordCounts.attributes`."""
     if column in spelling.PREFIXES:
         return f"starts with {in_quotes(word[: column - spelling.FIRST_PREFIX + 1].lower())}"
     if column in spelling.SUFFIXES:

@@ -6,8 +6,8 @@ import numpy as np
 
 from tagger.data.sentences import Sentences
 from tagger.features.spelling import merged_spellings
-from tagger.features.usage import EDGE, Usage
 from tagger.features.vectors.table import CorpusVectors, VectorTable
+from tagger.features.word_counts import BOUNDARY, WordCounts
 from tagger.runtime.lazy import lazy
 from tagger.runtime.notices import log
 
@@ -17,8 +17,8 @@ class CorpusWords:
         self.words, self.numbers = merged_spellings(*sentences.word_types)
         self.frequencies = np.bincount(self.numbers, minlength=len(self.words))
         self.commonest_first = self.words.take(np.argsort(-self.frequencies, kind="stable"))
-        self.usage = Usage.of(self.words, self.numbers, sentences.offsets)
-        self.spelling = np.vstack([self.usage.describe(self.words), EDGE])
+        self.word_counts = WordCounts.of(self.words, self.numbers, sentences.offsets)
+        self.spelling = np.vstack([self.word_counts.attributes(self.words), BOUNDARY])
         """(words + 1, COLUMNS). The last is the edge of a sentence."""
         self.tables = tables
 

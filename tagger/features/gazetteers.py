@@ -10,9 +10,9 @@ import numpy as np
 from tagger.data.arrays import Array, ranges
 from tagger.data.keys import KeyTable, combine, distinct, find, running_keys
 from tagger.data.spans import Spans
-from tagger.features.spelling import LOWER, spell
+from tagger.features.padding import padded_positions
+from tagger.features.spelling import LOWER, spelling_keys
 from tagger.features.templates import GRAM_LOWER, GRAM_SHAPE
-from tagger.features.track import places_of
 from tagger.formats.name_lists import read_names
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
@@ -39,7 +39,7 @@ class Gazetteer(NamedTuple):
         return Gazetteer(KeyTable.of(keys[firsts]), classes), names
 
     def mark(self, columns: Array, column: int, matches: Array = _UNCOUNTED) -> None:
-        """Fill a column of a track's gram columns. `matches` counts how often each beginning occurs."""
+        """Fill a column of the padded sentences' gram columns. `matches` counts how often each beginning occurs."""
         _mark(self, columns, column, matches)
 
 
@@ -49,7 +49,7 @@ def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer
     The training text itself is marked, in the last column, one part at a time by the entities of the other parts.
     So the model learns how far the list can be trusted on new text.
     """
-    places = places_of(offsets)
+    places = padded_positions(offsets)
     tokens, name_offsets = ranges(spans.starts, spans.ends)
     gazetteer, names = Gazetteer.of(columns[places[tokens], GRAM_LOWER], name_offsets)
     cuts = np.append(places[offsets[:-1][np.diff(offsets) > 0]], len(columns))
@@ -92,7 +92,7 @@ def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None
     sentences = split_text("\n".join(" ".join(name.split()) for name in names), tokenisation, "sentences").sentences
     if not len(sentences):
         raise InputError("this gazetteer holds no names", source if _is_path(source) else None)
-    return Gazetteer.of(spell(sentences.tokens)[:, LOWER], sentences.offsets)[0]
+    return Gazetteer.of(spelling_keys(sentences.tokens)[:, LOWER], sentences.offsets)[0]
 
 
 def _is_path(source: Any) -> bool:

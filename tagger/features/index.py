@@ -9,7 +9,7 @@ from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.keys import KeyTable, distinct, find_each, mix, multiply_add, wrapping_add
 from tagger.data.stored import Stored, require
 from tagger.features.templates import REACH, WINDOW, Template, Templates
-from tagger.features.usage import COLUMNS
+from tagger.features.word_counts import COLUMNS
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 from tagger.runtime.simd import LANES, load_lanes, short_loop, splat, store_lanes
 

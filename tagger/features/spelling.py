@@ -39,7 +39,7 @@ PREFIXES, SUFFIXES = range(FIRST_PREFIX, FIRST_SUFFIX), range(FIRST_SUFFIX, KEYS
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
-def spell(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
+def spelling_keys(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
     """(words, columns) of int64, the first KEYS filled. With `by_shape`, an affix has a key for each shape of word."""
 
     def keys_of(some: Strings) -> Array:

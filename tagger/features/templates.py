@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tagger.features.spelling import CASE, ENDING, EXACT, LENGTH, LOWER, PREFIXES, SHAPE, SUFFIXES
-from tagger.features.usage import FREQUENCY, OTHER_CASE
+from tagger.features.word_counts import FREQUENCY, OTHER_CASE
 
 REACH = 2
 """How far a feature can be from the token that it scores."""

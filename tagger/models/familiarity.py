@@ -12,7 +12,7 @@ from tagger.data.spans import Spans
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.features.scripts import in_other_scripts, letter_counts
-from tagger.features.spelling import LOWER, exact_keys, spell
+from tagger.features.spelling import LOWER, exact_keys, spelling_keys
 from tagger.runtime.jit import kernel
 from tagger.runtime.lazy import lazy
 from tagger.runtime.simd import short_loop
@@ -45,7 +45,7 @@ class Familiarity:
         ranks = np.sort(recurring - counts[recurring] * len(counts))  # commonest first, and then earliest
         common = ranks[:_COMMON_WORDS] % len(counts)
         share = float(counts[common].sum() / len(numbers))
-        keys = spell(types.take(common))[:, LOWER]
+        keys = spelling_keys(types.take(common))[:, LOWER]
         return Familiarity(words, _sorted_set(entities), _sorted_set(sentences), _sorted_set(keys), round(share, 4))
 
     def knows_words(self, words: Strings) -> Array:
@@ -79,14 +79,14 @@ class Familiarity:
             return True
         if self.common_words is None or self.common_share < 0.7 or np.count_nonzero(letters) < _FEWEST_WORDS:
             return False
-        known = self._common_table.find_all(spell(tokens.take(letters > 0))[:, LOWER].copy()) >= 0
+        known = self._common_table.find_all(spelling_keys(tokens.take(letters > 0))[:, LOWER].copy()) >= 0
         return 4 * known.sum() < len(known)
 
     @lazy
     def _everyday_spellings(self) -> KeyTable:
         """Some common words as training spelled them, which settle most texts at little cost."""
         words = self.words.take(slice(2 * _COMMON_WORDS))
-        common = np.isin(spell(words)[:, LOWER], [] if self.common_words is None else self.common_words)
+        common = np.isin(spelling_keys(words)[:, LOWER], [] if self.common_words is None else self.common_words)
         return KeyTable.of(words.take(common & (letter_counts(words) > 0)).keys())
 
     @lazy

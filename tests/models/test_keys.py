@@ -53,7 +53,7 @@ def shape(word):
 @given(words, st.booleans())
 @example(["'s", "5,000", "10:20"], False)
 def test_the_keys_of_spelling(words, by_shape):
-    for word, keys in zip(words, spelling.spell(Strings.from_list(words), by_shape).tolist(), strict=True):
+    for word, keys in zip(words, spelling.spelling_keys(Strings.from_list(words), by_shape).tolist(), strict=True):
         folded = [ord("0" if letter.isdigit() else letter.lower()) for letter in word]
         seed = shape(word) * spelling.KEYS * by_shape
         assert keys[:3] == [fingerprint(word), combine(1, running(folded)), combine(2, shape(word))]
@@ -65,7 +65,7 @@ def test_the_keys_of_spelling(words, by_shape):
 @given(words)
 def test_the_keys_of_features_names_and_pieces(words):
     strings, templates = Strings.from_list(words), Templates([Template([1, 2], [0])], [Template([1, 2], [0])])
-    keys = spelling.spell(strings)
+    keys = spelling.spelling_keys(strings)
 
     def feature(template, *values):
         key = mix(template + 1)

@@ -13,7 +13,7 @@ from tokenizers import pre_tokenizers
 
 import tagger
 from tagger.data.strings import Strings
-from tagger.features.spelling import spell
+from tagger.features.spelling import spelling_keys
 from tagger.features.vectors import sources
 from tagger.features.vectors.sources import locate, reduced_table
 from tagger.features.vectors.word_files import read_word_file
@@ -53,7 +53,7 @@ def read_vectors(source):
 
 def vectors_of(source, words):
     words = Strings.from_list(words)
-    return read_vectors(source).vectors(words, spell(words))
+    return read_vectors(source).vectors(words, spelling_keys(words))
 
 
 STYLES = ["wordpiece", "sentencepiece", "bytes"]

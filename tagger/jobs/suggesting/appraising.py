@@ -16,7 +16,7 @@ from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE
 from tagger.features.scripts import letter_counts
-from tagger.features.spelling import LOWER, spell
+from tagger.features.spelling import LOWER, spelling_keys
 
 _FOR_ENTITY, _FOR_ANY = 0.05, 0.01
 _OVERHEAD = 2  # tokens
@@ -38,7 +38,7 @@ class Words(NamedTuple):
         """`values` is (tokens,)."""
         types, numbers = sentences.word_types
         letters = letter_counts(types)
-        type_keys = spell(types)[:, LOWER].copy()
+        type_keys = spelling_keys(types)[:, LOWER].copy()
         tokens = np.flatnonzero((letters > 0)[numbers])
         offsets = np.searchsorted(tokens, sentences.offsets)
         owners = row_of(offsets)

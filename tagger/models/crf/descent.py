@@ -11,7 +11,7 @@ from tagger.data.matrices import aligned
 from tagger.data.tags import UNLABELLED
 from tagger.decoding.roles import Roles
 from tagger.features.index import TemplateArrays, add_rows
-from tagger.features.track import place_of
+from tagger.features.padding import padded_position
 from tagger.lattice.structure import Lattice, Steps, cells, padded
 from tagger.models.crf.examples import Examples
 from tagger.models.training.objective import Targets, Workspace, sentence_gradient, set_candidates, write_gradient
@@ -78,7 +78,7 @@ def descend(
                 _set_gold_candidate(targets.roles[first + t], work.lattice, t)
                 continue
             mask = state.masks[mix(first + t) & (len(state.masks) - 1)]
-            _find_rows(examples, templates, place_of(first + t, sentence), mask, state.token_rows[t])
+            _find_rows(examples, templates, padded_position(first + t, sentence), mask, state.token_rows[t])
             add_rows(state.weights, state.token_rows[t], state.token_rows.shape[1], size, state.by_role, 0)
             for role in range(size if len(extra) else 0):
                 state.by_role[role] += extra[t, role]
@@ -114,7 +114,7 @@ def _set_gold_candidate(role: int, lattice: Lattice, t: int) -> None:
 def _find_rows(examples: Examples, templates: TemplateArrays, place: int, mask: Array, rows: Array) -> None:
     words, grams = templates.word_slots, templates.gram_slots
     for slot in range(len(words)):
-        word = examples.track[np.uint64(place - words[slot, 2])]
+        word = examples.padded[np.uint64(place - words[slot, 2])]
         row = examples.word_rows[np.uint32(word), np.uint64(words[slot, 0])]
         rows[slot] = _unless_dropped(row, words[slot, 1], mask[slot])
     for slot in range(len(grams)):

@@ -10,8 +10,8 @@ from tagger.data.spans import Spans
 from tagger.features.corpus_words import CorpusWords
 from tagger.features.gazetteers import Gazetteer, training_entities
 from tagger.features.index import FeatureIndex
+from tagger.features.padding import pad_sentences
 from tagger.features.templates import crf_templates
-from tagger.features.track import lay_track
 from tagger.models.crf.scorer import Features, gram_columns
 
 _MOST_WEIGHTS = 1 << 27
@@ -19,7 +19,7 @@ _RARE_BESIDE_VECTORS = 10  # a model that can always tell a rare word by its let
 
 
 class Examples(NamedTuple):
-    track: Array
+    padded: Array
     word_rows: Array
     """(words + 1, word templates)"""
     gram_rows: Array
@@ -30,11 +30,11 @@ def prepare(
     corpus: Corpus, words: CorpusWords, role_count: int, characters: bool, gazetteers: list[Gazetteer]
 ) -> tuple[Features, Examples]:
     offsets, has_spans = corpus.sentences.offsets, corpus.tag_set.has_spans
-    track = lay_track(words.numbers, offsets, edge=len(words.words))
-    columns = gram_columns(track, words.spelling, words.spelling, gazetteers, spare=has_spans)
+    padded = pad_sentences(words.numbers, offsets, edge=len(words.words))
+    columns = gram_columns(padded, words.spelling, words.spelling, gazetteers, spare=has_spans)
     if has_spans and len((spans := Spans.of(corpus.tags)).starts):
         gazetteers = [*gazetteers, training_entities(spans, offsets, columns)]
-    templates, frequencies = crf_templates(characters, len(gazetteers)), np.bincount(track)
+    templates, frequencies = crf_templates(characters, len(gazetteers)), np.bincount(padded)
     # N-grams that occur once would take more room than all the rest, and only pairs of characters earn it.
     least_counts = [1] * len(templates.words) + [
         1 if characters and len(t.columns) <= 2 else 2 for t in templates.grams
@@ -44,7 +44,7 @@ def prepare(
     )
     word_rows = _negate_rare(index.word_rows(words.spelling), frequencies, _RARE_BESIDE_VECTORS if words.vectors else 0)
     gram_rows = _negate_rare(index.gram_rows(columns), None, 1)
-    return Features(index, words.usage, gazetteers), Examples(track, word_rows, gram_rows)
+    return Features(index, words.word_counts, gazetteers), Examples(padded, word_rows, gram_rows)
 
 
 def as_if_learned_from(part: Corpus, features: Features) -> Features:
@@ -52,10 +52,10 @@ def as_if_learned_from(part: Corpus, features: Features) -> Features:
     words, spans = CorpusWords(part.sentences), Spans.of(part.tags) if part.tag_set.has_spans else None
     gazetteers = list(features.gazetteers)
     if spans and len(spans.starts):
-        track = lay_track(words.numbers, part.sentences.offsets, edge=len(words.words))
-        columns = gram_columns(track, words.spelling, words.spelling, [], spare=1)
+        padded = pad_sentences(words.numbers, part.sentences.offsets, edge=len(words.words))
+        columns = gram_columns(padded, words.spelling, words.spelling, [], spare=1)
         gazetteers[-1] = training_entities(spans, part.sentences.offsets, columns)
-    return features._replace(usage=words.usage, gazetteers=gazetteers)
+    return features._replace(word_counts=words.word_counts, gazetteers=gazetteers)
 
 
 def _negate_rare(rows: Array, frequencies: Array | None, rare: int) -> Array:

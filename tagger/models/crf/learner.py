@@ -8,8 +8,8 @@ from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
 from tagger.features.corpus_words import CorpusWords
 from tagger.features.gazetteers import Gazetteer
+from tagger.features.padding import padded_positions
 from tagger.features.templates import REACH
-from tagger.features.track import places_of
 from tagger.features.vectors.table import MappedVectors
 from tagger.models.crf.descent import AdaGrad, descend
 from tagger.models.crf.examples import as_if_learned_from, prepare
@@ -51,7 +51,7 @@ class FeatureLearner:
         self.parameters = [self.state.weights, self.steps]
         self._vectors = words.vectors and VectorWeights(words.vectors, len(roles))
         if self._vectors:
-            self._places = places_of(targets.offsets)
+            self._places = padded_positions(targets.offsets)
             self.parameters.append(self._vectors.weights)
 
     def _rows_past_the_end(self) -> Array:
@@ -59,7 +59,7 @@ class FeatureLearner:
         index, rows = self.features.index, [np.zeros(0, np.int32)]
         for template, rank, shift in index.arrays.gram_slots:
             if len(index.templates.grams[template].columns) - 1 - shift > REACH:
-                lasts = places_of(self.targets.offsets)[self.targets.offsets[1:][self._lengths > 0] - 1]
+                lasts = padded_positions(self.targets.offsets)[self.targets.offsets[1:][self._lengths > 0] - 1]
                 rows.append(abs(self._examples.gram_rows[lasts - shift, template]) + rank)
         return np.concatenate(rows)
 
@@ -75,7 +75,7 @@ class FeatureLearner:
         by_token = np.zeros((self._lengths[sentences].sum() if self._vectors else 0, len(self.roles)), np.float32)
         if self._vectors:
             tokens = ranges(self.targets.offsets[sentences], self.targets.offsets[sentences + 1])[0]
-            self._vectors.add_scores(self._examples.track, self._places[tokens], by_token)
+            self._vectors.add_scores(self._examples.padded, self._places[tokens], by_token)
         loss, gradient = self.learn(sentences, by_token)
         if self._vectors:
             self._vectors.learn(by_token)

@@ -10,11 +10,11 @@ from tagger.data.strings import Strings
 from tagger.features.gazetteers import Gazetteer
 from tagger.features.index import FeatureIndex, add_rows
 from tagger.features.lexicon import Lexicon
+from tagger.features.padding import pad_sentences, padded_position
 from tagger.features.spelling import LOWER, SHAPE
 from tagger.features.templates import GRAM_COLUMNS, GRAM_LOWER, GRAM_SHAPE, REACH, WINDOW
-from tagger.features.track import lay_track, place_of
-from tagger.features.usage import EDGE, Usage
 from tagger.features.vectors.table import MappedVectors
+from tagger.features.word_counts import BOUNDARY, WordCounts
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES, load_lanes, prefetch, short_loop, store_lanes
 
@@ -24,7 +24,7 @@ _AHEAD = 10  # tokens
 
 class Features(NamedTuple):
     index: FeatureIndex  # type: ignore[assignment]
-    usage: Usage
+    word_counts: WordCounts
     gazetteers: list[Gazetteer]
 
 
@@ -35,10 +35,10 @@ def flat_weights(rows: Array) -> Array:
     return weights
 
 
-def gram_columns(track: Array, ready: Array, fresh: Array, gazetteers: list[Gazetteer], spare: int = 0) -> Array:
-    """(places, columns), from the spellings of the words on a track. Fresh words are numbered -1, -2, ..."""
-    columns = np.empty((len(track), GRAM_COLUMNS + len(gazetteers) + spare), np.int64)
-    _fill_columns(track, ready, fresh, columns)
+def gram_columns(padded: Array, ready: Array, fresh: Array, gazetteers: list[Gazetteer], spare: int = 0) -> Array:
+    """(places, columns), from the spellings of the padded words. Fresh words are numbered -1, -2, ..."""
+    columns = np.empty((len(padded), GRAM_COLUMNS + len(gazetteers) + spare), np.int64)
+    _fill_columns(padded, ready, fresh, columns)
     for i, gazetteer in enumerate(gazetteers):
         gazetteer.mark(columns, GRAM_COLUMNS + i)
     return columns
@@ -58,21 +58,21 @@ class FeatureScorer:
         self._shift_bounds = offsets_of(np.bincount(slots[:, 2] + REACH, minlength=WINDOW))
         words = words.take(slice(_READY_SCORES // (WINDOW * size)))
         self._lexicon = Lexicon(words)
-        spelling = np.vstack([features.usage.describe(words), EDGE])
+        spelling = np.vstack([features.word_counts.attributes(words), BOUNDARY])
         self._spelling = spelling[:, : max(LOWER, SHAPE) + 1].copy()
         self._folded = self._fold(words, spelling)
 
     def scores(self, sentences: Sentences) -> Array:
-        index, usage, gazetteers = self.features
+        index, word_counts, gazetteers = self.features
         numbers, fresh = self._lexicon.look_up(sentences.tokens)
-        spelling = usage.describe(fresh)
-        track = lay_track(numbers, sentences.offsets, edge=len(self._spelling) - 1)
-        gram_rows = index.gram_rows(gram_columns(track, self._spelling, spelling, gazetteers))
+        spelling = word_counts.attributes(fresh)
+        padded = pad_sentences(numbers, sentences.offsets, edge=len(self._spelling) - 1)
+        gram_rows = index.gram_rows(gram_columns(padded, self._spelling, spelling, gazetteers))
         words = self._folded, self._fold(fresh, spelling)
         scores = np.empty(len(numbers) * self._size + LANES, np.float32)
         slots = index.arrays.gram_slots
         rows = np.empty(len(slots), np.int64)
-        _score(sentences.offsets, track, *words, self.weights, gram_rows, slots, self._size, rows, scores)
+        _score(sentences.offsets, padded, *words, self.weights, gram_rows, slots, self._size, rows, scores)
         return scores[:-LANES].reshape(len(numbers), self._size)
 
     def _fold(self, words: Strings, spelling: Array) -> Array:
@@ -92,11 +92,11 @@ class FeatureScorer:
 
 
 @kernel
-def _fill_columns(track: Array, ready: Array, fresh: Array, columns: Array) -> None:
+def _fill_columns(padded: Array, ready: Array, fresh: Array, columns: Array) -> None:
     """`ready` and `fresh` are (words, keys of spelling), and `columns` is (places, columns)."""
-    for place in range(len(track)):
-        spelling = ready if track[place] >= 0 else fresh
-        word = np.uint32(max(track[place], ~track[place]))
+    for place in range(len(padded)):
+        spelling = ready if padded[place] >= 0 else fresh
+        word = np.uint32(max(padded[place], ~padded[place]))
         columns[place, GRAM_LOWER] = spelling[word, LOWER]
         columns[place, GRAM_SHAPE] = spelling[word, SHAPE]
 
@@ -127,7 +127,7 @@ def _fold(
 @kernel
 def _score(
     offsets: Array,
-    track: Array,  # (places,)
+    padded: Array,  # (places,)
     ready: Array,  # folded words
     fresh: Array,
     weights: Array,  # (rows, size), flat
@@ -139,9 +139,9 @@ def _score(
 ) -> None:
     for i in range(len(offsets) - 1):
         for token in range(offsets[i], offsets[i + 1]):
-            place = place_of(token, i)
-            ahead = np.uint64(min(place + _AHEAD, len(track) - 1))
-            word = track[ahead]
+            place = padded_position(token, i)
+            ahead = np.uint64(min(place + _AHEAD, len(padded) - 1))
+            word = padded[ahead]
             _prefetch_rows(ready if word >= 0 else fresh, max(word, ~word) * WINDOW, WINDOW, size)
             for slot in range(len(slots)):
                 short_loop()
@@ -149,9 +149,9 @@ def _score(
                 _prefetch_rows(weights, gram_rows[ahead, template] + rank, 1, size)
                 rows[slot] = gram_rows[np.uint64(place - shift), template] + rank
             for lane in range(0, size, LANES):
-                total = _folded(ready, fresh, track[np.uint64(place + REACH)], lane, size)
+                total = _folded(ready, fresh, padded[np.uint64(place + REACH)], lane, size)
                 for at in range(1, WINDOW):
-                    total += _folded(ready, fresh, track[np.uint64(place + REACH - at)], at * size + lane, size)
+                    total += _folded(ready, fresh, padded[np.uint64(place + REACH - at)], at * size + lane, size)
                 for row in rows:
                     short_loop()
                     total += load_lanes(weights, row * size + lane)

@@ -12,8 +12,8 @@ from tagger.decoding.scorer import ChainScorer
 from tagger.features.gazetteers import Gazetteer
 from tagger.features.index import FeatureIndex
 from tagger.features.templates import GRAM_COLUMNS
-from tagger.features.usage import Usage
 from tagger.features.vectors.table import MappedVectors
+from tagger.features.word_counts import WordCounts
 from tagger.models.crf.scorer import Features, FeatureScorer, flat_weights
 from tagger.runtime.simd import LANES
 
@@ -34,9 +34,9 @@ def restore_steps(stored: Stored, roles: Roles) -> Array:
 
 
 def store_features(scorer: FeatureScorer, stored: Stored) -> None:
-    index, usage, gazetteers = scorer.features
+    index, word_counts, gazetteers = scorer.features
     index.store(stored)
-    usage.store(stored)
+    word_counts.store(stored)
     scorer.vectors.store(stored)
     stored.arrays["weights"] = scorer.weights[:-LANES].reshape(index.row_count, -1).astype(np.float16)
     stored.header["gazetteers"] = len(gazetteers)
@@ -52,4 +52,4 @@ def restore_features(stored: Stored, roles: Roles, words: Strings) -> FeatureSco
     index = FeatureIndex.restore(stored, GRAM_COLUMNS + len(gazetteers))
     weights = flat_weights(stored.array("weights", np.float16, index.row_count, len(roles)))
     vectors = MappedVectors.restore(stored, 3 * len(roles))
-    return FeatureScorer(Features(index, Usage.restore(stored), gazetteers), weights, vectors, words, len(roles))
+    return FeatureScorer(Features(index, WordCounts.restore(stored), gazetteers), weights, vectors, words, len(roles))

@@ -19,9 +19,9 @@ class VectorWeights:
         self.weights = np.zeros((vectors.values.shape[1], 3 * role_count), np.float32)
         self._squares = np.full_like(self.weights, 1e-3)
 
-    def add_scores(self, track: Array, places: Array, by_token: Array) -> None:
+    def add_scores(self, padded: Array, places: Array, by_token: Array) -> None:
         """Start a batch, whose tokens are at these places. `by_token` is (tokens, roles)."""
-        around = track[places[:, None] + np.array([1, 0, -1])].astype(np.int64).ravel()
+        around = padded[places[:, None] + np.array([1, 0, -1])].astype(np.int64).ravel()
         self._numbers, firsts = distinct(around)
         self._batch = self.vectors.values[around[firsts]]
         by_word = np.ascontiguousarray(multiply(self._batch, self.weights))

@@ -8,7 +8,7 @@ from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable, distinct, find_each
 from tagger.data.strings import Strings
 from tagger.decoding.roles import Detail
-from tagger.features.spelling import EXACT, LOWER, SHAPE, exact_keys, spell
+from tagger.features.spelling import EXACT, LOWER, SHAPE, exact_keys, spelling_keys
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import Counts, Tally
 from tagger.models.hmm.guesser import Guesser, Observations, find_longest
@@ -81,7 +81,7 @@ class Emissions(NamedTuple):
 def emission_keys(words: Strings, k: float) -> Array:
     """Add-k smoothing knows nothing of spelling, so it is spared working that out, and the columns for it."""
     if not k:
-        return spell(words, by_shape=True)
+        return spelling_keys(words, by_shape=True)
     keys = np.zeros((len(words), SHAPE + 1), np.int64)
     keys[:, EXACT] = exact_keys(words)
     return keys

@@ -167,7 +167,7 @@ class NetworkLearner:
     def _scorer(self, parameters: list[Array], vectors: MappedVectors) -> NetworkScorer:
         no_words, network = self._words.words.take(slice(0)), self._network(parameters)
         return NetworkScorer(
-            self._index, self._words.usage, network, vectors, no_words, len(self.roles), self._recipe.window
+            self._index, self._words.word_counts, network, vectors, no_words, len(self.roles), self._recipe.window
         )
 
     def _mapped(self, parameters: list[Array]) -> MappedVectors:

@@ -11,8 +11,8 @@ from tagger.data.strings import Strings
 from tagger.features.index import FeatureIndex
 from tagger.features.lexicon import Lexicon
 from tagger.features.spelling import normalised
-from tagger.features.usage import Usage
 from tagger.features.vectors.table import MappedVectors
+from tagger.features.word_counts import WordCounts
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.neural.layers import sum_embeddings
 from tagger.models.neural.network import Network
@@ -27,7 +27,7 @@ class NetworkScorer:
     def __init__(
         self,
         index: FeatureIndex,
-        usage: Usage,
+        word_counts: WordCounts,
         network: Network,
         vectors: MappedVectors,
         words: Strings,
@@ -35,7 +35,7 @@ class NetworkScorer:
         window: int,
     ) -> None:
         """`words`, commonest first, have their taps kept, as far as memory allows. For `window`, see `in_windows`."""
-        self.index, self.usage, self.network, self.vectors = index, usage, network, vectors
+        self.index, self.word_counts, self.network, self.vectors = index, word_counts, network, vectors
         self.window = window
         self._role_count = role_count
         self._words = words.take(slice(_READY_TAPS // network.layers[0].weights.shape[1]))
@@ -68,7 +68,7 @@ class NetworkScorer:
 
     def _taps(self, words: Strings) -> Array:
         words = normalised(words)  # here once, so that the steps below find nothing to do
-        spelling = self.usage.describe(words)
+        spelling = self.word_counts.attributes(words)
         sums = sum_embeddings(self.network.embeddings, self.index.word_rows(spelling))
         self.vectors.add_to(sums, words, spelling)
         return self.network.word_taps(sums)

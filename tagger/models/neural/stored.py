@@ -6,8 +6,8 @@ from tagger.data.matrices import PANEL, in_panels, quantised
 from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
 from tagger.features.index import FeatureIndex
-from tagger.features.usage import Usage
 from tagger.features.vectors.table import MappedVectors
+from tagger.features.word_counts import WordCounts
 from tagger.models.neural.layers import Convolution
 from tagger.models.neural.network import Network
 from tagger.models.neural.scorer import NetworkScorer
@@ -26,7 +26,7 @@ def store_network(scorer: NetworkScorer) -> Stored:
         },
         {},
     )
-    for part in scorer.index, scorer.usage, scorer.vectors:
+    for part in scorer.index, scorer.word_counts, scorer.vectors:
         part.store(stored)
     stored.arrays["embeddings"] = quantised(network.embeddings, _EMBEDDING_STEP)
     stored.arrays["output"] = network.output.astype(np.float16)
@@ -51,5 +51,5 @@ def restore_network(stored: Stored, role_count: int, words: Strings) -> NetworkS
     embeddings = in_panels(embeddings * np.float32(stored.number("embedding_step", 0, 1e4)))
     network, vectors = Network(embeddings, layers, in_panels(output)), MappedVectors.restore(stored, width)
     return NetworkScorer(
-        index, Usage.restore(stored), network, vectors, words, role_count, int(stored.number("window", 1, 9))
+        index, WordCounts.restore(stored), network, vectors, words, role_count, int(stored.number("window", 1, 9))
     )

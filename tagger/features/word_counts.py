@@ -12,24 +12,24 @@ from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, distinct, find
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
-from tagger.features.spelling import CASE, KEYS, LOWER, LOWER_CASE, TITLE_CASE, spell
+from tagger.features.spelling import CASE, KEYS, LOWER, LOWER_CASE, TITLE_CASE, spelling_keys
 from tagger.runtime.jit import fixed_kernel
 
 FREQUENCY, OTHER_CASE, COLUMNS = KEYS, KEYS + 1, KEYS + 2
-EDGE = np.full((1, COLUMNS), -1, np.int64)
+BOUNDARY = np.full((1, COLUMNS), -1, np.int64)
 """The description of what lies beyond a sentence."""
 
 
-class Usage(NamedTuple):
+class WordCounts(NamedTuple):
     table: KeyTable
     """The words in lower case."""
     grades: Array
     """uint8 (words, 3): coarse counts of each in all, in lower case, and with a capital in mid-sentence."""
 
     @staticmethod
-    def of(words: Strings, numbers: Array, offsets: Array) -> "Usage":
+    def of(words: Strings, numbers: Array, offsets: Array) -> "WordCounts":
         """From the distinct words, and each token's number among them."""
-        keys = spell(words)
+        keys = spelling_keys(words)
         counts = np.bincount(numbers, minlength=len(words))
         inner = counts - np.bincount(numbers[offsets[:-1][np.diff(offsets) > 0]], minlength=len(words))
         groups, firsts = distinct(keys[:, LOWER].copy())
@@ -38,11 +38,11 @@ class Usage(NamedTuple):
             np.digitize(np.bincount(groups, counts * (keys[:, CASE] == LOWER_CASE)), [1, 3]),
             np.digitize(np.bincount(groups, inner * (keys[:, CASE] >= TITLE_CASE)), [1, 3]),
         ]
-        return Usage(KeyTable.of(keys[firsts, LOWER]), np.stack(grades, axis=1).astype(np.uint8))
+        return WordCounts(KeyTable.of(keys[firsts, LOWER]), np.stack(grades, axis=1).astype(np.uint8))
 
-    def describe(self, words: Strings) -> Array:
-        """(words, COLUMNS): the keys of spelling, then those of usage."""
-        keys = spell(words, columns=COLUMNS)
+    def attributes(self, words: Strings) -> Array:
+        """(words, COLUMNS): the keys of spelling, then those of word_counts."""
+        keys = spelling_keys(words, columns=COLUMNS)
         _describe(self, keys)
         return keys
 
@@ -50,17 +50,17 @@ class Usage(NamedTuple):
         stored.arrays.update(usage=self.table.keys, usage_grades=self.grades)
 
     @staticmethod
-    def restore(stored: Stored) -> "Usage":
+    def restore(stored: Stored) -> "WordCounts":
         table = stored.key_table("usage")
-        return Usage(table, stored.array("usage_grades", np.uint8, len(table.keys), 3))
+        return WordCounts(table, stored.array("usage_grades", np.uint8, len(table.keys), 3))
 
 
 @fixed_kernel
-def _describe(usage: Usage, keys: Array) -> None:
+def _describe(word_counts: WordCounts, keys: Array) -> None:
     """`keys` is (words, COLUMNS), with those of spelling filled."""
     for i in range(len(keys)):
-        word = find(usage.table, keys[i, LOWER])
+        word = find(word_counts.table, keys[i, LOWER])
         keys[i, FREQUENCY] = keys[i, OTHER_CASE] = 1
         if word >= 0:
-            keys[i, FREQUENCY] += usage.grades[word, 0]
-            keys[i, OTHER_CASE] += usage.grades[word, 2 if keys[i, CASE] == LOWER_CASE else 1]
+            keys[i, FREQUENCY] += word_counts.grades[word, 0]
+            keys[i, OTHER_CASE] += word_counts.grades[word, 2 if keys[i, CASE] == LOWER_CASE else 1]
