@@ -241,10 +241,15 @@ def _in_one_spelling(written: Tags, origin: Origin, lines: Array) -> Tags:
     return tags
 
 
-def some(names: list[str], most: int = 8) -> str:
-    """The first few names for a message, with any control character spelled out."""
+def format_names(names: list[str], most: int = 8) -> str:
+    """Return the first few names for a message, with any control character escaped."""
     shown = [name if name.isprintable() else repr(name) for name in names[:most]]
     return ", ".join(shown) + (", ..." if len(names) > most else "")
+
+
+def format_count(count: int, noun: str) -> str:
+    """Return "1 sentence" or "1,075 sentences"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number_tags(values: Strings, ids: Array, offsets: Array, source: str | None = None) -> Tags:

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from tagger.corpus import schemes
-from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.corpus import Corpus, format_names
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
@@ -38,7 +38,9 @@ def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], T
     if not layers:
         message = f"column {corpus.column} holds predictions, and there are no gold tags; {remedy}"
         raise InputError(message, corpus.sources[0])
-    mismatch = f"the tags ({some(corpus.tags.names)}) do not match the model's ({some(list(tag_set.names))})"
+    mismatch = (
+        f"the tags ({format_names(corpus.tags.names)}) do not match the model's ({format_names(list(tag_set.names))})"
+    )
     if not fitting:
         raise InputError(f"{mismatch}; {remedy}", corpus.sources[0])
 
@@ -51,7 +53,7 @@ def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], T
         raise InputError(message, corpus.sources[0])
     if len(fitting) > 1 or chosen.column != corpus.column:
         others = [str(layer.column) for layer in fitting if layer is not chosen]
-        also = f" ({option('tag_column')} takes another that fits: {some(others)})" if others else ""
+        also = f" ({option('tag_column')} takes another that fits: {format_names(others)})" if others else ""
         log.info(f"{corpus.sources[0]}: taking the tags from column {chosen.column}, which fits the model{also}.")
     return chosen
 
@@ -103,7 +105,7 @@ def lone_file_layers(corpus: Corpus) -> tuple[Corpus, Corpus]:
         if len(golds) > 1 and not predicted.tag_set.has_spans and not str(predicted.column).isdecimal():
             golds = [layer for layer in golds if layer.column == corpus.column] or golds
         if len(golds) > 1:  # tagged twice, perhaps
-            names = some([str(layer.column) for layer in golds])
+            names = format_names([str(layer.column) for layer in golds])
             raise InputError(f"columns {names} could each be gold for column {predicted.column}; {remedy}", source)
         if golds:
             log.info(f"{source}: scoring column {predicted.column} against column {golds[0].column}.")
@@ -120,7 +122,7 @@ def _unfitting_or_copied(gold: Corpus, system: Corpus, layers: list[Corpus], add
     if copies and layers[-1] not in added:
         return next((layer for layer in copies if _same(layer, gold)), copies[0])
     own = added[-1] if added else system
-    message = f"the tags ({some(own.tags.names)}) do not match the gold ones ({some(gold.tags.names)})"
+    message = f"the tags ({format_names(own.tags.names)}) do not match the gold ones ({format_names(gold.tags.names)})"
     if not (gold.tag_set.has_spans and own.tag_set.has_spans):
         remedy = f"name the predictions' column with {option('predicted_column')}"
         raise InputError(f"{message}; {remedy}", system.sources[0])

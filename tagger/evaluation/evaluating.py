@@ -13,7 +13,7 @@ from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
-from tagger.formats.base.listing import marked_spans
+from tagger.formats.base.listing import scored_spans
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger
 from tagger.models.own_output import gold_for, notice_full_agreement
@@ -89,6 +89,6 @@ def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
 
 
 def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:
-    side = _side(model, sentences, marked_spans(prediction))
+    side = _side(model, sentences, scored_spans(prediction))
     side.confidences = prediction.confidences
     return side

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.spellings import to_known
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import UNLABELLED
@@ -36,5 +36,5 @@ def chosen_types(types: str | Iterable[str] | None, gold: TagSet, *others: TagSe
     unknown = [name for name in chosen if name not in known]
     if unknown or not chosen:
         cause = f"there is no type {unknown[0]!r}" if unknown else f"{option('types')} names no type"
-        raise InputError(f"{cause}; the types are {some(known, 100)}")
+        raise InputError(f"{cause}; the types are {format_names(known, 100)}")
     return chosen

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.layers import gold_and_predicted, lone_file_layers
 from tagger.corpus.matching import Comparison, Side, spans_of
 from tagger.corpus.origin import Origin
@@ -97,7 +97,7 @@ def _notice_other_types(model: Tagger, name: str, gold: Corpus) -> None:
     labelled = {spelling_key(each, has_spans=True) for each in gold.tag_set.types}
     if extra := [each for key, each in own.items() if key not in labelled]:
         remedy = f"choose the types to score with {option('types')}"
-        log.warning(f"{name} also finds {some(extra)}, which count as mistakes here; {remedy}.")
+        log.warning(f"{name} also finds {format_names(extra)}, which count as mistakes here; {remedy}.")
 
 
 def _check_lined_up(gold: Corpus, system: Corpus) -> None:

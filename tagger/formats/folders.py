@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.corpus import Corpus, format_names
 from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE
 from tagger.formats import splits
-from tagger.formats.base.sheet import NoSpans
 from tagger.formats.base.source import ReadOptions
+from tagger.formats.base.token_table import NoSpans
 from tagger.formats.registry import read_file
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import unpacked_name
@@ -40,7 +40,9 @@ def read_folder(folder: Path, split: str | None, default_split: str, options: Re
         corpus = splits.read_split(named, split or default_split, lambda name: read(named[name]), str(folder))
     taken = set(corpus.sources)
     if skipped := [file for file in files if str(folder / file) not in taken]:
-        log.info("%s: left out, as not of the split that is needed, empty or a copy: %s.", folder, some(skipped))
+        log.info(
+            "%s: left out, as not of the split that is needed, empty or a copy: %s.", folder, format_names(skipped)
+        )
     return corpus
 
 
@@ -60,7 +62,9 @@ def read_files(files: dict[str, Path], source: str, options: ReadOptions) -> Cor
     if not parts:
         raise idle[0] if idle else InputError("the files here are empty", source)
     if idle:
-        log.warning("%s: files without any span, left out: %s.", source, some([str(error.source) for error in idle]))
+        log.warning(
+            "%s: files without any span, left out: %s.", source, format_names([str(error.source) for error in idle])
+        )
     return Corpus.concat(_each_text_once(_without_copies(parts), source) if len(parts) > 1 else parts)
 
 

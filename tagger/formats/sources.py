@@ -6,15 +6,15 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.corpus import Corpus, format_count, format_names
 from tagger.corpus.origin import report_problems
 from tagger.formats import splits
 from tagger.formats.base.plausibility import check_corpus
-from tagger.formats.base.sheet import NoSpans
 from tagger.formats.base.source import ReadOptions
+from tagger.formats.base.token_table import NoSpans
 from tagger.formats.folders import read_folder
 from tagger.formats.passages import is_on_hub
-from tagger.formats.records.corpora import sheet_of_dataset
+from tagger.formats.records.corpora import parse_dataset
 from tagger.formats.registry import read_file
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log, progress
@@ -100,7 +100,7 @@ def _read_dataset(data: Any, split: str, options: ReadOptions, name: str = "the 
         return splits.read_split(list(data), split, lambda s: _read_dataset(data[s], s, options, f"split {s}"), name)
     if not isinstance(data, Dataset):
         raise InputError(f"expected a path, hf:OWNER/NAME or a datasets.Dataset, not {type(data).__name__}")
-    return sheet_of_dataset(data, name, options).corpus(options.tag_column)
+    return parse_dataset(data, name, options).corpus(options.tag_column)
 
 
 def _report(corpus: Corpus) -> None:
@@ -108,12 +108,12 @@ def _report(corpus: Corpus) -> None:
     more = len(corpus.origins) - 1
     others = [name for name in corpus.layers if name != corpus.column]
     log.info(
-        "Read %s: %s sentences, %s tokens, %s from column %s%s.",
-        some([first.name]) + (f" and {more:,} more" if more else ""),
-        f"{len(corpus):,}",
-        f"{len(corpus.lines):,}",
-        f"spans ({corpus.scheme})" if corpus.scheme else f"{len(corpus.tags.names):,} tags",
-        some([str(corpus.column)]),
-        f" ({option('tag_column')} takes another: {some(others)})" if others else "",
+        "Read %s: %s, %s, %s from column %s%s.",
+        format_names([first.name]) + (f" and {more:,} more" if more else ""),
+        format_count(len(corpus), "sentence"),
+        format_count(len(corpus.lines), "token"),
+        f"spans ({corpus.scheme})" if corpus.scheme else format_count(len(corpus.tags.names), "tag"),
+        format_names([str(corpus.column)]),
+        f" ({option('tag_column')} takes another: {format_names(others)})" if others else "",
     )
     report_problems(corpus.origins)

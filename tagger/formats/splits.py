@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 
-from tagger.corpus.corpus import Corpus, some
-from tagger.formats.base.sheet import Unlabelled
+from tagger.corpus.corpus import Corpus, format_names
+from tagger.formats.base.token_table import Unlabelled
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import suffix_of
 
@@ -92,7 +92,9 @@ def read_split(names: Collection[str], wanted: str, read_one: Callable[[str], Co
             fault = f"the {found} split has no labels ({error})"
     usable = [name for name in names if name != found and _is_usable(name, read_one)]
     remedy = (
-        f"choose with {option('split')} from: {some(usable, 30)}" if usable else "no other split can be used either"
+        f"choose with {option('split')} from: {format_names(usable, 30)}"
+        if usable
+        else "no other split can be used either"
     )
     raise NoSuchSplit(f"{fault}; {remedy}", source)
 

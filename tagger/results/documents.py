@@ -10,7 +10,7 @@ from tagger.data.arrays import Array
 from tagger.data.prediction import Alternatives, Prediction
 from tagger.data.sentences import is_arrow
 from tagger.data.spans import Spans
-from tagger.formats.base.listing import entity_columns, marked_spans
+from tagger.formats.base.listing import entity_columns, scored_spans
 from tagger.results.document import Document, Entity, Sentence
 from tagger.runtime.errors import InputError
 from tagger.runtime.lazy import lazy
@@ -61,7 +61,7 @@ class Documents(Sequence[Document]):
         passage = self._whole.passage
         sentences = np.searchsorted(np.asarray(passage.rows), np.arange(self._count + 1))
         tokens = passage.sentences.offsets[sentences]
-        spans = np.searchsorted(marked_spans(self._whole.prediction).starts, tokens)
+        spans = np.searchsorted(scored_spans(self._whole.prediction).starts, tokens)
         return sentences.tolist(), tokens.tolist(), spans.tolist()
 
     def __repr__(self) -> str:

@@ -19,7 +19,7 @@ from tagger.corpus.origin import Origin
 from tagger.data.sentences import Sentences
 from tagger.formats.base.columns import Column
 from tagger.formats.base.format import Format, Writer
-from tagger.formats.base.sheet import Sheet
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.passages import read_passages
 from tagger.formats.registry import writers
 from tagger.formats.unlabelled import read_unlabelled
@@ -97,7 +97,7 @@ def test_a_new_format_is_one_module_and_one_line(ner, tmp_path, monkeypatch):
         words, tags = (Sentences.of([line.split(" => ")[side].split() for line in lines]) for side in (0, 1))
         columns = [Column(name, each.tokens.take, len(each.tokens)) for name, each in (("word", words), ("tag", tags))]
         numbers = np.repeat(np.arange(len(lines)) + 1, np.diff(words.offsets))
-        return Sheet(Origin(source.name, "toy"), columns, words.offsets, numbers, columns[0], columns[1:])
+        return TokenTable(Origin(source.name, "toy"), columns, words.offsets, numbers, columns[0], columns[1:])
 
     def render(tagged):
         pairs = zip(tagged.passage.sentences, tagged.prediction.tags, strict=True)

@@ -114,8 +114,8 @@ def test_a_notebook_shows_only_the_start_of_a_long_text(ner):
 
 @given(st.lists(st.integers(0, 2**62)), st.lists(st.floats(0, 1)))
 def test_numbers_are_json(whole, shares):
-    assert numbers.spell_integers(np.array(whole, np.int64)).to_list() == list(map(str, whole))
-    spelled = numbers.spell_probabilities(np.array(shares)).to_list()
+    assert numbers.format_integers(np.array(whole, np.int64)).to_list() == list(map(str, whole))
+    spelled = numbers.format_probabilities(np.array(shares)).to_list()
     assert list(map(json.loads, spelled)) == pytest.approx(shares, rel=1e-3, abs=1e-299)
 
 

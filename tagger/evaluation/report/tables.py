@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.matching import ConfusionCell
 from tagger.evaluation.metrics import Scores
 from tagger.evaluation.mistakes import Mention
@@ -57,7 +57,7 @@ def figures(result: Evaluation) -> list[Figure]:
     note = f"95% interval {interval(result)}" if result.interval else "too few sentences for an interval"
     shown = [Figure(capitalised(name), percent(value), note)]
     if result.shared_f1 is not None:
-        shown.append(Figure("Shared types' F1", percent(result.shared_f1), some(result.shared_types or [])))
+        shown.append(Figure("Shared types' F1", percent(result.shared_f1), format_names(result.shared_types or [])))
     fractions = {
         "Precision": result.precision,
         "Recall": result.recall,
@@ -84,7 +84,7 @@ def caveats(result: Evaluation) -> list[str]:
         "Types that only the model has": result.model_only_types,
         "Types that only the corpus has": result.corpus_only_types,
     }
-    lines = [f"{heading}: {some(types, MOST_TYPES)}." for heading, types in groups.items() if types]
+    lines = [f"{heading}: {format_names(types, MOST_TYPES)}." for heading, types in groups.items() if types]
     if result.overlaps_training:
         lines.append(f"The model was trained on {result.trained_share:.0%} of these sentences.")
     return lines

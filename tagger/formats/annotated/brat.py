@@ -6,11 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from tagger.corpus.origin import Origin
-from tagger.formats.annotated.character_spans import sheet_of_examples
+from tagger.formats.annotated.character_spans import tokenise_examples
 from tagger.formats.annotated.examples import Example, Mark
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source, open_source
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.splits import STANDOFF_SUFFIXES
 from tagger.runtime import files
 from tagger.runtime.errors import InputError
@@ -29,7 +29,7 @@ def _recognises(source: Source) -> bool:
     return bool(source.options.tokenised and (source.suffix in STANDOFF_SUFFIXES or _standoff_beside(source)))
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     if standoff := _standoff_beside(source):
         with open_source(standoff, source.options, source.name.removesuffix(".txt") + standoff.suffix) as spans:
             return _read_corpus(spans)
@@ -42,7 +42,7 @@ def _read_corpus(source: Source) -> Sheet:
     marks = _marks(source.utf8.decode(), text, origin)
     if path.read_bytes().startswith(codecs.BOM_UTF8) and any(text[m.start - 1 : m.end - 1] == m.quote for m in marks):
         text = " " + text  # brat counts the byte order mark
-    return sheet_of_examples([Example(1, text, marks)], origin, source.options)
+    return tokenise_examples([Example(1, text, marks)], origin, source.options)
 
 
 def _marks(standoff: str, text: str, origin: Origin) -> list[Mark]:

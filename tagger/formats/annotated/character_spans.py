@@ -14,13 +14,13 @@ from tagger.formats.annotated.examples import Example, Mark, misquotes
 from tagger.formats.annotated.offsets import with_code_point_offsets
 from tagger.formats.base.columns import Column
 from tagger.formats.base.plausibility import UNSPACED_SCRIPTS
-from tagger.formats.base.sheet import NoSpans, Sheet
 from tagger.formats.base.source import PIECE_SIZE, ReadOptions
 from tagger.formats.base.token_spans import named_types
+from tagger.formats.base.token_table import NoSpans, TokenTable
 from tagger.text import Tokenisation, split_rows
 
 
-def sheet_of_examples(examples: list[Example], origin: Origin, options: ReadOptions, name: str = "spans") -> Sheet:
+def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOptions, name: str = "spans") -> TokenTable:
     """`name` is given to the column of tags."""
     examples = _checked(with_code_point_offsets(examples, origin), origin)
     # One run of offsets serves all the examples. The space keeps the end of each from being the start of the next.
@@ -69,7 +69,7 @@ def sheet_of_examples(examples: list[Example], origin: Origin, options: ReadOpti
     layer = Column(name, render.choose([*names, "_"], ids).take, len(tokens))
     documents = np.searchsorted(shifts, starts[firsts], "right") - 1
     paragraphs = np.flatnonzero(np.diff(documents, prepend=-1))
-    return Sheet(
+    return TokenTable(
         origin, [words, layer], offsets, lines_at(starts), words, [layer], texts, paragraphs, documents=documents
     )
 

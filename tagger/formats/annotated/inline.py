@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagger.corpus.origin import Origin
-from tagger.formats.annotated.character_spans import sheet_of_examples
+from tagger.formats.annotated.character_spans import tokenise_examples
 from tagger.formats.annotated.examples import Example, Mark
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import TABLE_SUFFIXES, Source
+from tagger.formats.base.token_table import TokenTable
 
 _TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*+)((?:\s[^<>=]*+)?=[^<>]*+|\s*+/?)>|<[!?][^<>]*>")
 _TYPE = re.compile(r"""(?:^|\s(?:type|categ|category|label|class|sem))\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s>]+))""", re.I)
@@ -101,7 +101,7 @@ def _recognises(source: Source) -> bool:
     return not is_word_tag and any(tag.closes and tag.name in names for tag in tags)
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     origin = Origin(source.name, "character spans (inline marks)")
     text = _as_elements(source.utf8.decode())
     tags = [*_tags(text), _Tag(len(text), len(text), "doc", True, "", False)]
@@ -140,7 +140,7 @@ def _read_corpus(source: Source) -> Sheet:
             marks = []
             size = 0
             first_line = line
-    return sheet_of_examples(examples, origin, source.options)
+    return tokenise_examples(examples, origin, source.options)
 
 
 FORMAT = Format(recognises=_recognises, read_corpus=_read_corpus)

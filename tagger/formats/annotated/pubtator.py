@@ -3,11 +3,11 @@
 import re
 
 from tagger.corpus.origin import Origin
-from tagger.formats.annotated.character_spans import sheet_of_examples
+from tagger.formats.annotated.character_spans import tokenise_examples
 from tagger.formats.annotated.examples import Example, Mark
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 
 _TITLE = re.compile(r"\s*[\w.:-]+\|t\|.*\s+[\w.:-]+(\|a\||\t\d+\t\d+\t)")
 _PASSAGE = re.compile(r"([\w.:-]+)\|([a-z_]+)\|(.*)")
@@ -19,7 +19,7 @@ def _recognises(source: Source) -> bool:
     return bool(source.options.tokenised and _TITLE.match(source.head[: 1 << 14].replace("\r", "\n")))
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     origin = Origin(source.name, "character spans (PubTator)")
     articles: list[Example] = []
     by_id: dict[str, int] = {}
@@ -37,7 +37,7 @@ def _read_corpus(source: Source) -> Sheet:
         elif row.strip() and not _RELATION.match(row):
             expected = "neither a passage, nor a span or relation of an article above"
             raise origin.error(f"{row[:60]!r} is {expected}", line)
-    return sheet_of_examples(articles, origin, source.options)
+    return tokenise_examples(articles, origin, source.options)
 
 
 FORMAT = Format(recognises=_recognises, read_corpus=_read_corpus)

@@ -11,9 +11,9 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.columns import Column
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_spans import span_column
+from tagger.formats.base.token_table import TokenTable
 from tagger.runtime.errors import InputError
 
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t\d+-\d+\t")
@@ -45,7 +45,7 @@ def _unescaped(cell: str) -> str:
     return _ESCAPE.sub(lambda match: " " if match[1] in "tnr" else match[1], cell) if "\\" in cell else cell
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     origin = Origin(source.name, "WebAnno TSV")
     features: list[_Feature] = []
     width = 3
@@ -97,7 +97,7 @@ def _read_corpus(source: Source) -> Sheet:
     ]
     offsets = np.array([*starts, len(words)])
     raw = Strings.from_list(texts) if all(texts) else None
-    return Sheet(origin, [tokens, *layers], offsets, lines, tokens, used or layers[:1], raw)
+    return TokenTable(origin, [tokens, *layers], offsets, lines, tokens, used or layers[:1], raw)
 
 
 def _features(layer: str, name: str, place: int) -> list[_Feature]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagger.corpus import schemes
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.origin import Origin
 from tagger.data import render
 from tagger.data.arrays import Array
@@ -89,7 +89,7 @@ def find_column(columns: list[Column], wanted: str | int, source: str) -> Column
     names = [column.name for column in columns]
     if (place := named_column(names, wanted)) is not None:
         return columns[place]
-    raise NoSuchColumn(f"there is no column {str(wanted)!r}; the columns are {some(names, 20)}", source)
+    raise NoSuchColumn(f"there is no column {str(wanted)!r}; the columns are {format_names(names, 20)}", source)
 
 
 def token_column(columns: list[Column], tokens: str | int | None, tags: str | int | None, source: str) -> Column:
@@ -146,7 +146,7 @@ def name_integers(column: Column, names: dict[int, str] | None, origin: Origin, 
     numbers = [int(value) if value.isdecimal() else -1 for value in values.to_list()]
     strangers = [i for i, number in enumerate(numbers) if number >= 0 and number not in (names or {})]
     if names and strangers and (is_chosen or TAG_NAME.fullmatch(column.name)):
-        message = f"the tag number {numbers[strangers[0]]} in {some([column.name])} has no name"
+        message = f"the tag number {numbers[strangers[0]]} in {format_names([column.name])} has no name"
         raise origin.error(f"{message}; there are {len(names)} names, from 0", lines[np.argmax(ids == strangers[0])])
     column.unnamed_ids = bool(strangers)
     known = names if names and not strangers else {}

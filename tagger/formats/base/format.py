@@ -12,8 +12,8 @@ from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.formats.base.documents import DocumentMarks
 from tagger.formats.base.fields import Fields
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.text import Passage, Tokenisation
 
 
@@ -74,7 +74,7 @@ class Format:
     recognises: Callable[[Source], bool] | None = None
     """Whether an input has this format. By default, whether it has one of the suffixes."""
 
-    read_corpus: Callable[[Source], Sheet] | None = None
+    read_corpus: Callable[[Source], TokenTable] | None = None
     """Tokens with their tags. These tokens are also what is tagged, unless one of the next three is given."""
     read_text: Callable[[Source, Tokenisation], Iterator[Passage]] | None = None
     read_rows: Callable[[Source], Iterator[RowBatch]] | None = None

@@ -38,7 +38,7 @@ class Listing(NamedTuple):
         return Listing(columns, not isinstance(passage, RowPassage) or passage.fields.are_fixed)
 
 
-def settle_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[Heading, set[Any]], Iterator[Listing]]:
+def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[Heading, set[Any]], Iterator[Listing]]:
     """Every column with the Arrow types that it takes, and the listings again.
 
     A table names its columns first. So where a later record or source may bring more, the rows wait in a file.
@@ -80,7 +80,7 @@ def titles(headings: list[Heading]) -> list[str]:
     return unique_names([f"fields.{name}" if is_field and name in own else name for name, is_field in headings])
 
 
-def marked_spans(prediction: Prediction) -> Spans:
+def scored_spans(prediction: Prediction) -> Spans:
     """What `probabilities` and `confidences` are of: the entities or, where tags are not spans, every token."""
     if prediction.spans is not None:
         return prediction.spans
@@ -95,7 +95,7 @@ def sentences_of(spans: Spans, passage: Passage) -> Array:
 def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Array]":
     import pyarrow as pa
 
-    spans = marked_spans(prediction)
+    spans = scored_spans(prediction)
     starts, ends = passage.bounds(spans.starts, spans.ends)
     rows = None if passage.rows is None else arrow_numbers(passage.rows[sentences_of(spans, passage)])
     return {

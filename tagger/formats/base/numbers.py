@@ -8,33 +8,33 @@ from tagger.data.strings import Strings
 from tagger.runtime.jit import kernel
 
 
-def spell_integers(values: Array) -> Strings:
+def format_integers(values: Array) -> Strings:
     """Whole numbers from 0."""
     return _spell(values, 0)
 
 
-def spell_decimals(values: Array, places: int) -> Strings:
+def format_decimals(values: Array, places: int) -> Strings:
     return _spell(np.rint(values * np.float64(10**places)), places)
 
 
-def spell_probabilities(values: Array) -> Strings:
+def format_probabilities(values: Array) -> Strings:
     """Six decimals, with an exponent for values so small that they would lose their digits."""
     small = np.flatnonzero((values < 1e-3) & (values > 1e-300))
     if not len(small):
-        return spell_decimals(values, 6)
+        return format_decimals(values, 6)
     scaled = values.astype(np.float64)
     exponents = np.zeros(len(values), np.int64)
     exponents[small] = -np.floor(np.log10(scaled[small]))
     scaled[small] *= 10.0 ** exponents[small]
     suffixes = ["", *(f"e-{exponent}" for exponent in range(1, exponents.max() + 1))]
-    return render.join(spell_decimals(scaled, 6), render.choose(suffixes, exponents))
+    return render.join(format_decimals(scaled, 6), render.choose(suffixes, exponents))
 
 
-def spell_distributions(marginals: Array, keys: list[str], separator: str) -> Strings:
+def format_distributions(marginals: Array, keys: list[str], separator: str) -> Strings:
     """For each token, every label's key followed by its probability. `marginals` is (tokens, labels)."""
     tokens, labels = marginals.shape
     shares = render.join(
-        render.choose(keys, np.tile(np.arange(labels), tokens)), spell_probabilities(marginals.ravel())
+        render.choose(keys, np.tile(np.arange(labels), tokens)), format_probabilities(marginals.ravel())
     )
     return render.join_rows(shares, np.arange(tokens + 1) * labels, separator)
 

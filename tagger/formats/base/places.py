@@ -4,12 +4,12 @@ import numpy as np
 
 from tagger.data import render
 from tagger.data.strings import Strings
-from tagger.formats.base.numbers import spell_integers
+from tagger.formats.base.numbers import format_integers
 from tagger.text import Passage
 
 
-def spell_places(passage: Passage) -> Strings:
+def format_places(passage: Passage) -> Strings:
     """Each sentence's source, with its row if that is a table."""
     if passage.rows is None:
         return render.choose([passage.source], np.zeros(len(passage.sentences), int))
-    return render.join(f"{passage.source}#", spell_integers(passage.rows))
+    return render.join(f"{passage.source}#", format_integers(passage.rows))

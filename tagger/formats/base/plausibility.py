@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tagger.corpus import schemes
-from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.corpus import Corpus, format_names
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
@@ -34,8 +34,8 @@ def check_tokens(tokens: Column, origin: Origin, lines: Array) -> None:
     whole = [i for i, cell in enumerate(head) if _is_sentence(cell)]
     if len(whole) > 1 and 2 * len(whole) > len(head):
         message = (
-            f"column {some([tokens.name])} holds whole sentences, such as {head[whole[0]][:40]!r}, and not tokens; "
-            "a corpus has a token a row, or lists of tokens and tags, or texts with character spans"
+            f"column {format_names([tokens.name])} holds whole sentences, such as {head[whole[0]][:40]!r}, "
+            "and not tokens; a corpus has a token a row, or lists of tokens and tags, or texts with character spans"
         )
         raise origin.error(message, lines[whole[0]])
 
@@ -50,7 +50,9 @@ def check_tags(values: Strings, ids: Array, column: str, origin: Origin, lines: 
         if _ANY_FAULT.fullmatch(cell) or (" " in cell and schemes.are_parts_of_speech(cell.split()[1:])):
             faults = (fault for pattern, fault in _NOT_ONE_TAG.items() if re.fullmatch(pattern, cell, re.DOTALL))
             fault = next(faults, _WHOLE_SENTENCE)
-            raise origin.error(f"{cell[:40]!r} in column {some([column])} {fault}", lines[np.argmax(ids == number)])
+            raise origin.error(
+                f"{cell[:40]!r} in column {format_names([column])} {fault}", lines[np.argmax(ids == number)]
+            )
 
 
 def check_corpus(corpus: Corpus, tags_were_named: bool) -> None:
@@ -67,8 +69,8 @@ def check_corpus(corpus: Corpus, tags_were_named: bool) -> None:
     origin = corpus.origins[0]
     if corpus.scheme and not (tags_were_named or origin.is_export) and _lacks_outside(corpus):
         message = (
-            f"no token is tagged O, so every word would be an entity ({some(list(corpus.tag_set.types))}); write O "
-            f"for the others or, if that is meant, name the column with {option('tag_column', corpus.column)}"
+            f"no token is tagged O, so every word would be an entity ({format_names(list(corpus.tag_set.types))}); "
+            f"write O for the others or, if that is meant, name the column with {option('tag_column', corpus.column)}"
         )
         raise origin.error(message, corpus.lines[0])
 

@@ -1,6 +1,6 @@
 """What the readers of spans share: names for their types, and their tags."""
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
@@ -32,5 +32,5 @@ def span_column(name: str, spans: list[tuple[int, int, str]], origin: Origin, li
             continue
         tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)] if label else ["_"] * (end - start)
         reach = end
-    origin.note(f"spans in {some([name])} that overlap an earlier or longer one, left out", lines[overlapping])
+    origin.note(f"spans in {format_names([name])} that overlap an earlier or longer one, left out", lines[overlapping])
     return Column(name, Strings.from_list(tags).take, len(tags))

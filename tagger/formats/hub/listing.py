@@ -16,7 +16,7 @@ from datasets.info import DatasetInfosDict
 from datasets.naming import camelcase_to_snakecase
 from datasets.utils.metadata import MetadataConfigs
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.formats import splits
 from tagger.formats.hub.client import NoSuchRevision, Unloadable, Unreachable, ask, fetch
 from tagger.runtime.errors import InputError, option
@@ -233,7 +233,7 @@ def _narrowed(found: Splits, subset: str | None, source: str) -> Splits:
     if subset in (None, "default"):
         if subsets and any(len({names[file] for file in files}) > 1 for files in found.values()):
             message = "%s: files of several names are read together; %s takes only one of: %s."
-            log.info(message, source, option("subset"), some(subsets))
+            log.info(message, source, option("subset"), format_names(subsets))
         return found
     _choose(subsets or ["default"], subset, source)
     own = {split: [file for file in files if names[file] == subset] for split, files in found.items()}
@@ -244,10 +244,10 @@ def _choose(subsets: list[str], subset: str | None, source: str) -> str:
     subset = subset or ("default" if "default" in subsets else subsets[0] if len(subsets) == 1 else None)
     if subset is None or subset not in subsets:
         fault = "there are several subsets" if subset is None else f"there is no subset {subset!r}"
-        raise InputError(f"{fault}; choose with {option('subset')} from: {some(sorted(subsets), 200)}", source)
+        raise InputError(f"{fault}; choose with {option('subset')} from: {format_names(sorted(subsets), 200)}", source)
     if len(subsets) > 1 or subset != "default":
         message = "%s: taking the subset %s, of %d at hand (choose with %s)."
-        log.info(message, source, some([subset]), len(subsets), option("subset"))
+        log.info(message, source, format_names([subset]), len(subsets), option("subset"))
     return subset
 
 

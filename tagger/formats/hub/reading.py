@@ -11,13 +11,13 @@ import datasets
 import huggingface_hub as hf
 import pyarrow as pa
 
-from tagger.corpus.corpus import Corpus, some
+from tagger.corpus.corpus import Corpus, format_names
 from tagger.formats import splits
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.folders import read_files
 from tagger.formats.hub.client import Unloadable, ask, fetch
 from tagger.formats.hub.listing import PREPARED, RepoListing, list_subset, prepared_in
-from tagger.formats.records.corpora import sheet_of_dataset
+from tagger.formats.records.corpora import parse_dataset
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import progress
 
@@ -34,7 +34,7 @@ def read_hub(source: str, subset: str | None, split: str, revision: str | None, 
     def read_one(name: str) -> Corpus:
         if listing.loader not in _BY_LINES:
             with suppress(Unloadable):  # our own readers take more, and name the line of a fault
-                sheet = sheet_of_dataset(_load(listing, name), f"{source}/{name}", options)
+                sheet = parse_dataset(_load(listing, name), f"{source}/{name}", options)
                 return sheet.corpus(options.tag_column)
         return read_files(_local_files(listing, name), f"{source}/{name}", options)
 
@@ -49,7 +49,7 @@ def hub_rows(
     names = list(listing.splits)
     found = names[0] if split is None and len(names) == 1 else splits.find_split(names, split or "train")
     if found is None:
-        remedy = f"choose with {option('split')} from: {some(names, 30)}"
+        remedy = f"choose with {option('split')} from: {format_names(names, 30)}"
         raise splits.NoSuchSplit(f"there is no {split or 'train'} split; {remedy}", source)
     if listing.loader is None:
         raise InputError("the datasets library finds no table here, and a loading script is not run", source)

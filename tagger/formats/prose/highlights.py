@@ -8,8 +8,8 @@ from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.prediction import Prediction
 from tagger.data.strings import Strings
-from tagger.formats.base.listing import marked_spans
-from tagger.formats.base.numbers import spell_decimals
+from tagger.formats.base.listing import scored_spans
+from tagger.formats.base.numbers import format_decimals
 from tagger.formats.base.shown import as_shown
 from tagger.formats.prose import pages
 from tagger.text import Passage
@@ -27,7 +27,7 @@ def highlighted(
     """Each sentence with `mark(label)` around every entity and its confidence or, without entities, every token."""
     offsets = passage.sentences.offsets
     written = as_shown(passage).written
-    spans = marked_spans(prediction)
+    spans = scored_spans(prediction)
     firsts = np.searchsorted(spans.starts, offsets)
     opens, closes = written.starts[offsets[:-1]], written.ends[offsets[1:] - 1]
     starts, ends = written.starts[spans.starts], np.append(0, written.ends[spans.ends - 1])
@@ -39,6 +39,6 @@ def highlighted(
     before, between, after = (render.choose([parts[i] for parts in marks], spans.kinds) for i in range(3))
     leads = text(np.maximum(ends[:-1], np.repeat(opens, np.diff(firsts))), starts)
     marked = render.join(
-        leads, before, text(starts, ends[1:]), between, spell_decimals(prediction.confidences, 2), after
+        leads, before, text(starts, ends[1:]), between, format_decimals(prediction.confidences, 2), after
     )
     return render.join(render.join_rows(marked, firsts), text(np.maximum(ends[firsts[1:]], opens), closes))

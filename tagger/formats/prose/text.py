@@ -7,7 +7,7 @@ from functools import partial
 from tagger.data import render
 from tagger.data.strings import Strings
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.numbers import spell_distributions, spell_probabilities
+from tagger.formats.base.numbers import format_distributions, format_probabilities
 from tagger.formats.base.source import Source
 from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_of
 from tagger.runtime.notices import printable
@@ -49,11 +49,11 @@ def _render(tagged: Tagged, colour: bool = False) -> bytes:
         paths = render.join_rows(render.choose(names, best.tags.ids), best.tags.offsets, " ")
         parts += [
             render.join_rows(
-                render.join("  ", spell_probabilities(best.probabilities), "  ", paths, _END), best.offsets
+                render.join("  ", format_probabilities(best.probabilities), "  ", paths, _END), best.offsets
             )
         ]
     if prediction.marginals is not None:
-        shares = spell_distributions(prediction.marginals, [f"{name}=" for name in names], " ")
+        shares = format_distributions(prediction.marginals, [f"{name}=" for name in names], " ")
         parts += [render.join_rows(render.join("  ", tokens, "  ", shares, _END), offsets)]
     text = render.to_bytes(*parts).replace(b"\r\n", b" ").translate(_ONE_LINE)
     return re.sub(rb"\xc2[\x80-\x9f]", b" ", text)  # C1 controls, which some terminals obey

@@ -9,7 +9,7 @@ from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.formats.annotated.examples import Example, Mark
 from tagger.formats.annotated.offsets import from_utf16, is_astray
-from tagger.formats.base.sheet import NoSpans
+from tagger.formats.base.token_table import NoSpans
 from tagger.formats.records import label_studio
 from tagger.formats.records.marks import MALFORMED, marks_in
 from tagger.runtime.errors import InputError

@@ -8,9 +8,9 @@ from tagger.data.sentences import Sentences
 from tagger.formats.base.documents import document_column
 from tagger.formats.base.fields import ArrowFields, spell_column, unique_names
 from tagger.formats.base.format import Format, RowBatch
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
-from tagger.formats.records.corpora import sheet_of_arrow
+from tagger.formats.base.token_table import TokenTable
+from tagger.formats.records.corpora import parse_arrow
 from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import check_unpacked_size
@@ -91,7 +91,7 @@ def arrow_batches(source: Source) -> tuple["pa.Schema", Iterator["pa.RecordBatch
     return reader.schema, checked(), is_file
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     import pyarrow as pa
 
     with arrow_errors(source, "Arrow"):
@@ -103,7 +103,7 @@ def _read_corpus(source: Source) -> Sheet:
             size += batch.get_total_buffer_size()
             check_unpacked_size(size, source.path, source.name)
         table = pa.Table.from_batches(held, schema)
-    return sheet_of_arrow(table, source.name, "Arrow", source.options, source.path)
+    return parse_arrow(table, source.name, "Arrow", source.options, source.path)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:

@@ -6,14 +6,14 @@ from tagger.corpus.origin import Origin
 from tagger.formats.base.columns import TAG_NAME
 from tagger.formats.base.fields import unique_names
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import TABLE_SUFFIXES, Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records import label_studio, shapes
-from tagger.formats.records.corpora import sheet_of_records
+from tagger.formats.records.corpora import parse_records
 from tagger.formats.records.delimited import delimited_rows
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES, open_sheet, sheet_rows
 from tagger.formats.records.layout import Row
-from tagger.formats.token_rows.column_files import sheet_of_cells
+from tagger.formats.token_rows.column_files import parse_cells
 
 
 def _records(rows: list[Row]) -> tuple[list[int], shapes.Records]:
@@ -50,19 +50,19 @@ def _recognises(source: Source) -> bool:
     return is_table and _hold_lists(list(delimited_rows([top], source.name)))
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     options = source.options
     if source.suffix in WORKBOOK_SUFFIXES:
         rows = list(sheet_rows(open_sheet(source, options.sheet)))
         if not _hold_lists(rows):
-            sheet = sheet_of_cells([row for _, row in rows], source.name, options)
+            sheet = parse_cells([row for _, row in rows], source.name, options)
             sheet.origin.layout = "columns of a sheet"
             return sheet
     else:  # with its line ends as they are, since offsets count them
         rows = list(delimited_rows([source.as_written().decode()], source.name))
     lines, records = _records(rows)
     origin = Origin(source.name, "lists in cells")
-    return sheet_of_records(records, np.array(lines, np.int32), origin, options, source.path)
+    return parse_records(records, np.array(lines, np.int32), origin, options, source.path)
 
 
 FORMAT = Format(recognises=_recognises, read_corpus=_read_corpus)

@@ -12,17 +12,17 @@ import numpy as np
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.annotated.character_spans import sheet_of_examples
+from tagger.formats.annotated.character_spans import tokenise_examples
 from tagger.formats.base.columns import ENTITY_NAME, TAG_NAME, TOKEN_NAME
 from tagger.formats.base.documents import document_column, document_ids_in
 from tagger.formats.base.fields import unique_names
-from tagger.formats.base.sheet import NoSpans, Sheet
 from tagger.formats.base.source import ReadOptions
+from tagger.formats.base.token_table import NoSpans, TokenTable
 from tagger.formats.records import annotations, lists, marks, shapes
-from tagger.formats.records.indexed import sheet_of_indexed
+from tagger.formats.records.indexed import parse_token_spans
 from tagger.formats.records.json_records import json_texts
 from tagger.formats.records.shapes import Records
-from tagger.formats.token_rows.column_files import sheet_of_cells
+from tagger.formats.token_rows.column_files import parse_cells
 from tagger.formats.token_rows.recognising import are_token_names
 from tagger.runtime.errors import InputError
 
@@ -34,7 +34,9 @@ _TOKENS = re.compile(r"(.*_)?(tokens|words)|tokenized_text|sent(ence)?s?|text|ch
 _SAMPLE = 100  # records
 
 
-def sheet_of_records(records: Records, lines: Array, origin: Origin, options: ReadOptions, path: Path | None) -> Sheet:
+def parse_records(
+    records: Records, lines: Array, origin: Origin, options: ReadOptions, path: Path | None
+) -> TokenTable:
     if not records:
         raise InputError("there are no records here", origin.name)
     records, lines = shapes.unnested(records, lines)
@@ -44,35 +46,35 @@ def sheet_of_records(records: Records, lines: Array, origin: Origin, options: Re
     raw: list[Any] = [record.get("text") for record in records]
     texts = json_texts(raw) if all(isinstance(text, str) for text in raw) else None
     ids = document_ids_in(records)
-    return _sheet_of_lists(lists.lists_in_json(records, lines, origin.name), lines, origin, texts, ids, options, path)
+    return _parse_lists(lists.lists_in_json(records, lines, origin.name), lines, origin, texts, ids, options, path)
 
 
-def sheet_of_arrow(table: "pa.Table", name: str, layout: str, options: ReadOptions, path: Path | None = None) -> Sheet:
+def parse_arrow(
+    table: "pa.Table", name: str, layout: str, options: ReadOptions, path: Path | None = None
+) -> TokenTable:
     lines = np.arange(1, len(table) + 1, dtype=np.int32)
     origin = Origin(name, layout, unit="record")
     options = replace(options, features=_stored_features(table) | _with_names(options.features or {}))
     table = table.rename_columns(unique_names(table.column_names))
     sample = table.slice(0, _SAMPLE).to_pylist()
     if not (_has_lists_of_tags(sample, options) and _token_field(sample, options)):
-        return sheet_of_records(table.to_pylist(), lines, origin, options, path)
+        return parse_records(table.to_pylist(), lines, origin, options, path)
     texts = None
     for key in [key for key in ("text", "sentence") if key in table.column_names][:1]:
         if table[key].type in ("string", "large_string"):
             texts = Strings.from_arrow(table[key].combine_chunks())
     column = document_column(table.column_names)
     ids = table[column].to_pylist() if column else None
-    return _sheet_of_lists(lists.lists_in_arrow(table), lines, origin, texts, ids, options, path)
+    return _parse_lists(lists.lists_in_arrow(table), lines, origin, texts, ids, options, path)
 
 
-def sheet_of_dataset(data: "datasets.Dataset", name: str, options: ReadOptions) -> Sheet:
+def parse_dataset(data: "datasets.Dataset", name: str, options: ReadOptions) -> TokenTable:
     options = replace(options, features=data.features.to_dict() | _with_names(options.features or {}))
     if "Json(" in repr(data.features):  # Arrow holds values of mixed types as text, which only the library decodes
         lines = np.arange(1, len(data) + 1, dtype=np.int32)
-        return sheet_of_records(
-            list(data.with_format(None)), lines, Origin(name, "Dataset", unit="record"), options, None
-        )
+        return parse_records(list(data.with_format(None)), lines, Origin(name, "Dataset", unit="record"), options, None)
     table = data.with_format("arrow")[:].replace_schema_metadata()  # unlike .data, this heeds select and filter
-    return sheet_of_arrow(table, name, "Dataset", options)
+    return parse_arrow(table, name, "Dataset", options)
 
 
 def _stored_features(table: "pa.Table") -> dict[str, Any]:
@@ -118,14 +120,14 @@ def _has_lists_of_tags(sample: Records, options: ReadOptions) -> bool:
     return tokens is not None or (len(plain) > 1 and not all(map(marks.has_span_key, sample)))
 
 
-def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options: ReadOptions) -> Sheet:
+def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options: ReadOptions) -> TokenTable:
     tool = annotations.tool_of(records)
     keys = marks.span_fields(records, options.tag_column)
     if keys and not options.label_names:
         options = replace(options, label_names=lists.class_labels(options.features or {}, keys[0]))
     tokens = _token_field(records[:_SAMPLE], options, nested=True)
     if keys and tokens and not _count_characters(records[:_SAMPLE], tokens, keys):
-        return sheet_of_indexed(records, lines, tokens, keys, replace(origin, layout="token spans"), options)
+        return parse_token_spans(records, lines, tokens, keys, replace(origin, layout="token spans"), options)
     if not keys and are_token_names(list(records[0])):
         return _sheet_of_token_records(records, lines, origin, options)
     origin = replace(origin, layout=f"character spans ({tool})")
@@ -133,14 +135,14 @@ def _sheet_without_lists(records: Records, lines: Array, origin: Origin, options
     if not any(example.spans for example in examples):
         raise NoSpans("no example that counts has a labelled span", origin.name)
     name = str(options.tag_column) if options.tag_column in keys else "spans"
-    return sheet_of_examples(examples, origin, options, name)
+    return tokenise_examples(examples, origin, options, name)
 
 
-def _sheet_of_token_records(records: Records, lines: Array, origin: Origin, options: ReadOptions) -> Sheet:
+def _sheet_of_token_records(records: Records, lines: Array, origin: Origin, options: ReadOptions) -> TokenTable:
     """A token in each, read as the rows of a table under a header."""
     names = list(records[0])
     rows = [["" if record.get(name) is None else str(record[name]) for name in names] for record in records]
-    sheet = sheet_of_cells([names, *rows], origin.name, options)
+    sheet = parse_cells([names, *rows], origin.name, options)
     line_of_row = np.append([lines[0]] * 2, lines)  # rows count from 1, which is the header
     origin = replace(origin, layout="columns, with a token a record")
     for what, numbers in sheet.origin.problems:
@@ -162,7 +164,7 @@ def _count_characters(sample: Records, tokens: str, keys: list[str]) -> bool:
     return False
 
 
-def _sheet_of_lists(
+def _parse_lists(
     fields: dict[str, lists.Lists],
     lines: Array,
     origin: Origin,
@@ -170,7 +172,7 @@ def _sheet_of_lists(
     document_ids: list[Any] | None,
     options: ReadOptions,
     path: Path | None,
-) -> Sheet:
+) -> TokenTable:
     integers = [name for name, field in fields.items() if field.integers]
     # Names that belong to no column are for the one that would be taken.
     usual = [*filter(ENTITY_NAME.fullmatch, integers)]
@@ -185,6 +187,6 @@ def _sheet_of_lists(
         file = options.label_file or (path and path.with_name("label.json"))
         return lists.read_label_file(file) if file and column in likely and file.is_file() else None
 
-    return lists.sheet_of_lists(
+    return lists.parse_lists(
         fields, lines, origin, names_of, texts, options.token_column, options.tag_column, document_ids
     )

@@ -10,9 +10,9 @@ from tagger.data.arrays import Array, row_of, run_offsets
 from tagger.data.keys import distinct
 from tagger.data.strings import Strings
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.listing import Heading, Listing, sentences_of, settle_columns
-from tagger.formats.base.numbers import spell_integers
-from tagger.formats.base.places import spell_places
+from tagger.formats.base.listing import Heading, Listing, collect_columns, sentences_of
+from tagger.formats.base.numbers import format_integers
+from tagger.formats.base.places import format_places
 from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
 
 _KEY = [Heading("document"), Heading("name"), Heading("label")]
@@ -37,7 +37,7 @@ class _Tally(NamedTuple):
     def lines(self) -> bytes:
         """The commonest first in each document."""
         ranked = self.take(np.lexsort((-self.counts, row_of(run_offsets(self.documents)))))
-        return render.to_bytes(ranked.before, ",", spell_integers(ranked.counts), ranked.after, "\r\n")
+        return render.to_bytes(ranked.before, ",", format_integers(ranked.counts), ranked.after, "\r\n")
 
 
 def _merged(tallies: list[_Tally]) -> _Tally:
@@ -60,8 +60,8 @@ def _render(tagged: Tagged) -> Listing:
     assert spans is not None
     sentences = sentences_of(spans, passage)
     own = {
-        "file": csv_quoted(spell_places(passage)).take(sentences),
-        "document": spell_integers(np.zeros(len(sentences)) if marks is None else marks.numbers[sentences]),
+        "file": csv_quoted(format_places(passage)).take(sentences),
+        "document": format_integers(np.zeros(len(sentences)) if marks is None else marks.numbers[sentences]),
         "name": csv_quoted(passage.names(spans.starts, spans.ends)),
         "label": csv_quoted(Strings.from_list(spans.types)).take(spans.kinds),
     }
@@ -69,7 +69,7 @@ def _render(tagged: Tagged) -> Listing:
 
 
 def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> None:
-    headings, listings = settle_columns(listings, several)
+    headings, listings = collect_columns(listings, several)
     fields = [heading for heading in headings if heading.is_field]
     stream.write(header_line([*_BEFORE_COUNT, Heading("count"), *fields]))
     held: list[_Tally] = []  # of the last document, which may go on

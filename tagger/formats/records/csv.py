@@ -11,9 +11,9 @@ from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
-from tagger.formats.base.listing import Heading, Listing, sentences_of, settle_columns
-from tagger.formats.base.numbers import spell_decimals, spell_integers
-from tagger.formats.base.places import spell_places
+from tagger.formats.base.listing import Heading, Listing, collect_columns, sentences_of
+from tagger.formats.base.numbers import format_decimals, format_integers
+from tagger.formats.base.places import format_places
 from tagger.formats.base.shown import MarkupPassage, as_shown
 from tagger.formats.base.source import TABLE_SUFFIXES, Source
 from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
@@ -55,12 +55,12 @@ def _render(tagged: Tagged) -> Listing:
     sentences = sentences_of(spans, passage)
     starts, ends = passage.bounds(spans.starts, spans.ends)
     own = {
-        "file": csv_quoted(spell_places(passage)).take(sentences),
-        "start": spell_integers(starts),
-        "end": spell_integers(ends),
+        "file": csv_quoted(format_places(passage)).take(sentences),
+        "start": format_integers(starts),
+        "end": format_integers(ends),
         "text": csv_quoted(passage.texts(spans.starts, spans.ends)),
         "label": csv_quoted(Strings.from_list(spans.types)).take(spans.kinds),
-        "confidence": spell_decimals(prediction.confidences, 6),
+        "confidence": format_decimals(prediction.confidences, 6),
         "sentence": csv_quoted(_contexts(as_shown(passage), spans.starts, spans.ends, sentences)),
     }
     if isinstance(passage, MarkupPassage):
@@ -79,7 +79,7 @@ def _contexts(passage: Passage, starts: Array, ends: Array, sentences: Array) ->
 
 
 def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> None:
-    found, listings = settle_columns(listings, several)
+    found, listings = collect_columns(listings, several)
     headings = list(found) or _HEADINGS
     stream.write(header_line(headings))
     for listing in listings:

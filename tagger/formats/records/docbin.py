@@ -8,14 +8,14 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.columns import EMPTY, Column
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.runtime.errors import InputError
 
 _INSIDE = 1  # spaCy's ENT_IOB is 0 for unlabelled, 1 for I, 2 for O and 3 for B
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
@@ -55,7 +55,7 @@ def _read_corpus(source: Source) -> Sheet:
     columns = [Column(name, strings.take(kept).take, len(sentence)) for name, strings in cells.items()]
     layers = [column for column in columns[1:] if column.holds != EMPTY and (column.name != "ner" or kind.any())]
     documents = lines[kept][offsets[:-1]].astype(np.int64) - 1
-    return Sheet(origin, columns, offsets, lines[kept], columns[0], layers or columns[1:2], documents=documents)
+    return TokenTable(origin, columns, offsets, lines[kept], columns[0], layers or columns[1:2], documents=documents)
 
 
 FORMAT = Format((".spacy",), read_corpus=_read_corpus)

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.formats.base.format import Format, RowBatch
 from tagger.formats.base.source import Source
 from tagger.formats.records.layout import batches_of_cells, holds_texts
 from tagger.formats.records.rows import SAMPLE_ROWS
-from tagger.formats.token_rows.column_files import sheet_of_cells
+from tagger.formats.token_rows.column_files import parse_cells
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import check_unpacked_size
 from tagger.runtime.notices import log
@@ -37,7 +37,7 @@ def open_sheet(source: Source, name: str | None = None) -> "CalamineSheet":
         if name is not None:
             if name not in book.sheet_names:
                 raise InputError(
-                    f"there is no sheet {name!r}; the sheets are {some(book.sheet_names, 30)}", source.name
+                    f"there is no sheet {name!r}; the sheets are {format_names(book.sheet_names, 30)}", source.name
                 )
             return book.get_sheet_by_name(name, load_merged_cells=False)
         shown = [
@@ -52,10 +52,12 @@ def open_sheet(source: Source, name: str | None = None) -> "CalamineSheet":
     filled = [sheet for sheet in shown if sheet.height] or shown[:1]
     tables = [sheet for sheet in filled if sheet.width > 1 or sheet.height > _LONGEST_NOTE] or filled
     if len(tables) > 1:
-        names = some([sheet.name for sheet in filled], 30)
+        names = format_names([sheet.name for sheet in filled], 30)
         raise InputError(f"several sheets are filled, so name one with {option('sheet')}: {names}", source.name)
     if len(filled) > 1:
-        log.info("%s: reading sheet %s (%s takes another).", source.name, some([tables[0].name]), option("sheet"))
+        log.info(
+            "%s: reading sheet %s (%s takes another).", source.name, format_names([tables[0].name]), option("sheet")
+        )
     return tables[0]
 
 
@@ -86,7 +88,7 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
         yield from batches_of_cells(sheet_rows(sheet), source)
     else:
         log.info("%s: read as columns with a token on each row.", source.name)
-        sentences = sheet_of_cells([cells for _, cells in sheet_rows(sheet)], source.name, options).sentences
+        sentences = parse_cells([cells for _, cells in sheet_rows(sheet)], source.name, options).sentences
         yield RowBatch(sentences, None if sentences.documents is None else sentences.documents.tolist())
 
 

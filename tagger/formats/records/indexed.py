@@ -10,17 +10,17 @@ from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
 from tagger.formats.annotated.examples import Mark, misquotes
 from tagger.formats.base.columns import Column
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.base.token_spans import named_types, span_column
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records.annotations import expecting_spans
 from tagger.formats.records.marks import marks_in
 from tagger.runtime.errors import InputError
 
 
-def sheet_of_indexed(
+def parse_token_spans(
     records: list[dict[str, Any]], lines: Array, token_key: str, keys: list[str], origin: Origin, options: ReadOptions
-) -> Sheet:
+) -> TokenTable:
     """A record has a list of tokens, or is a document with one for each sentence. `keys` are the fields of spans."""
     words: list[str] = []
     lengths = []
@@ -58,7 +58,7 @@ def sheet_of_indexed(
     types = named_types([mark.label for mark in marks], options.label_names, origin)
     spans = [(mark.start, mark.end + inclusive, kind) for mark, kind in zip(marks, types, strict=True)]
     layer = span_column(keys[0], spans, origin, token_lines)
-    return Sheet(
+    return TokenTable(
         origin, [column, layer], offsets_of(lengths), token_lines, column, [layer], documents=np.array(documents)
     )
 

@@ -18,10 +18,10 @@ from tagger.formats.base.documents import DocumentCounter, document_ids_in
 from tagger.formats.base.fields import RecordFields, RowPassage
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
-from tagger.formats.base.numbers import spell_distributions, spell_integers, spell_probabilities
-from tagger.formats.base.sheet import Sheet
+from tagger.formats.base.numbers import format_distributions, format_integers, format_probabilities
 from tagger.formats.base.source import STDIN, Source
-from tagger.formats.records.corpora import sheet_of_records
+from tagger.formats.base.token_table import TokenTable
+from tagger.formats.records.corpora import parse_records
 from tagger.formats.records.json_records import json_texts, parse_json, stream_json
 from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
 from tagger.runtime.errors import InputError
@@ -40,11 +40,11 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     refuse_foreign_text(source.head, source.name)
     records, lines = parse_json(source.utf8.decode(), source.name)
     origin = Origin(source.name, "JSON lists", is_tagged_text=bool(_TAGGED_TEXT.match(source.head)))
-    return sheet_of_records(records, lines, origin, source.options, source.path)
+    return parse_records(records, lines, origin, source.options, source.path)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
@@ -103,7 +103,7 @@ def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:
         render.json_lists(render.json_tags(tags), tags.offsets),
     ]
     if marks := DocumentCounter().marks(corpus.sentences):
-        parts += [', "doc_id": ', spell_integers(marks.numbers)]
+        parts += [', "doc_id": ', format_integers(marks.numbers)]
     yield render.to_bytes(*parts, "}\n")
 
 
@@ -114,14 +114,14 @@ def _render(tagged: Tagged) -> bytes:
     tokens = render.join_rows(render.json_escaped(passage.words.tokens), offsets, '", "')
     parts: list[Strings | str] = [f'{{"source": {_json(passage.source)}']
     if passage.rows is not None:
-        parts += [', "row": ', spell_integers(passage.rows)]
+        parts += [', "row": ', format_integers(passage.rows)]
     if marks is not None:
-        parts += [', "doc_id": ', spell_integers(marks.numbers)]
+        parts += [', "doc_id": ', format_integers(marks.numbers)]
     parts += [
         ', "start": ',
-        spell_integers(starts),
+        format_integers(starts),
         ', "end": ',
-        spell_integers(ends),
+        format_integers(ends),
         ', "tokens": ["',
         tokens,
         '"], "tags": [',
@@ -129,13 +129,15 @@ def _render(tagged: Tagged) -> bytes:
     parts += [render.join_rows(render.json_tags(prediction.tags), offsets, ", "), '], "entities": [']
     parts += [_json_entities(passage, prediction), "]"]
     if prediction.spans is None:
-        parts += [', "confidences": ', render.json_lists(spell_probabilities(prediction.confidences), offsets)]
+        parts += [', "confidences": ', render.json_lists(format_probabilities(prediction.confidences), offsets)]
     if prediction.marginals is not None:
-        shares = spell_distributions(prediction.marginals, [f"{_json(name)}: " for name in prediction.tags.names], ", ")
+        shares = format_distributions(
+            prediction.marginals, [f"{_json(name)}: " for name in prediction.tags.names], ", "
+        )
         parts += [', "marginals": ', render.json_lists(render.join("{", shares, "}"), offsets)]
     if (best := prediction.alternatives) is not None:
         tags = render.json_lists(render.json_tags(best.tags), best.tags.offsets)
-        ranked = render.join('{"tags": ', tags, ', "probability": ', spell_probabilities(best.probabilities), "}")
+        ranked = render.join('{"tags": ', tags, ', "probability": ', format_probabilities(best.probabilities), "}")
         parts += [', "n_best": ', render.json_lists(ranked, best.offsets)]
     if isinstance(passage, RowPassage):
         parts += [', "fields": ', passage.fields.as_json().take(passage.field_rows)]
@@ -151,14 +153,14 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
         return ""
     starts, ends = passage.bounds(spans.starts, spans.ends)
     entities = render.join(
-        *('{"start": ', spell_integers(starts), ', "end": ', spell_integers(ends)),
+        *('{"start": ', format_integers(starts), ', "end": ', format_integers(ends)),
         *(', "text": "', render.json_escaped(passage.texts(spans.starts, spans.ends))),
         *('", "name": "', render.json_escaped(passage.names(spans.starts, spans.ends))),
         render.choose([f'", "label": {_json(label)}, "probability": ' for label in spans.types], spans.kinds),
         *(
-            spell_probabilities(prediction.probabilities),
+            format_probabilities(prediction.probabilities),
             ', "confidence": ',
-            spell_probabilities(prediction.confidences),
+            format_probabilities(prediction.confidences),
             "}",
         ),
     )

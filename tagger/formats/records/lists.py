@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.sentences import Sentences
@@ -23,7 +23,7 @@ from tagger.formats.base.columns import (
     token_column,
 )
 from tagger.formats.base.documents import DocumentIds
-from tagger.formats.base.sheet import Sheet
+from tagger.formats.base.token_table import TokenTable
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import read_text
 
@@ -107,7 +107,7 @@ def read_label_file(path: Path) -> dict[int, str]:
         raise InputError('expected the number of each tag, such as {"O": 0, "B-PER": 1}', path) from None
 
 
-def sheet_of_lists(
+def parse_lists(
     fields: dict[str, Lists],
     lines: Array,
     origin: Origin,
@@ -116,7 +116,7 @@ def sheet_of_lists(
     tokens: str | int | None,
     tags: str | int | None,
     document_ids: list[Any] | None,
-) -> Sheet:
+) -> TokenTable:
     """`tokens` and `tags` are the columns that the user named."""
     columns = [Column(name, field.cells.take, len(field.cells)) for name, field in fields.items() if len(field.cells)]
     if not columns:
@@ -128,8 +128,8 @@ def sheet_of_lists(
         is_tags = TAG_NAME.fullmatch(column.name) or column.name == tags
         for i in np.flatnonzero(field.lengths != lengths)[:1]:
             if is_tags or (len(columns) == 2 and TOKEN_NAME.fullmatch(words.name)):
-                found = f"{some([words.name])} has {lengths[i]} items but {some([column.name])} has {field.lengths[i]}"
-                raise origin.error(found, lines[i])
+                found = f"{format_names([words.name])} has {lengths[i]} items"
+                raise origin.error(f"{found} but {format_names([column.name])} has {field.lengths[i]}", lines[i])
             columns.remove(column)
     origin.note("records without tokens, left out", lines[lengths == 0])
     lines = np.repeat(lines, lengths)
@@ -142,4 +142,4 @@ def sheet_of_lists(
     layers = tag_columns(columns, words) or [column for column in columns if column.unnamed_ids]
     documents = None if document_ids is None else DocumentIds().number(document_ids)[kept]
     offsets = offsets_of(lengths[kept])
-    return Sheet(origin, columns, offsets, lines, words, layers, texts, may_be_blank=True, documents=documents)
+    return TokenTable(origin, columns, offsets, lines, words, layers, texts, may_be_blank=True, documents=documents)

@@ -10,16 +10,16 @@ from tagger.formats.base.listing import (
     Heading,
     Listing,
     arrow_numbers,
+    collect_columns,
     entity_columns,
-    marked_spans,
+    scored_spans,
     sentences_of,
-    settle_columns,
     titles,
 )
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records.arrow import arrow_errors, check_nesting, rows_of_batches
-from tagger.formats.records.corpora import sheet_of_arrow
+from tagger.formats.records.corpora import parse_arrow
 from tagger.runtime.files import check_unpacked_size
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _open(source: Source) -> "pq.ParquetFile":
     return file
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     with arrow_errors(source, "Parquet"):
         file = _open(source)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -56,7 +56,7 @@ def _read_corpus(source: Source) -> Sheet:
         check_unpacked_size(size, source.path, source.name)
         table = file.read()
         table.validate(full=True)
-    return sheet_of_arrow(table, source.name, "Parquet", source.options, source.path)
+    return parse_arrow(table, source.name, "Parquet", source.options, source.path)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
@@ -71,7 +71,7 @@ def _render(tagged: Tagged) -> Listing:
     from pyarrow.compute import take
 
     passage, prediction, _ = tagged
-    sentences = sentences_of(marked_spans(prediction), passage)
+    sentences = sentences_of(scored_spans(prediction), passage)
     own = {"source": render.choose([passage.source], sentences * 0).to_arrow(), **entity_columns(passage, prediction)}
     if not isinstance(passage, RowPassage):
         return Listing.of(passage, own, {})
@@ -94,7 +94,7 @@ def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> Non
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    found, listings = settle_columns(listings, several)
+    found, listings = collect_columns(listings, several)
     found = found or {Heading(name): {pa.type_for_alias(kind)} for name, kind in _OWN_TYPES.items()}
     types = {heading: _common_type(kinds) for heading, kinds in found.items()}
     schema = pa.schema(zip(titles(list(types)), types.values(), strict=True))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.formats.base.columns import named_column
 from tagger.formats.base.source import Source
 from tagger.runtime.errors import InputError, option
@@ -27,7 +27,7 @@ def choose_column(samples: dict[str, list[Any]], source: Source) -> str:
     """
     names = list(samples)
     usable = [name for name in names if _holds_strings(samples[name])]
-    found = f"the columns with strings are {some(usable, 30)}" if usable else "no column holds strings"
+    found = f"the columns with strings are {format_names(usable, 30)}" if usable else "no column holds strings"
     if column := source.options.token_column:
         if (number := named_column(names, column)) is None or names[number] not in usable:
             raise InputError(f"there is no column {column!r} of texts or tokens; {found}", source.name)
@@ -41,7 +41,11 @@ def choose_column(samples: dict[str, list[Any]], source: Source) -> str:
     if len(usable) > 1:
         kind = "tokens" if _holds_tokens(samples[plain[0]]) else "texts"
         log.info(
-            "%s: taking the %s from column %s (%s takes another).", source.name, kind, some(plain), option("column")
+            "%s: taking the %s from column %s (%s takes another).",
+            source.name,
+            kind,
+            format_names(plain),
+            option("column"),
         )
     return plain[0]
 

@@ -22,8 +22,8 @@ from tagger.formats.base.columns import (
 )
 from tagger.formats.base.documents import DOCUMENT_NAME, documents_from_starts
 from tagger.formats.base.plausibility import LONGEST_LONE_SENTENCE
-from tagger.formats.base.sheet import CONLLU, Sheet
 from tagger.formats.base.source import ReadOptions
+from tagger.formats.base.token_table import CONLLU, TokenTable
 from tagger.formats.token_rows import dialects, treebanks
 from tagger.formats.token_rows.headers import skip_preamble
 from tagger.formats.token_rows.separators import find_separator, first_lines, split_table
@@ -42,7 +42,7 @@ _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|
 
 class ColumnFile(NamedTuple):
     table: Table
-    sheet: Sheet
+    sheet: TokenTable
     header: int | None
     """The header's row."""
 
@@ -129,7 +129,7 @@ def read_columns(
             origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[cuts]])
             starts = np.union1d(starts, cuts)
     dialects.drop_language(words, origin, table.lines[rows])
-    sheet = Sheet(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
+    sheet = TokenTable(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
     sheet.texts, sheet.paragraph_starts = treebanks.texts_and_paragraphs(table, hashed, rows[starts])
     sheet.treebank = partial(treebanks.gather, table, columns if origin.layout == CONLLU else [], rows, starts, hashed)
     openers = [np.searchsorted(rows[starts], marks)]
@@ -139,17 +139,17 @@ def read_columns(
     return ColumnFile(table, sheet, header)
 
 
-def sheet_of_columns(text: bytes, source: str, options: ReadOptions) -> Sheet:
+def parse_columns(text: bytes, source: str, options: ReadOptions) -> TokenTable:
     sheet = read_columns(text, source, options.token_column, options.tag_column).sheet
     if options.label_names:
         sheet.name_tags(options.label_names, options.tag_column)
     return sheet
 
 
-def sheet_of_cells(rows: list[list[str]], source: str, options: ReadOptions) -> Sheet:
+def parse_cells(rows: list[list[str]], source: str, options: ReadOptions) -> TokenTable:
     """From rows that are cut already, which are numbered from 1."""
     lines = ("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in row) for row in rows)
-    return sheet_of_columns("".join(line + "\n" for line in lines).encode(), source, options)
+    return parse_columns("".join(line + "\n" for line in lines).encode(), source, options)
 
 
 def _rows_between_sentences(table: Table) -> Array:

@@ -10,11 +10,11 @@ from tagger.data.tags import Tags
 from tagger.formats.base.documents import DocumentCounter
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.numbers import spell_distributions, spell_integers
-from tagger.formats.base.sheet import Sheet
+from tagger.formats.base.numbers import format_distributions, format_integers
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.token_rows.cells import as_cells, document_lines, tag_cells
-from tagger.formats.token_rows.column_files import DOCUMENT_MARK, sheet_of_columns
+from tagger.formats.token_rows.column_files import DOCUMENT_MARK, parse_columns
 from tagger.formats.token_rows.recognising import has_token_rows
 from tagger.formats.token_rows.tokenised import read_tokenised
 
@@ -25,9 +25,9 @@ _TAGGED_TEXT = re.compile(
 )
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     refuse_foreign_text(source.head, source.name)
-    sheet = sheet_of_columns(source.utf8, source.name, source.options)
+    sheet = parse_columns(source.utf8, source.name, source.options)
     sheet.origin.is_tagged_text = bool(_TAGGED_TEXT.match(source.head))
     return sheet
 
@@ -46,15 +46,15 @@ def _render(tagged: Tagged) -> bytes:
     cells: list[Strings | str] = [as_cells(passage.words.tokens)]
     cells += [
         "\t",
-        spell_integers(passage.starts),
+        format_integers(passage.starts),
         "\t",
-        spell_integers(passage.ends),
+        format_integers(passage.ends),
         "\t",
         tag_cells(prediction.tags),
     ]
     mark = f"{DOCUMENT_MARK}\t0\t0\tO"
     if prediction.marginals is not None:
-        cells += ["\t", spell_distributions(prediction.marginals, [f"{name}=" for name in prediction.tags.names], "|")]
+        cells += ["\t", format_distributions(prediction.marginals, [f"{name}=" for name in prediction.tags.names], "|")]
         mark += "\t_"
     rows = render.join_rows(render.join(*cells, "\n"), passage.sentences.offsets)
     return render.to_bytes(document_lines(marks, mark + "\n\n"), rows, "\n")

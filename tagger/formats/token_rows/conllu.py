@@ -15,8 +15,8 @@ from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.formats.base.documents import DocumentCounter
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.numbers import spell_integers
-from tagger.formats.base.places import spell_places
+from tagger.formats.base.numbers import format_integers
+from tagger.formats.base.places import format_places
 from tagger.formats.base.shown import as_shown
 from tagger.formats.token_rows.cells import as_cells, conllu_column, document_lines, tag_cells
 from tagger.formats.token_rows.treebanks import with_entities, without_entities
@@ -110,11 +110,11 @@ def _render(tagged: Tagged) -> bytes:
     touching = np.append(shown.written.ends[:-1] == shown.written.starts[1:], False)
     touching[offsets[1:] - 1] = False
     spacing = render.choose(["TokenRange=", "SpaceAfter=No|TokenRange="], touching.astype(int))
-    misc = render.join(spacing, spell_integers(passage.starts), ":", spell_integers(passage.ends))
-    places = render.replace_ascii(spell_places(passage), dict.fromkeys(" \t\r\n/", "_"))
+    misc = render.join(spacing, format_integers(passage.starts), ":", format_integers(passage.ends))
+    places = render.replace_ascii(format_places(passage), dict.fromkeys(" \t\r\n/", "_"))
     comments = render.join(
         document_lines(marks, "# newdoc\n"),
-        *("# sent_id = ", places, "@", spell_integers(passage.starts[offsets[:-1]]), "\n"),
+        *("# sent_id = ", places, "@", format_integers(passage.starts[offsets[:-1]]), "\n"),
         *("# text = ", as_cells(shown.texts(offsets[:-1], offsets[1:])), "\n"),
     )
     return _sentences(passage.words, prediction.tags, prediction.tag_set, comments, {"misc": misc})

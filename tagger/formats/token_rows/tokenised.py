@@ -10,8 +10,8 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
-from tagger.formats.base.sheet import CONLLU
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import CONLLU
 from tagger.formats.token_rows.cells import conllu_column, tag_cells
 from tagger.formats.token_rows.column_files import ColumnFile, read_columns
 from tagger.formats.token_rows.treebanks import with_entities, without_entities

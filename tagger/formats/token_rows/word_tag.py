@@ -10,8 +10,8 @@ from tagger.data.strings import Strings
 from tagger.formats.base.columns import Column
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format
-from tagger.formats.base.sheet import Sheet
 from tagger.formats.base.source import Source
+from tagger.formats.base.token_table import TokenTable
 from tagger.formats.token_rows.separators import first_lines, split_table
 from tagger.runtime.errors import InputError
 
@@ -50,7 +50,7 @@ def _recognises(source: Source) -> bool:
     return bool(source.options.tokenised and _find_joiner(source))
 
 
-def _read_corpus(source: Source) -> Sheet:
+def _read_corpus(source: Source) -> TokenTable:
     """A sentence a line or, where no line has more than one pair, up to a blank line. The last mark splits a pair."""
     refuse_foreign_text(source.head, source.name)
     joiner = _find_joiner(source) or "/"
@@ -75,7 +75,7 @@ def _read_corpus(source: Source) -> Sheet:
         columns.insert(0, Column("middle", Strings(pairs.data, earlier + 1, cuts).take, len(pairs)))
         cuts = earlier
     words = Column("word", Strings(pairs.data, pairs.starts, cuts).take, len(pairs))
-    return Sheet(Origin(source.name, f"word{joiner}TAG"), [words, *columns], offsets, lines, words, columns)
+    return TokenTable(Origin(source.name, f"word{joiner}TAG"), [words, *columns], offsets, lines, words, columns)
 
 
 FORMAT = Format(recognises=_recognises, read_corpus=_read_corpus)

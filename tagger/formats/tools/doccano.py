@@ -2,7 +2,7 @@
 
 from tagger.data import render
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.numbers import spell_integers
+from tagger.formats.base.numbers import format_integers
 from tagger.formats.records.annotations import UNIT_KEY, UTF16
 from tagger.formats.tools.tasks import Tasks
 
@@ -10,7 +10,7 @@ from tagger.formats.tools.tasks import Tasks
 def doccano_lines(tasks: Tasks) -> bytes:
     """Its editor takes offsets as JavaScript does, in UTF-16 units. Each line says so, for the way back."""
     starts, ends = tasks.bounds(utf16=True)
-    spans = render.join("[", spell_integers(starts), ", ", spell_integers(ends), ", ", tasks.json_labels(), "]")
+    spans = render.join("[", format_integers(starts), ", ", format_integers(ends), ", ", tasks.json_labels(), "]")
     return render.to_bytes(
         *('{"text": "', render.json_escaped(tasks.texts)),
         *('", "label": [', render.join_rows(spans, tasks.offsets, ", ")),

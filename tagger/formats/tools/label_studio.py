@@ -10,7 +10,7 @@ import numpy as np
 from tagger.data import render
 from tagger.data.arrays import row_of
 from tagger.formats.base.format import Format, Tagged, Writer
-from tagger.formats.base.numbers import spell_decimals, spell_integers
+from tagger.formats.base.numbers import format_decimals, format_integers
 from tagger.formats.tools.tasks import Tasks
 from tagger.runtime.notices import log
 
@@ -33,15 +33,15 @@ def label_studio_items(tasks: Tasks) -> bytes:
     starts, ends = tasks.bounds()
     results = render.join(
         *('{"id": "r', render.positions(tasks.offsets), '", "from_name": "label", "to_name": "text", "type": "labels"'),
-        *(', "score": ', spell_decimals(tasks.confidences, 4)),
-        *(', "value": {"start": ', spell_integers(starts), ', "end": ', spell_integers(ends)),
+        *(', "score": ', format_decimals(tasks.confidences, 4)),
+        *(', "value": {"start": ', format_integers(starts), ', "end": ', format_integers(ends)),
         *(', "text": "', render.json_escaped(tasks.quotes()), '", "labels": [', tasks.json_labels(), "]}}"),
     )
     scores = np.ones(len(tasks.texts))
     np.minimum.at(scores, row_of(tasks.offsets), tasks.confidences)
     return render.to_bytes(
         *(_SEPARATOR + '{"data": {"text": "', render.json_escaped(tasks.texts), '", ', tasks.places),
-        *('}, "predictions": [{"model_version": "seqtagger", "score": ', spell_decimals(scores, 4)),
+        *('}, "predictions": [{"model_version": "seqtagger", "score": ', format_decimals(scores, 4)),
         *(', "result": [', render.join_rows(results, tasks.offsets, ", "), "]}]}"),
     )
 

@@ -9,8 +9,8 @@ from tagger.data.arrays import Array, join_offsets, offsets_of, ranges, row_of
 from tagger.data.prediction import Prediction
 from tagger.data.strings import Strings
 from tagger.formats.base.fields import RowPassage
-from tagger.formats.base.listing import marked_spans
-from tagger.formats.base.numbers import spell_integers
+from tagger.formats.base.listing import scored_spans
+from tagger.formats.base.numbers import format_integers
 from tagger.formats.base.shown import as_shown
 from tagger.text import Passage
 
@@ -40,15 +40,15 @@ class Tasks(NamedTuple):
         stops = passage.sentences.offsets[1:][which]
         shown = as_shown(passage)
         texts = shown.texts(firsts, stops)
-        spans = marked_spans(prediction)
+        spans = scored_spans(prediction)
         own, offsets = ranges(np.searchsorted(spans.starts, firsts), np.searchsorted(spans.starts, stops))
         origins = texts.starts[row_of(offsets)]
 
         place: list[Strings | str] = ['"source": ' + render.json_strings(Strings.from_list([passage.source]))[0]]
         if passage.rows is not None:
-            place += [', "row": ', spell_integers(passage.rows[which])]
+            place += [', "row": ', format_integers(passage.rows[which])]
         starts, ends = passage.bounds(firsts, stops)
-        place += [', "start": ', spell_integers(starts), ', "end": ', spell_integers(ends)]
+        place += [', "start": ', format_integers(starts), ', "end": ', format_integers(ends)]
         if isinstance(passage, RowPassage):
             place += [', "fields": ', passage.fields.as_json().take(passage.field_rows[which])]
         return Tasks(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.corpus import some
+from tagger.corpus.corpus import format_names
 from tagger.corpus.layers import gold_layer
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array, offsets_of, ranges
@@ -130,11 +130,13 @@ def _complete(teacher: Tagger, taught: SoftCorpus, golds: list[SoftCorpus], type
     known = set(teacher.tag_set.types)
     for gold, own in zip(golds, types, strict=True):
         if lacking := known - own:
-            log.info("The teacher fills in the types that a gold corpus lacks: %s.", some(sorted(lacking), 30))
+            log.info("The teacher fills in the types that a gold corpus lacks: %s.", format_names(sorted(lacking), 30))
             gold.fill_in(gold.as_labelled_by(teacher), lacking)
     for gold, own in zip(golds, types, strict=True):
         if new := own - known:
-            log.info("A model of a gold corpus fills in the types that the teacher lacks: %s.", some(sorted(new), 30))
+            log.info(
+                "A model of a gold corpus fills in the types that the teacher lacks: %s.", format_names(sorted(new), 30)
+            )
         gold.teach(helper)
         second = taught.as_labelled_by(helper)
         taught.fill_in(second, new)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagger.corpus import schemes
-from tagger.corpus.corpus import Corpus, number_tags, some
+from tagger.corpus.corpus import Corpus, format_names, number_tags
 from tagger.corpus.origin import Origin
 from tagger.corpus.treebank import Treebank
 from tagger.data.arrays import Array
@@ -31,7 +31,7 @@ class NoSpans(Unlabelled):
 
 
 @dataclass
-class Sheet:
+class TokenTable:
     """Sentences with a cell for each token in each column. The cell _ means unlabelled."""
 
     origin: Origin
@@ -86,14 +86,14 @@ class Sheet:
             raise Unlabelled(f"no column holds tags, such as O, B-PER or NOUN; {remedy}", self.origin.name)
         if column := self.layers[0] if self.origin.layout == CONLLU else main_layer(self.layers):
             return column
-        names = some([layer.name for layer in self.layers])
+        names = format_names([layer.name for layer in self.layers])
         raise self.origin.error(
             f"columns {names} could each hold the tags; choose with {option('tag_column')}", self.lines[0]
         )
 
     def _with_tags(self, column: Column) -> Corpus:
         source = self.origin.name
-        name = some([column.name])
+        name = format_names([column.name])
         tokens = self.sentences.tokens
         if column is self.tokens:
             raise InputError(
