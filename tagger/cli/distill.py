@@ -70,6 +70,8 @@ def distill_command(
         column=column,
         encoding=reading["encoding"],
         sheet=reading["sheet"],
+        delimiter=reading["delimiter"],
+        header=reading["header"],
         lines=lines.value,
         **settings,
     )

@@ -20,6 +20,8 @@ _READING = {
     "tag_column": "A name, or a number from 1.",
     "label_names": "The names of integer tags, from 0 on: O,B-PER,I-PER.",
     "sheet": "The name of a workbook's sheet.",
+    "delimiter": "The character between a table's cells, or tab.",
+    "header": "The number of the row that holds a table's headings, from 1, or none.",
     "encoding": "For files that are not UTF-8.",
 }
 
@@ -61,6 +63,8 @@ Column = Annotated[
 ]
 Encoding = Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=INPUT)]
 SheetName = Annotated[str | None, typer.Option(help="Of a workbook.", rich_help_panel=INPUT)]
+Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help=_READING["delimiter"], rich_help_panel=INPUT)]
+Header = Annotated[str | None, typer.Option(metavar="ROW", help=_READING["header"], rich_help_panel=INPUT)]
 HubPart = Annotated[str | None, typer.Option(help="Of a data set on the hub.", rich_help_panel=INPUT)]
 Context = Annotated[bool, typer.Option(help="Let a name's other mentions nearby have a say in its type.")]
 Overwrite = Annotated[

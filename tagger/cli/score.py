@@ -42,10 +42,11 @@ def score_command(
         check_not_among(html, [gold, *model_files(*predicted or [])])
     read_test = partial(read, encoding=encoding, label_names=reading.pop("label_names"), default_split="test")
     read_gold = partial(read_test, gold, token_column=token_column, **reading)
+    table = {name: reading[name] for name in ("sheet", "delimiter", "header")}
 
     def read_gold_way(source: str) -> "Corpus":
         """With the other tag columns still in view, so that a copy of the gold tags is not taken for predictions."""
-        corpus = read_test(source, token_column=token_column, tag_column=tag_column, sheet=reading["sheet"])
+        corpus = read_test(source, token_column=token_column, tag_column=tag_column, **table)
         return corpus.with_layer(tag_column) if tag_column and corpus.open_layer else corpus
 
     def read_system(source: str) -> "Corpus | str":
@@ -53,7 +54,7 @@ def score_command(
             return source
         with suppress(InputError):  # the sheet and columns that were named for GOLD hold here only if they exist
             if predicted_column:
-                return read_test(source, token_column=token_column, tag_column=predicted_column, sheet=reading["sheet"])
+                return read_test(source, token_column=token_column, tag_column=predicted_column, **table)
             return read_gold_way(source)
         return read_test(source, tag_column=predicted_column)
 

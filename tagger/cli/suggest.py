@@ -30,6 +30,8 @@ def suggest_command(
     column: options.Column = None,
     encoding: options.Encoding = None,
     sheet: options.SheetName = None,
+    delimiter: options.Delimiter = None,
+    header: options.Header = None,
 ) -> None:
     """Choose the sentences most worth labelling, and write them with the model's tags for a labelling tool."""
     from tagger.formats.tools.label_studio import tell_configuration
@@ -40,7 +42,7 @@ def suggest_command(
     tool = tool_for(output, format and format.value)
     if output != "-":
         check_output(output, [*model_files(model), *expand_folders([*files, *(exclude or [])])])
-    reading = {"encoding": encoding, "tokenised": tokenised, "sheet": sheet}
+    reading = {"encoding": encoding, "tokenised": tokenised, "sheet": sheet, "delimiter": delimiter, "header": header}
     chosen = suggest(model, files, n, exclude=exclude or (), column=column, lines=lines.value, **reading)
     if output == "-":
         chosen.write_to(sys.stdout.buffer, tool)

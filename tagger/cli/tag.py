@@ -46,6 +46,8 @@ def tag_command(
     column: options.Column = None,
     encoding: options.Encoding = None,
     sheet: options.SheetName = None,
+    delimiter: options.Delimiter = None,
+    header: options.Header = None,
     split: options.HubPart = None,
     subset: options.HubPart = None,
     revision: options.HubPart = None,
@@ -72,6 +74,7 @@ def tag_command(
     search = {"decoder": decoder.value, "min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
     search |= {"marginals": marginals, "n_best": n_best or 0, "context": context}
     part = {"sheet": sheet, "split": split, "subset": subset, "revision": revision}
+    part |= {"delimiter": delimiter, "header": header}
     kept = None if types is None else types.split(",")
     format_name = format.value if format else by_suffix or "text"
     try:

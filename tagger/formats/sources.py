@@ -32,6 +32,8 @@ def read(
     tag_column: str | int | None = None,
     label_names: str | Sequence[str] | None = None,
     sheet: str | None = None,
+    delimiter: str | None = None,
+    header: int | str | None = None,
     encoding: str | None = None,
     lang: str | None = None,
     default_split: str = "train",
@@ -40,10 +42,17 @@ def read(
 
     A column is a name, or a number from 1. `label_names` names the tags 0, 1, 2 and so on. `lang` picks the
     tokeniser for text with character spans. Of a source with several splits only `split` is read, or else
-    `default_split`.
+    `default_split`. A table's `delimiter` is a character, and its `header` is a row's number from 1, or "none".
     """
     options = ReadOptions(
-        token_column, tag_column, encoding, lang or "en", sheet=sheet, label_names=_label_names(label_names)
+        token_column,
+        tag_column,
+        encoding,
+        lang or "en",
+        sheet=sheet,
+        delimiter=delimiter,
+        header=header,
+        label_names=_label_names(label_names),
     )
     if isinstance(source, str) and not source:  # a Path would take it for the current folder
         raise InputError("the name of the corpus is empty")

@@ -32,6 +32,10 @@ class ReadOptions:
     lang: str = "en"
     sheet: str | None = None
     """The name of a workbook's sheet."""
+    delimiter: str | None = None
+    """The character between a table's cells, or "tab". None works it out."""
+    header: int | str | None = None
+    """The number of the row that holds a table's headings, from 1, or "none". None works it out."""
     tokenised: bool | None = None
     """Whether a text file has tokens, as a corpus does, or is running text. None judges by its name and first lines."""
     lines: str = "auto"

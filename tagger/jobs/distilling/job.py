@@ -57,6 +57,8 @@ def distill(
     column: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    delimiter: str | None = None,
+    header: int | str | None = None,
     lines: str = "auto",
     **settings: Any,
 ) -> Distilled:
@@ -73,7 +75,8 @@ def distill(
     golds = [gold_in_teachers_terms(teacher, as_corpus(corpus)) for corpus in corpora]
     gold_names = [source for gold in golds for source in gold.sources]
     tokenisation = _tokenisation(teacher, student)
-    text = Text.read(sources, texts, tokenisation, token_column=column, encoding=encoding, sheet=sheet, lines=lines)
+    table = {"token_column": column, "sheet": sheet, "delimiter": delimiter, "header": header}
+    text = Text.read(sources, texts, tokenisation, encoding=encoding, lines=lines, **table)
     if (size := len(text.sentences.tokens)) < _LITTLE_TEXT and not golds:
         log.warning("%s tokens will teach the student little; give some hundred thousand.", f"{size:,}")
 

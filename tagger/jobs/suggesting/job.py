@@ -43,7 +43,7 @@ def suggest(
 
     `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
     Nothing like the sentences of `exclude`, which is given as `sources` is, gets chosen. `reading` is for the files
-    of both: `encoding`, `tokenised` and `sheet`.
+    of both: `encoding`, `tokenised`, `sheet`, `delimiter` and `header`.
     """
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"ask for at least 1 sentence, not {n!r}")
@@ -108,7 +108,7 @@ def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading:
     if isinstance(source, Sentences) or source == STDIN or Path(source).is_fifo():  # a pipe can be read only once
         return read(reading)
     how = {name: value for name, value in reading.items() if value != getattr(ReadOptions, name, None)}
-    where = {name: how.pop(name) for name in ("token_column", "sheet") if name in how}
+    where = {name: how.pop(name) for name in ("token_column", "sheet", "delimiter", "header") if name in how}
     readings, errors = [], []
     for way in [how, {}] if how else [{}]:
         for options in [way | where, way] if where else [way]:
