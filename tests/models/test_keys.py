@@ -84,5 +84,5 @@ def test_the_keys_of_features_names_and_pieces(words):
         name = combine(name, key)
     assert running_keys(keys[:, 1].copy(), np.array([0, len(keys)]))[-1] == name
 
-    pieces = Subwords.of(strings, np.zeros(len(words), bool), np.arange(len(words)), Normaliser.of(None))
+    pieces = Subwords.of(strings, np.zeros(len(words), bool), np.arange(len(words)), Normaliser.of({}))
     assert pieces.pieces.keys.tolist() == [running(map(ord, word), pieces.seeds[0]) for word in dict.fromkeys(words)]

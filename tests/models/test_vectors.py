@@ -9,7 +9,6 @@ import ml_dtypes
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from tokenizers import pre_tokenizers
 
 import tagger
 from tagger.data.strings import Strings
@@ -40,8 +39,8 @@ def encoder(folder, style, opening, continuing, table):
     if style == "sentencepiece":
         tokenizer = {"model": {"vocab": [[piece, -1] for piece in [f"▁{piece}" for piece in opening] + continuing]}}
     else:
-        spelled = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
-        vocabulary = {spelled(piece)[0][0]: i for i, piece in enumerate([f" {p}" for p in opening] + continuing)}
+        pieces = [f" {piece}" for piece in opening] + continuing
+        vocabulary = {piece.encode().decode("latin-1").replace(" ", "Ġ"): i for i, piece in enumerate(pieces)}
         tokenizer = {"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": vocabulary}}
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder

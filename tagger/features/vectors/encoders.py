@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -116,21 +115,26 @@ def _subwords(tokenizer: dict[str, Any], row_count: int) -> Subwords:
         pieces, continuing = [piece.removeprefix("##") for piece in pieces], with_hashes
     else:
         pieces, continuing = [piece.removeprefix(opener) for piece in pieces], ~with_opener
-    subwords = Subwords.of(Strings.from_list(pieces), continuing, rows, Normaliser.of(_normalising(tokenizer)))
+    normaliser = Normaliser.of(_normalised_characters(tokenizer))
+    subwords = Subwords.of(Strings.from_list(pieces), continuing, rows, normaliser)
     return subwords._replace(cased=_has_capitals(pieces), in_bytes=in_bytes, marks_ends=bool(marks_ends))
 
 
-def _normalising(tokenizer: dict[str, Any]) -> Callable[[str], str] | None:
-    """What the tokenizer makes of a character inside a word."""
+def _normalised_characters(tokenizer: dict[str, Any]) -> dict[int, str]:
+    """Return what the tokenizer's normaliser makes of each code point that it changes inside a word."""
     if not tokenizer.get("normalizer"):
-        return None
+        return {}
     from tokenizers import Tokenizer
 
-    no_words = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
+    # A normaliser cannot be called alone since tokenizers 1.0. This model's ids are the normalised text's bytes.
+    byte_pieces = {f"<0x{byte:02X}>": byte for byte in range(256)}
+    model = {"type": "BPE", "vocab": byte_pieces, "merges": [], "byte_fallback": True}
     try:
-        normaliser = Tokenizer.from_str(
-            json.dumps({"normalizer": tokenizer["normalizer"], "model": no_words})
-        ).normalizer
-    except Exception as error:  # the library raises nothing more particular
+        encoder: Any = Tokenizer.from_str(json.dumps({"normalizer": tokenizer["normalizer"], "model": model}))
+        if hasattr(encoder, "compile"):  # Since 1.0, only a compiled tokenizer encodes.
+            encoder = encoder.compile()
+    except Exception as error:  # The library raises nothing more particular.
         raise TypeError(f"its normaliser: {error}") from None
-    return lambda letter: normaliser.normalize_str(letter).strip(" ▁")
+    points = [*range(0x21, 0xD800), *range(0xE000, 0x20000)]
+    spellings = {point: bytes(encoder.encode(chr(point)).ids).decode().strip(" ▁") for point in points}
+    return {point: spelling for point, spelling in spellings.items() if spelling != chr(point)}

@@ -4,7 +4,6 @@ A word is cut by longest match, whatever algorithm made the vocabulary. That nee
 and is the same in training as in tagging.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +36,8 @@ class Normaliser(NamedTuple):
     spellings: Array
 
     @staticmethod
-    def of(normalise: Callable[[str], str] | None) -> "Normaliser":
-        """Ask a tokenizer's own normaliser about every character, so that tagging can do without the tokenizer."""
-        points = [*range(0x21, 0xD800), *range(0xE000, 0x20000)] if normalise else []
-        changes = {point: new for point in points if normalise and (new := normalise(chr(point))) != chr(point)}
+    def of(changes: dict[int, str]) -> "Normaliser":
+        """Return the table of these changes to code points, with which tagging can do without the tokenizer."""
         spellings = np.array([ord(letter) for new in changes.values() for letter in new], np.int32)
         bounds = offsets_of([len(new) for new in changes.values()])
         return Normaliser(KeyTable.of(np.array(list(changes), np.int64)), bounds, spellings)
@@ -60,7 +57,7 @@ class Subwords(NamedTuple):
 
     @staticmethod
     def of_words(words: Strings, rows: Array) -> "Subwords":
-        return Subwords.of(words, np.zeros(len(words), bool), rows, Normaliser.of(None))._replace(whole_words=True)
+        return Subwords.of(words, np.zeros(len(words), bool), rows, Normaliser.of({}))._replace(whole_words=True)
 
     @staticmethod
     def of(pieces: Strings, continuing: Array, rows: Array, normaliser: Normaliser) -> "Subwords":
