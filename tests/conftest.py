@@ -19,6 +19,11 @@ settings.load_profile("seeded")
 os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # so that child processes run this checkout too
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("torch"):
+        pytest.importorskip("transformers")
+
+
 class Run(NamedTuple):
     status: int
     out: str
