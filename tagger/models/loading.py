@@ -11,9 +11,9 @@ from tagger.data.stored import HEADER, Stored
 from tagger.features.rules.matching import Rules
 from tagger.features.rules.reading import is_rules_file
 from tagger.models.estimator import Estimator
+from tagger.models.external.model import ExternalModel
+from tagger.models.external.names import ExternalName
 from tagger.models.migrations import migrated
-from tagger.models.outside.model import OutsideModel
-from tagger.models.outside.names import OutsideName
 from tagger.models.rules_model import RulesModel
 from tagger.models.tagger import Tagger
 from tagger.runtime.errors import InputError
@@ -35,8 +35,8 @@ def model_path(model: PathLike) -> Path:
 
 def is_model(model: PathLike) -> bool:
     """Whether this names a model, whole or damaged. `hf:OWNER/NAME` may as well be a corpus."""
-    if outside := OutsideName.of(model):
-        return outside.is_model()
+    if external := ExternalName.of(model):
+        return external.is_model()
     return _is_ours(model) or is_rules_file(model)
 
 
@@ -54,8 +54,8 @@ def load(model: PathLike) -> Tagger:
     if is_rules_file(model):
         return RulesModel(rules=Rules.of(model))
     path = model_path(model)
-    if not path.is_file() and (outside := OutsideName.of(model)):
-        return OutsideModel(name=outside)
+    if not path.is_file() and (external := ExternalName.of(model)):
+        return ExternalModel(name=external)
     if path.is_dir():
         raise InputError("this folder holds neither a Hugging Face model nor a spaCy pipeline", model)
     if not path.exists():

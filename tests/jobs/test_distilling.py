@@ -14,7 +14,7 @@ from tagger.jobs.distilling import labelling
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.text import Text
 from tagger.text import Tokenisation
-from tests.outside_models import CONLL, lookup_bert, ruler_pipeline
+from tests.external_models import CONLL, lookup_bert, ruler_pipeline
 
 PEOPLE, PLACES = ["Ann", "Bo", "Cleo", "Dag", "Eve"], ["Oslo", "Rome", "Lima", "Kyiv"]
 DRUGS = ["aspirin", "heparin", "insulin"]

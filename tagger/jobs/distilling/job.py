@@ -20,11 +20,11 @@ from tagger.jobs.distilling.labelling import label
 from tagger.jobs.distilling.text import Text
 from tagger.models import CRF, NeuralCRF, Tagger, load
 from tagger.models.estimator import Estimator
+from tagger.models.external.model import ExternalModel
+from tagger.models.external.names import ExternalName
 from tagger.models.familiarity import sentence_keys
 from tagger.models.kept import Kept
 from tagger.models.loading import model_class
-from tagger.models.outside.model import OutsideModel
-from tagger.models.outside.names import OutsideName
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
@@ -108,7 +108,7 @@ def distill(
         "teacher": name,
         "agreement": agreement and round(agreement, 4),
     }
-    teacher_speed = labelled.speed if isinstance(teacher, OutsideModel) else _speed(teacher, text.sentences)
+    teacher_speed = labelled.speed if isinstance(teacher, ExternalModel) else _speed(teacher, text.sentences)
     return Distilled(student, agreement, len(check.tokens), teacher_speed, _speed(student, text.sentences))
 
 
@@ -135,7 +135,7 @@ def _student(teacher: Tagger, kind: str | None, settings: dict[str, Any]) -> Est
 def _own_vectors(teacher: Tagger) -> Any:
     if isinstance(teacher, CRF):
         return teacher.vectors
-    if not isinstance(teacher, OutsideModel):
+    if not isinstance(teacher, ExternalModel):
         return None
     source = "spacy:" * (teacher.name.library == "spacy") + str(teacher.folder)
     try:
@@ -157,12 +157,12 @@ def _tokenisation(teacher: Tagger, student: Estimator) -> Tokenisation:
 
 def _name_of(teacher: Tagger | PathLike) -> str:
     """Without the folders of its user's machine."""
-    if isinstance(teacher, Tagger) and not isinstance(teacher, OutsideModel):
+    if isinstance(teacher, Tagger) and not isinstance(teacher, ExternalModel):
         return teacher.kind
-    outside = teacher.name if isinstance(teacher, OutsideModel) else OutsideName.of(teacher)
-    if outside is None:
+    external = teacher.name if isinstance(teacher, ExternalModel) else ExternalName.of(teacher)
+    if external is None:
         return PurePath(str(teacher)).name
-    return str(outside._replace(place=outside.folder.resolve().name) if outside.folder else outside)
+    return str(external._replace(place=external.folder.resolve().name) if external.folder else external)
 
 
 def _agreement(teacher: Tagger, teachers_tags: Tags, students_tags: Tags) -> float | None:

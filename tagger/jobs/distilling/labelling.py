@@ -18,8 +18,8 @@ from tagger.data.sentences import Sentences
 from tagger.data.stored import Stored, require
 from tagger.data.tags import Tags
 from tagger.models import Tagger
+from tagger.models.external.model import ExternalModel
 from tagger.models.familiarity import sentence_keys
-from tagger.models.outside.model import OutsideModel
 from tagger.runtime.cache import cache_root
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log, progress
@@ -27,7 +27,7 @@ from tagger.runtime.notices import log, progress
 _PART_TOKENS = 3500
 _KEPT_SECONDS = 30 * 24 * 3600
 _FIRST_NOTICE, _BETWEEN_NOTICES = 5, 60  # seconds
-_CACHE_VERSION = 1  # raise it when the same outside model would get other labels
+_CACHE_VERSION = 1  # raise it when the same external model would get other labels
 
 
 class Labelled(NamedTuple):
@@ -66,7 +66,7 @@ class _Part(NamedTuple):
 
 def label(teacher: Tagger, sentences: Sentences) -> Labelled:
     """Our own models label faster than a disk could keep up with, and they read whole documents."""
-    if not isinstance(teacher, OutsideModel):
+    if not isinstance(teacher, ExternalModel):
         with progress("Labelling"):
             return _ask(teacher, sentences)
     keys = sentence_keys(sentences)

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import TagSet
-from tagger.models.outside.names import OutsideName
+from tagger.models.external.names import ExternalName
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import progress
 from tagger.text import Tokenisation
@@ -24,7 +24,7 @@ _LEARNED = ("ner", "beam_ner", "tagger", "morphologizer")
 class PipelineClassifier:
     file_patterns: tuple[str, ...] = ("config.cfg", "*/*")
 
-    def __init__(self, name: OutsideName) -> None:
+    def __init__(self, name: ExternalName) -> None:
         with progress(f"Loading {name}"):
             self._nlp = nlp = _open(name)
         self.folder = Path(nlp.path)
@@ -51,7 +51,7 @@ class PipelineClassifier:
         return np.eye(len(self.labels), dtype=np.float32)[chosen]
 
 
-def _open(name: OutsideName) -> Any:
+def _open(name: ExternalName) -> Any:
     if not name.folder and name.place not in spacy.util.get_installed_models():  # spaCy would import any package
         remedy = f"try: python -m spacy download {name.place}"
         raise InputError(f"no such folder or installed pipeline; {remedy}", str(name))

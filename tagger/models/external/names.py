@@ -1,4 +1,4 @@
-"""How an outside model is named: `hf:OWNER/NAME`, `spacy:NAME` or a folder, and then options, each after a `+`."""
+"""How an external model is named: `hf:OWNER/NAME`, `spacy:NAME` or a folder, and then options, each after a `+`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ _CONFIG = "config.json"
 _SWITCHES = ("conll", "iob1", "bfloat16")
 
 
-class OutsideName(NamedTuple):
+class ExternalName(NamedTuple):
     library: str
     """`hf` or `spacy`."""
     place: str
@@ -20,8 +20,8 @@ class OutsideName(NamedTuple):
     options: tuple[str, ...] = ()
 
     @staticmethod
-    def of(model: PathLike) -> "OutsideName | None":
-        """None for what is no outside model."""
+    def of(model: PathLike) -> "ExternalName | None":
+        """None for what is no external model."""
         prefix, _, rest = str(model).partition(":")
         library, place = (prefix, rest) if prefix in ("hf", "spacy") else (None, str(model))
         if Path(model).is_file():
@@ -38,7 +38,7 @@ class OutsideName(NamedTuple):
         for each in options:
             if each not in _SWITCHES and not all(each.partition("=")):
                 raise InputError(f"there is no option +{each}; there are +conll, +iob1, +bfloat16 and +OLD=NEW", model)
-        return OutsideName(library, place, tuple(options))
+        return ExternalName(library, place, tuple(options))
 
     def __str__(self) -> str:
         return "+".join([f"{self.library}:{self.place}", *self.options])

@@ -1,4 +1,4 @@
-"""From an outside model's probabilities, in whatever scheme its labels have, to scores for our tags."""
+"""From an external model's probabilities, in whatever scheme its labels have, to scores for our tags."""
 
 import threading
 from pathlib import Path
@@ -11,7 +11,7 @@ from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
-from tagger.models.outside.names import OutsideName
+from tagger.models.external.names import ExternalName
 from tagger.text import Tokenisation
 
 _LEAST_PROBABILITY = 1e-12  # so that any tag can be pinned
@@ -31,8 +31,8 @@ class Classifier(Protocol):
         ...
 
 
-class OutsideScores:
-    def __init__(self, classifier: Classifier, name: OutsideName) -> None:
+class ExternalScores:
+    def __init__(self, classifier: Classifier, name: ExternalName) -> None:
         self.classifier = classifier
         self.tag_set, ours = _our_labels(classifier.labels, name)
         self._pooling = np.eye(len(self.tag_set), dtype=np.float32)[ours]
@@ -61,7 +61,7 @@ class OutsideScores:
         return bool(inside > 2 and begin < inside / 20)
 
 
-def _our_labels(labels: list[str], name: OutsideName) -> tuple[TagSet, list[int]]:
+def _our_labels(labels: list[str], name: ExternalName) -> tuple[TagSet, list[int]]:
     """Our tag set, and the place in it of each of these labels."""
     strays = schemes.strays(_as_tags([labels]))  # such as [PAD]
     labels = ["O" if label in strays else label for label in labels]

@@ -9,7 +9,7 @@ import pytest
 
 import tagger
 from tagger import InputError
-from tests.outside_models import CONLL, lookup_bert, random_bert, random_roberta, ruler_pipeline
+from tests.external_models import CONLL, lookup_bert, random_bert, random_roberta, ruler_pipeline
 
 WORDS = ["Ann", "Lee", "met", "Bo", "in", "Oslo"]
 TAGS = ["B-PER", "I-PER", "O", "B-PER", "O", "B-LOC"]
@@ -99,7 +99,7 @@ def test_long_sentences_and_odd_words_lose_no_tag(bert, monkeypatch):
 
 def test_windows_answer_each_subword_once_and_away_from_their_edges():
     pytest.importorskip("transformers")
-    from tagger.models.outside.hugging_face import windows
+    from tagger.models.external.hugging_face import windows
 
     for room in 1, 7, 16:
         for stop in range(4, 70):
@@ -150,7 +150,7 @@ def test_a_model_that_cannot_be_trusted_to_tag_is_refused(bert, spoil, cause):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "tagger.models.outside.hugging_face", raising=False)
+    monkeypatch.delitem(sys.modules, "tagger.models.external.hugging_face", raising=False)
     with pytest.raises(InputError, match=r"needs torch.*seqtagger\[transformers\]"):
         tagger.load("hf:owner/name")
 
@@ -207,7 +207,7 @@ def test_a_model_pickles_by_name_and_its_digest_follows_its_files(bert):
     assert tagger.load(bert).digest() != model.digest()
 
 
-def test_the_commands_take_outside_models_quietly(cli, bert, pipeline, tmp_path):
+def test_the_commands_take_external_models_quietly(cli, bert, pipeline, tmp_path):
     gold, text = tmp_path / "gold.conll", tmp_path / "a.txt"
     gold.write_text("".join(f"{word} {tag}\n" for word, tag in zip(WORDS, TAGS, strict=True)))
     text.write_text(" ".join(WORDS))

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from tagger.decoding.roles import Detail, Roles
 from tagger.decoding.scorer import ChainScorer
-from tagger.models.outside.names import OutsideName
-from tagger.models.outside.scores import Classifier, OutsideScores
+from tagger.models.external.names import ExternalName
+from tagger.models.external.scores import Classifier, ExternalScores
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
 from tagger.runtime.errors import InputError
@@ -16,16 +16,16 @@ _BATCH_TOKENS = 4096  # some seconds of a transformer's work, which an interrupt
 
 
 @dataclass(eq=False, kw_only=True)
-class OutsideModel(Tagger):
+class ExternalModel(Tagger):
     """It tags each sentence alone, and its confidences are its own probabilities, uncalibrated."""
 
-    name: OutsideName
+    name: ExternalName
 
     kind: ClassVar[str] = "outside"
 
     def __post_init__(self) -> None:
         classifier = _classifier(self.name)
-        source = OutsideScores(classifier, self.name)
+        source = ExternalScores(classifier, self.name)
         scorer = ChainScorer(Roles(source.tag_set, Detail.PLAIN), source)
         scorer.batch_tokens = min(scorer.batch_tokens, _BATCH_TOKENS)
         self.trained_ = Trained(tag_set=source.tag_set, scorer=scorer, tokenisation=classifier.tokenisation)
@@ -41,22 +41,22 @@ class OutsideModel(Tagger):
     def _plain_settings(self) -> dict[str, Any]:
         return {"name": str(self.name)}
 
-    def __getstate__(self) -> OutsideName:
+    def __getstate__(self) -> ExternalName:
         """Another process loads the model for itself, and may have another working folder."""
         return self.name._replace(place=str(self.folder)) if self.name.folder else self.name
 
-    def __setstate__(self, name: OutsideName) -> None:
+    def __setstate__(self, name: ExternalName) -> None:
         self.name = name
         self.__post_init__()
 
 
-def _classifier(name: OutsideName) -> Classifier:
+def _classifier(name: ExternalName) -> Classifier:
     if name.library == "spacy":
-        from tagger.models.outside.spacy_pipeline import PipelineClassifier
+        from tagger.models.external.spacy_pipeline import PipelineClassifier
 
         return PipelineClassifier(name)
     try:
-        from tagger.models.outside.hugging_face import TokenClassifier
+        from tagger.models.external.hugging_face import TokenClassifier
     except ModuleNotFoundError as error:
         remedy = "install it with: pip install 'seqtagger[transformers]'"
         raise InputError(f"a Hugging Face model needs {error.name}; {remedy}", str(name)) from None

@@ -14,7 +14,7 @@ import transformers
 
 from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.sentences import Sentences
-from tagger.models.outside.names import OutsideName
+from tagger.models.external.names import ExternalName
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import progress
 from tagger.text import Tokenisation
@@ -36,7 +36,7 @@ class Window(NamedTuple):
 class TokenClassifier:
     file_patterns: tuple[str, ...] = ("*.json", "*.safetensors")
 
-    def __init__(self, name: OutsideName) -> None:
+    def __init__(self, name: ExternalName) -> None:
         with _quietly(), progress(f"Loading {name}"):
             self.folder, self._tokenizer, self._network = _open(name)
         config, tokenizer = self._network.config, self._tokenizer
@@ -107,7 +107,7 @@ def _by_length(every: list[Window]) -> Iterator[list[Window]]:
     yield batch
 
 
-def _open(name: OutsideName) -> tuple[Path, Any, Any]:
+def _open(name: ExternalName) -> tuple[Path, Any, Any]:
     """The folder, the tokenizer and the network."""
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": bool(name.folder)}
     try:
@@ -134,7 +134,7 @@ def _open(name: OutsideName) -> tuple[Path, Any, Any]:
     return folder, tokenizer, network.to(_DEVICE, torch.bfloat16 if "bfloat16" in name.options else torch.float32)
 
 
-def _check_config(config: Any, name: OutsideName) -> None:
+def _check_config(config: Any, name: ExternalName) -> None:
     kinds = config.architectures
     if kinds and not any(kind.endswith("ForTokenClassification") for kind in kinds):
         raise InputError(f"this is a {kinds[0]}, and not a model for token classification", str(name))
@@ -143,7 +143,7 @@ def _check_config(config: Any, name: OutsideName) -> None:
         raise InputError(f"its labels are only numbered (LABEL_0); {remedy}", str(name))
 
 
-def _weights(name: OutsideName) -> Path:
+def _weights(name: ExternalName) -> Path:
     """Looked for here, since transformers would ask an online service to convert pickled ones."""
     for file in "model.safetensors", "model.safetensors.index.json":
         if path := transformers.utils.cached_file(name.place, file, _raise_exceptions_for_missing_entries=False):
