@@ -11,6 +11,7 @@ from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.formats.base.documents import DocumentMarks
+from tagger.formats.base.editor import Editor
 from tagger.formats.base.fields import Fields
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
@@ -79,7 +80,9 @@ class Format:
     read_text: Callable[[Source, Tokenisation], Iterator[Passage]] | None = None
     read_rows: Callable[[Source], Iterator[RowBatch]] | None = None
     read_tokens: Callable[[Source], TokenFile | None] | None = None
-    """None for a file without any."""
+    """It returns None for a file without tokens."""
+    editor: Callable[[Source], Editor[Any]] | None = None
+    """It returns what reads all of this file's fields and writes them back. A format with one can be redacted."""
 
     write_corpus: Callable[[Corpus, Tags], Iterable[bytes]] | None = None
     """Ways to write a corpus with these tags, the best first."""

@@ -1,10 +1,11 @@
 """One input, open, with what the user said about it."""
 
+import codecs
 import io
 import lzma
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -21,6 +22,7 @@ STDIN = "-"
 PIECE_SIZE = 1 << 18
 TABLE_SUFFIXES = (".csv", ".tsv")
 ARCHIVE_SUFFIXES = (".zip", ".zst", ".7z", ".rar", ".tar", ".tgz")
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,16 @@ class Source:
         return files.suffix_of(self.path)
 
     @lazy
-    def _decoded(self) -> Iterator[str]:
-        # Bytes in memory have no `peek`, and `decode` reports damage.
+    def first_bytes(self) -> bytes:
+        # Bytes in memory have no `peek`, and damage is reported when the file is read.
         with suppress(AttributeError, OSError, EOFError, zlib.error, lzma.LZMAError):
-            if what := binary_format(self.file.peek(4096)[:4096]):  # type: ignore[attr-defined]
-                raise InputError(f"this is not text but {what}", self.name)
+            return self.file.peek(4096)[:4096]  # type: ignore[attr-defined]
+        return b""
+
+    @lazy
+    def _decoded(self) -> Iterator[str]:
+        if what := binary_format(self.first_bytes):
+            raise InputError(f"this is not text but {what}", self.name)
         return files.decode(self.file, self.name, self.options.encoding, self.options.piece_size)
 
     @lazy
@@ -113,6 +120,19 @@ class Source:
         if b"\r" in text:
             text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text if text.endswith(b"\n") else text + b"\n"
+
+    def write_back(self, blocks: Iterable[bytes], output: IO[bytes]) -> None:
+        """Write blocks of UTF-8, each of whole characters, in this source's encoding and with its byte order mark."""
+        mark = next(filter(self.first_bytes.startswith, _BYTE_ORDER_MARKS), b"")
+        encoding = _BYTE_ORDER_MARKS.get(mark) or codecs.lookup(self.options.encoding or "utf-8").name
+        output.write(mark)
+        if encoding in ("utf-8", "utf-8-sig"):
+            output.writelines(blocks)
+            return
+        try:
+            output.writelines(codecs.iterencode(map(bytes.decode, blocks), encoding))
+        except UnicodeEncodeError:
+            raise InputError(f"this cannot be written back in {encoding}; save it as UTF-8", self.name) from None
 
     def binary(self) -> IO[bytes]:
         """The bytes, as a file that is quick to seek in."""

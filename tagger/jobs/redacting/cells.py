@@ -1,12 +1,13 @@
 """What is searched for names, whatever file it came from."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
+from tagger.formats.base.editor import FieldBatch
 
 
 class Cells(NamedTuple):
@@ -53,3 +54,15 @@ class Edits(NamedTuple):
 
 
 Find = Callable[[Cells], Edits]
+
+
+def find_in_cells(finder: Any, cells: Cells) -> Edits:
+    """Return the edits for the formats that have no editor yet."""
+    if not hasattr(finder, "survey"):
+        return finder.find(cells)
+    batch = FieldBatch.of_texts(cells.texts)
+    batch.documents = cells.documents
+    if cells.columns is not None:
+        batch.columns, batch.names, batch.kinds = cells.columns, cells.headings, 2 * cells.is_doubtful.astype(np.uint8)
+    starts, ends, texts = finder.find(batch, finder.survey([batch])).edits
+    return Edits(starts, ends, [text.encode() for text in texts.to_list()])

@@ -15,7 +15,7 @@ from tagger.formats.base.source import ReadOptions, Source, open_source
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markdown import markdown_pieces
 from tagger.formats.registry import OTHER_SUFFIXES, all_formats, recognise
-from tagger.jobs.redacting.cells import Cells, Find
+from tagger.jobs.redacting.cells import Cells, Find, find_in_cells
 from tagger.jobs.redacting.finding import Finder
 from tagger.jobs.redacting.markup import redact_markup
 from tagger.jobs.redacting.tables import redact_delimited, redact_json
@@ -69,7 +69,8 @@ def redact(
     """
     if format not in _REDACTORS:
         raise InputError(f"{option('format')} is one of {', '.join(_REDACTORS)}, and not {format!r}")
-    find = Finder(model if isinstance(model, Tagger) else load(model), types, rules, threshold, lines).find
+    finder = Finder(model if isinstance(model, Tagger) else load(model), types, rules, threshold, lines)
+    find = partial(find_in_cells, finder)
     given, index = ([text], None) if isinstance(text, str) else texts_and_index(text)
     given = text.to_pylist() if is_arrow(given) else given
     texts = as_strings(given)
@@ -112,7 +113,7 @@ class Redaction:
                         raise error if error.source else InputError(str(error), source.name) from None
 
     def _write(self, source: Source, stream: IO[bytes], output: PathLike | None, is_alone: bool) -> None:
-        find = partial(self.finder.find, source=source.name)
+        find = partial(find_in_cells, self.finder)
         raw = source.whole(read_blocks(source.file, source.name))
         source = replace(source, file=BufferedReader(BytesIO(raw)))
         format = self.format or _format_of(source)
