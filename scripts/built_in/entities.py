@@ -13,7 +13,7 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array
 from tagger.decoding.calibration import Calibration
 from tagger.models.neural.learner import Recipe
-from tagger.models.training.trial import Hits
+from tagger.models.training.held_out import Hits
 
 COPIES = {
     "wikinews": 3,
@@ -57,7 +57,7 @@ def train_entities(sources: dict[str, list[Article]], news: Corpus) -> NeuralCRF
     trained.tokenisation = TOKENISATION
     trained.trained_on["sources"] = list(COPIES)
     prediction = model.decode(news)
-    is_name = np.isin(np.array(prediction.spans.types)[prediction.spans.kinds], NAME_TYPES)
+    is_name = np.isin(np.array(prediction.spans.types)[prediction.spans.type_ids], NAME_TYPES)
     names = prediction.spans.take(is_name).to_tags(news.sentences.offsets)
     hits = Hits.of(names, news, prediction.probabilities[is_name])
     trained.calibration = Calibration.fit(hits.probabilities, hits.right)

@@ -67,11 +67,11 @@ class Side:
         """Only the spans of these types, or all for None."""
         if types is None:
             return self
-        return self.take(np.array([name in types for name in self.spans.types], bool)[self.spans.kinds])
+        return self.take(np.array([name in types for name in self.spans.types], bool)[self.spans.type_ids])
 
     def typed_as(self, types: list[str]) -> "Side":
-        kinds = Tags(self.spans.types, self.spans.kinds, np.zeros(1)).numbered_as(types).ids
-        return Side(self.spans._replace(types=types, kinds=kinds), self.seen, self.confidences)
+        kinds = Tags(self.spans.types, self.spans.type_ids, np.zeros(1)).numbered_as(types).ids
+        return Side(self.spans._replace(types=types, type_ids=kinds), self.seen, self.confidences)
 
 
 class Comparison:
@@ -99,7 +99,7 @@ class Comparison:
         overlaps = self.outcomes[self.predicted_cases] == CaseOutcome.missed
         self.outcomes[self.predicted_cases] = np.where(overlaps, CaseOutcome.wrong_boundary, CaseOutcome.spurious)
         self._pairs = same_bounds(ours, theirs)
-        same_type = ours.kinds[self._pairs[0]] == theirs.kinds[self._pairs[1]]
+        same_type = ours.type_ids[self._pairs[0]] == theirs.type_ids[self._pairs[1]]
         self.outcomes[self.gold_cases[self._pairs[0]]] = np.where(
             same_type, CaseOutcome.correct, CaseOutcome.wrong_type
         )
@@ -136,7 +136,7 @@ class Comparison:
         return np.stack([np.bincount(group, minlength=groups) for group in members], axis=1)
 
     def by_type(self) -> Array:
-        return self.counts(self.gold.spans.kinds, self.predicted.spans.kinds, len(self.types))
+        return self.counts(self.gold.spans.type_ids, self.predicted.spans.type_ids, len(self.types))
 
     def by_sentence(self) -> Array:
         gold, predicted = (
@@ -147,7 +147,7 @@ class Comparison:
     def confusion(self) -> dict[ConfusionCell, int]:
         """How many spans fall in each cell of the confusion table. Cells with none are left out."""
         ours, theirs = self._pairs
-        gold, predicted = self.gold.spans.kinds, self.predicted.spans.kinds
+        gold, predicted = self.gold.spans.type_ids, self.predicted.spans.type_ids
         names = [*self.types, None]
         none = len(self.types)
         twins = np.full(len(gold), none)
@@ -177,13 +177,13 @@ def _as_far_as_labelled(predicted: Side, gold: Spans, gold_tags: Tags) -> Side:
 
     lengths = spans.ends - spans.starts
     tokens, _ = ranges(spans.starts + 1, spans.ends)
-    contradicts = ~unlabelled[tokens] & (inside_kinds[tokens] != np.repeat(spans.kinds, lengths - 1))
+    contradicts = ~unlabelled[tokens] & (inside_kinds[tokens] != np.repeat(spans.type_ids, lengths - 1))
     too_long = np.diff(offsets_of(contradicts)[offsets_of(lengths - 1)]) > 0
-    too_short = inside_kinds[spans.ends] == spans.kinds
+    too_short = inside_kinds[spans.ends] == spans.type_ids
 
     ends = np.where(too_long | too_short, spans.ends, _ends_before_gaps(spans, unlabelled))
     # In IOB1, an I after an unlabelled token may well open its span. The gold side has no span there either.
-    may_open = unlabelled[spans.starts - 1] & (inside_kinds[spans.starts] == spans.kinds)
+    may_open = unlabelled[spans.starts - 1] & (inside_kinds[spans.starts] == spans.type_ids)
     return predicted.moved(spans.starts, np.where(unlabelled[spans.starts] | may_open, spans.starts, ends))
 
 

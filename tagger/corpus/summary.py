@@ -19,8 +19,8 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
     spans = spans_of(tags, corpus.tag_set)
     tokenisation = infer_tokenisation(corpus.sentences, corpus.texts, lang)
     joiner = " " if tokenisation.spaced else ""
-    counts = np.bincount(spans.kinds, minlength=len(spans.types))
-    by_kind = np.split(np.argsort(spans.kinds, kind="stable"), np.cumsum(counts)[:-1])
+    counts = np.bincount(spans.type_ids, minlength=len(spans.types))
+    by_kind = np.split(np.argsort(spans.type_ids, kind="stable"), np.cumsum(counts)[:-1])
     labels = {}
     for kind in np.argsort(-counts, kind="stable"):
         runs = [slice(spans.starts[i], spans.ends[i]) for i in by_kind[kind][: 5 * _EXAMPLES]]
@@ -36,7 +36,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         "tokens": len(tokens),
         "distinct_tokens": len(tokens.distinct()[0]),
         "longest_sentence": int(np.diff(tags.offsets).max()),
-        "entities": len(spans.kinds) if corpus.scheme else None,
+        "entities": len(spans.type_ids) if corpus.scheme else None,
         "labels": labels,
     }
 

@@ -128,7 +128,7 @@ def _home(table: KeyTable, key: int) -> int:
 
 
 @inline
-def expect(table: KeyTable, key: int) -> None:
+def prefetch_key(table: KeyTable, key: int) -> None:
     """Say that a key will soon be looked up, so that the wait for memory can overlap with others."""
     prefetch(table.slots, _home(table, key))
 

@@ -12,34 +12,34 @@ from tagger.runtime.jit import kernel
 
 
 class Spans(NamedTuple):
-    """Span i covers the flat tokens `starts[i]:ends[i]` and has the type `types[kinds[i]]`. They are in order."""
+    """Span i covers the flat tokens `starts[i]:ends[i]` and has the type `types[type_ids[i]]`. They are in order."""
 
     types: list[str]
     starts: Array
     ends: Array
-    kinds: Array
+    type_ids: Array
 
     @staticmethod
     def of(tags: Tags) -> "Spans":
         """The spans of valid IOB2 tags. An unlabelled token ends a span."""
         types, opened, inside = _meanings(tuple(tags.names))
-        starts, ends, kinds = (
+        starts, ends, type_ids = (
             np.empty(len(tags.ids), np.int64),
             np.empty(len(tags.ids), np.int64),
             np.empty(len(tags.ids), np.int32),
         )
-        count = _find_spans(np.ascontiguousarray(tags.ids, np.int32), opened, inside, starts, ends, kinds)
-        return Spans(list(types), starts[:count].copy(), ends[:count].copy(), kinds[:count].copy())
+        count = _find_spans(np.ascontiguousarray(tags.ids, np.int32), opened, inside, starts, ends, type_ids)
+        return Spans(list(types), starts[:count].copy(), ends[:count].copy(), type_ids[:count].copy())
 
     def to_tags(self, offsets: Array) -> Tags:
         """Spans that do not overlap, as IOB2."""
         ids = np.zeros(offsets[-1], np.int32)
-        ids[ranges(self.starts, self.ends)[0]] = np.repeat(TagSet.inside(self.kinds), self.ends - self.starts)
-        ids[self.starts] = TagSet.begin(self.kinds)
+        ids[ranges(self.starts, self.ends)[0]] = np.repeat(TagSet.inside(self.type_ids), self.ends - self.starts)
+        ids[self.starts] = TagSet.begin(self.type_ids)
         return Tags(list(TagSet.of_types(self.types).names), ids, offsets)
 
     def take(self, which: slice | Array) -> "Spans":
-        return Spans(self.types, self.starts[which], self.ends[which], self.kinds[which])
+        return Spans(self.types, self.starts[which], self.ends[which], self.type_ids[which])
 
 
 @lru_cache(64)
@@ -52,13 +52,13 @@ def _meanings(names: tuple[str, ...]) -> tuple[list[str], Array, Array]:
 
 
 @kernel
-def _find_spans(ids: Array, opened: Array, inside: Array, starts: Array, ends: Array, kinds: Array) -> int:
+def _find_spans(ids: Array, opened: Array, inside: Array, starts: Array, ends: Array, type_ids: Array) -> int:
     count = 0
     for token in range(len(ids)):
         if opened[ids[token]] >= 0:
             end = token + 1
             while end < len(ids) and inside[ids[end]]:
                 end += 1
-            starts[count], ends[count], kinds[count] = token, end, opened[ids[token]]
+            starts[count], ends[count], type_ids[count] = token, end, opened[ids[token]]
             count += 1
     return count

@@ -58,7 +58,7 @@ class TagSet:
         return 2 * kind + 2
 
     @staticmethod
-    def kind_of(label: Any) -> Any:
+    def type_of(label: Any) -> Any:
         """-1 for O, and for an unlabelled token."""
         return (label - 1) // 2
 

@@ -11,7 +11,7 @@ from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.decoding.calibration import Calibration
 from tagger.decoding.search import Search
-from tagger.lattice import Graph, Lattice, Paths, Posterior, viterbi
+from tagger.lattice import Lattice, Paths, Posterior, Transitions, viterbi
 from tagger.lattice.nbest import n_best
 from tagger.lattice.spans import best_disjoint, likely_spans, span_posteriors
 from tagger.runtime.lazy import lazy
@@ -24,7 +24,7 @@ class Decoding:
     """Each result is computed when it is first needed. All of them see the same candidate tags."""
 
     lattice: Lattice
-    graph: Graph
+    transitions: Transitions
     tag_set: TagSet
     calibration: Calibration
     search: Search
@@ -33,13 +33,13 @@ class Decoding:
 
     @lazy
     def best(self) -> Paths:
-        return viterbi(self.lattice, self.graph, self.search.beam, self.search.beam_width)
+        return viterbi(self.lattice, self.transitions, self.search.beam, self.search.beam_width)
 
     @lazy
     def posterior(self) -> Posterior:
         if not self.search.has_beam:
-            return Posterior(self.lattice, self.graph)
-        return Posterior(self.lattice.masked(self.best.prefixes > -np.inf), self.graph)
+            return Posterior(self.lattice, self.transitions)
+        return Posterior(self.lattice.masked(self.best.prefixes > -np.inf), self.transitions)
 
     def marginals(self) -> Array:
         return self.posterior.marginals(np.zeros((len(self.lattice.bounds) - 1, len(self.tag_set))))
@@ -53,7 +53,7 @@ class Decoding:
         if self.tag_set.has_spans:
             tags = self.tags()
             spans = Spans.of(tags)
-            probabilities = span_posteriors(self.posterior, spans.starts, spans.ends, spans.kinds)
+            probabilities = span_posteriors(self.posterior, spans.starts, spans.ends, spans.type_ids)
         else:
             path = self._path()
             tags, spans, probabilities = self._tags_of(path, self.lattice.offsets), None, self.posterior.pooled[path]
@@ -62,29 +62,29 @@ class Decoding:
             spans,
             probabilities,
             self.calibration(probabilities),
-            self.posterior.log_scores,
+            self.posterior.log_partition,
             self.marginals() if marginals else None,
             self._alternatives(alternatives) if alternatives else None,
         )
 
     def _path(self) -> Array:
         if self.search.decoder == "viterbi":
-            return self.best.cells if self.best_cells is None or self.search.has_beam else self.best_cells
+            return self.best.nodes if self.best_cells is None or self.search.has_beam else self.best_cells
         # The valid sequence with the greatest sum of marginals is a best path too, with marginals for scores.
         candidates = self.posterior.lattice.scores > -np.inf
         gains = self.lattice._replace(scores=self.posterior.pooled.astype(np.float32)).masked(candidates)
-        return viterbi(gains, self.graph.validity).cells
+        return viterbi(gains, self.transitions.validity).nodes
 
-    def _tags_of(self, cells: Array, offsets: Array) -> Tags:
-        return Tags(list(self.tag_set.names), self.graph.labels.take(self.lattice.states.take(cells)), offsets)
+    def _tags_of(self, nodes: Array, offsets: Array) -> Tags:
+        return Tags(list(self.tag_set.names), self.transitions.labels.take(self.lattice.states.take(nodes)), offsets)
 
     def _confident_spans(self, least: float) -> Spans:
         found = likely_spans(self.posterior, max(self.calibration.probability_at(least), _LEAST_SPAN_PROBABILITY))
         taken = best_disjoint(found.starts, found.ends, self.calibration(found.probabilities) - least)
-        return Spans(self.tag_set.types, found.starts, found.ends, found.kinds).take(taken)
+        return Spans(self.tag_set.types, found.starts, found.ends, found.type_ids).take(taken)
 
     def _alternatives(self, count: int) -> Alternatives:
-        ranked = n_best(self.lattice, self.graph, self.best, count)
-        log_scores = np.repeat(self.posterior.log_scores, np.diff(ranked.offsets))
+        ranked = n_best(self.lattice, self.transitions, self.best, count)
+        log_scores = np.repeat(self.posterior.log_partition, np.diff(ranked.offsets))
         probabilities = np.minimum(np.exp(ranked.scores - log_scores), 1)
-        return Alternatives(self._tags_of(ranked.cells, ranked.bounds), probabilities, ranked.offsets)
+        return Alternatives(self._tags_of(ranked.nodes, ranked.bounds), probabilities, ranked.offsets)

@@ -8,7 +8,7 @@ import numpy as np
 from tagger.data.arrays import Array, ranges, row_of
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
-from tagger.lattice import Graph, Lattice
+from tagger.lattice import Lattice, Transitions
 from tagger.runtime.errors import InputError
 
 Pins = Sequence[Mapping[int, str | Iterable[str]] | None]
@@ -59,8 +59,8 @@ class Constraints(NamedTuple):
         tokens = np.concatenate([pinned, following])
         return Constraints(tokens, allowed, np.union1d(tokens, np.maximum(pinned - 1, 0)))
 
-    def apply(self, lattice: Lattice, graph: Graph) -> Lattice:
-        cells, offsets = ranges(lattice.bounds[self.tokens], lattice.bounds[self.tokens + 1])
+    def apply(self, lattice: Lattice, transitions: Transitions) -> Lattice:
+        nodes, offsets = ranges(lattice.bounds[self.tokens], lattice.bounds[self.tokens + 1])
         scores = lattice.scores.copy()
-        scores[cells[~self.allowed[row_of(offsets), graph.labels[lattice.states[cells]]]]] = -np.inf
+        scores[nodes[~self.allowed[row_of(offsets), transitions.labels[lattice.states[nodes]]]]] = -np.inf
         return lattice._replace(scores=scores)

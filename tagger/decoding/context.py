@@ -20,8 +20,8 @@ from tagger.data.keys import KeyTable, add, find, find_each
 from tagger.data.sentences import Sentences
 from tagger.data.stored import Stored
 from tagger.data.tag_set import OUTSIDE
-from tagger.lattice import Graph, Lattice, viterbi
-from tagger.lattice.structure import cells
+from tagger.lattice import Lattice, Transitions, viterbi
+from tagger.lattice.structure import nodes
 from tagger.runtime.jit import fixed_kernel
 
 _WEIGHTS = "between_types", "against_outside", "for_outside"
@@ -54,24 +54,32 @@ class Context(NamedTuple):
         first += np.flatnonzero(before)[-1] + 1 if before.any() else 0
         return slice(int(first), int(rows.stop + after.argmax() if after.any() else max(stop, rows.stop)))
 
-    def rescore(self, lattice: Lattice, graph: Graph, sentences: Sentences) -> Array:
+    def rescore(self, lattice: Lattice, transitions: Transitions, sentences: Sentences) -> Array:
         """Add the votes to the lattice's scores, in place, and return each token's cell on the best path after that."""
         assert sentences.documents is not None
-        paths = viterbi(lattice, graph)
+        paths = viterbi(lattice, transitions)
         keys = sentences.tokens.keys()
         mentions = _Mentions(*np.empty((6, len(keys)), np.int32))
         contested = np.zeros(len(sentences), bool)
         names = np.empty(len(keys) + 1, np.int64)
-        if count := _find_names(self.plain_words, keys, lattice.states, graph.families, paths.cells, names):
+        if count := _find_names(self.plain_words, keys, lattice.states, transitions.families, paths.nodes, names):
             words = KeyTable.empty(min(4 * count, len(keys)))  # small enough for the cache, and with few collisions
             work = np.empty((2, len(keys)), np.int32)
             count = _find_mentions(
-                words, names[:count], keys, lattice, graph.families, graph.insides, paths.cells, work, mentions
+                words,
+                names[:count],
+                keys,
+                lattice,
+                transitions.families,
+                transitions.insides,
+                paths.nodes,
+                work,
+                mentions,
             )
-            bonus = np.zeros(graph.families.max() + 1, np.float32)
+            bonus = np.zeros(transitions.families.max() + 1, np.float32)
             documents = np.ascontiguousarray(sentences.documents, np.int64)  # a slice with a step leaves gaps
-            _vote(self[1:], mentions, count, documents, lattice, graph.families, bonus, contested)
-        return viterbi(lattice, graph, redo=(paths, contested)).cells if contested.any() else paths.cells
+            _vote(self[1:], mentions, count, documents, lattice, transitions.families, bonus, contested)
+        return viterbi(lattice, transitions, redo=(paths, contested)).nodes if contested.any() else paths.nodes
 
     def to_stored(self) -> Stored:
         return Stored(dict(zip(self._fields[1:], self[1:], strict=True)), {"plain_words": self.plain_words.keys})
@@ -187,6 +195,6 @@ def _vote(
         bonus[0] *= for_outside / (votes + 0.5)
         for family in range(1, len(bonus)):
             bonus[family] = (between_types * (bonus[family] - names) + against_outside * names) / (votes + 0.5)
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             lattice.scores[cell] += bonus[families[lattice.states[cell]]]
             contested[sentence] |= bonus[families[lattice.states[cell]]] > bonus[own]

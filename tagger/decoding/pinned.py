@@ -27,7 +27,7 @@ class PinnedDecoding(Decoding):
     @staticmethod
     def of(own: Decoding, pins: Tags) -> "PinnedDecoding":
         pins = pins.numbered_as(own.tag_set.including(pins.names).names)
-        shared = own.lattice, own.graph, own.tag_set, own.calibration, own.search, own.best_cells
+        shared = own.lattice, own.transitions, own.tag_set, own.calibration, own.search, own.best_cells
         return PinnedDecoding(*shared, own=own, pins=pins)
 
     def tags(self) -> Tags:

@@ -47,14 +47,18 @@ class Pipeline:
 
         `pins` are the matches of rules.
         """
-        lattice, graph, best_cells = self._masked_lattice(sentences, search, first, pins), self.scorer.graph, None
+        lattice, transitions, best_cells = (
+            self._masked_lattice(sentences, search, first, pins),
+            self.scorer.transitions,
+            None,
+        )
         if self.context and search.context and sentences.documents is not None:
-            best_cells = self.context.rescore(lattice, graph, sentences)
+            best_cells = self.context.rescore(lattice, transitions, sentences)
         if wanted is not None and wanted.stop - wanted.start < len(sentences):
             tokens = slice(lattice.offsets[wanted.start], lattice.offsets[wanted.stop])
             best_cells = None if best_cells is None else best_cells[tokens] - lattice.bounds[tokens.start]
             lattice, first = lattice.take(wanted), first + wanted.start
-        decoding = Decoding(lattice, graph, self.tag_set, self.calibration, search, best_cells)
+        decoding = Decoding(lattice, transitions, self.tag_set, self.calibration, search, best_cells)
         if search.constraints is not None:
             for i in np.flatnonzero(decoding.best.scores == -np.inf):
                 raise InputError(f"no valid tag sequence meets the constraints of sentence {first + i + 1}")
@@ -75,5 +79,5 @@ class Pipeline:
             foreign = np.setdiff1d(foreign, np.concatenate(decided))
         lattice = self.scorer.lattice(sentences, opened, foreign)
         for mask in masks:
-            lattice = mask.apply(lattice, self.scorer.graph)
+            lattice = mask.apply(lattice, self.scorer.transitions)
         return lattice

@@ -7,12 +7,12 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE
-from tagger.decoding.roles import Roles
-from tagger.lattice import Graph, Lattice
+from tagger.decoding.states import StateSpace
+from tagger.lattice import Lattice, Transitions
 
 
 class Scorer(Protocol):
-    graph: Graph
+    transitions: Transitions
     batch_tokens: int
 
     def lattice(self, sentences: Sentences, opened: Array | None = None, outside: Array | None = None) -> Lattice:
@@ -33,14 +33,16 @@ class TokenScorer(Protocol):
 class ChainScorer:
     """A linear chain: score(path) = sum_t(scores[t, role_t] + steps[role_(t-1), role_t]) (Lafferty et al. 2001)."""
 
-    def __init__(self, roles: Roles, source: TokenScorer, steps: Array | None = None, margin: float = np.inf) -> None:
+    def __init__(
+        self, roles: StateSpace, source: TokenScorer, steps: Array | None = None, margin: float = np.inf
+    ) -> None:
         """`steps` is (roles + 1, roles + 1), the last being a sentence's edge; by default all valid steps score 0.
 
         A role that scores more than `margin` below a token's best is no candidate there, unless it is O.
         """
-        self.roles, self.source, self.margin = roles, source, margin
+        self.states, self.source, self.margin = roles, source, margin
         self.steps = np.zeros((len(roles) + 1,) * 2, np.float32) if steps is None else steps
-        self.graph = roles.graph(self.steps)
+        self.transitions = roles.transitions(self.steps)
         self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(roles)))
 
     def for_many_batches(self) -> "ChainScorer":
@@ -49,10 +51,10 @@ class ChainScorer:
     def lattice(self, sentences: Sentences, opened: Array | None = None, outside: Array | None = None) -> Lattice:
         scores = self.source.scores(sentences)
         if outside is not None and len(outside):
-            scores[outside, np.count_nonzero(self.roles.label_of == OUTSIDE) :] = -np.inf  # O's roles come first
+            scores[outside, np.count_nonzero(self.states.label_of == OUTSIDE) :] = -np.inf  # O's roles come first
         if self.margin == np.inf:
             return Lattice.dense(scores, sentences.offsets)
         margins = np.full(len(scores), self.margin, np.float32)
         if opened is not None:
             margins[opened] = np.inf
-        return Lattice.pruned(scores, sentences.offsets, margins, keep_first=self.roles.tag_set.has_spans)
+        return Lattice.pruned(scores, sentences.offsets, margins, keep_first=self.states.tag_set.has_spans)

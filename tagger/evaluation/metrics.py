@@ -54,11 +54,11 @@ def seqeval_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
     from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
 
     sides = comparison.gold.spans, comparison.predicted.spans
-    kinds = np.union1d(*(spans.kinds for spans in sides))
+    kinds = np.union1d(*(spans.type_ids for spans in sides))
     if not len(kinds):
         return Scores.of(0, 0, 0), {}
     precision, recall, f1, gold = precision_recall_fscore_support(*_for_seqeval(*sides), zero_division=0)
-    predicted = np.bincount(sides[1].kinds, minlength=len(comparison.types))[kinds]
+    predicted = np.bincount(sides[1].type_ids, minlength=len(comparison.types))[kinds]
     rows = zip(*(column.tolist() for column in (kinds, precision, recall, f1, gold, predicted)), strict=True)
     by_type = {comparison.types[kind]: Scores(*scores) for kind, *scores in rows}
     # The micro average follows from the figures by type. Asking seqeval for it would read all the tags again.

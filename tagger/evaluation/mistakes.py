@@ -98,7 +98,7 @@ def _in_context(
     def mention(spans: Spans, i: int) -> Mention:
         last = spans.ends[i] - 1 - first
         begin, finish = (len(lead) - at[left] + x for x in (at[spans.starts[i] - first], at[last] + len(words[last])))
-        return Mention(begin, finish, context[begin:finish], spans.types[spans.kinds[i]])
+        return Mention(begin, finish, context[begin:finish], spans.types[spans.type_ids[i]])
 
     gold, predicted = ([mention(spans, i) for i in range(len(spans.starts))] for spans in sides)
     return context, (gold, predicted)

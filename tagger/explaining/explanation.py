@@ -100,12 +100,12 @@ def _choices(model: Tagger, sentences: Sentences, context: bool) -> Iterator[lis
         one = slice(number, number + 1)
         sentence = sentences.take(one)
         lattice = decoding.lattice.take(one)
-        parts = Parts(model, sentence, lattice, decoding.graph, alone.lattice.take(one).scores)
+        parts = Parts(model, sentence, lattice, decoding.transitions, alone.lattice.take(one).scores)
         best = _best_cells(decoding, number)
         words = sentence.tokens.to_list()
         tags = parts.tags(best)
         choices = []
-        for token, rival in enumerate(rival_paths(lattice, decoding.graph, best)):
+        for token, rival in enumerate(rival_paths(lattice, decoding.transitions, best)):
             known = words[token], tags[token], dict(zip(model.labels, next(marginals), strict=True))
             if rival is None:
                 choices.append(TokenChoice(*known, None, None, None, []))
@@ -119,4 +119,4 @@ def _choices(model: Tagger, sentences: Sentences, context: bool) -> Iterator[lis
 def _best_cells(decoding: Decoding, sentence: int) -> Array:
     """Counted from the sentence's first cell."""
     first, stop = decoding.lattice.offsets[sentence : sentence + 2]
-    return decoding.best.cells[first:stop] - decoding.lattice.bounds[first]
+    return decoding.best.nodes[first:stop] - decoding.lattice.bounds[first]

@@ -10,7 +10,7 @@ from tagger.data.sentences import Sentences
 from tagger.decoding.scorer import ChainScorer
 from tagger.explaining.features import SentenceFeatures
 from tagger.explaining.reasons import Reason, in_quotes
-from tagger.lattice import Graph, Lattice
+from tagger.lattice import Lattice, Transitions
 from tagger.models import CRF, HMM, Tagger
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.neural.scorer import Mixture, NetworkScorer
@@ -24,7 +24,9 @@ _IN_SIGHT = 24  # tokens on each side of a blank, which is further than the netw
 class Parts:
     """Of one sentence. `paths` are always (2, tokens) of cells: the best path, and the runner-up's."""
 
-    def __init__(self, model: Tagger, sentence: Sentences, lattice: Lattice, graph: Graph, own_scores: Array) -> None:
+    def __init__(
+        self, model: Tagger, sentence: Sentences, lattice: Lattice, graph: Transitions, own_scores: Array
+    ) -> None:
         """`own_scores` are those of the lattice's cells before the document's votes."""
         self._lattice = lattice
         self._graph = graph
@@ -41,7 +43,7 @@ class Parts:
             network, features, self._network_weight = source if isinstance(source, Mixture) else (None, source, 0.0)
             if isinstance(features, FeatureScorer):
                 names = [*map(str, model.describe()["settings"]["gazetteers"] or [])]
-                self._features = SentenceFeatures(features, sentence, len(scorer.roles), names)
+                self._features = SentenceFeatures(features, sentence, len(scorer.states), names)
             if network:
                 self._network = _Network(network, sentence, self._network_weight)
 
@@ -68,12 +70,12 @@ class Parts:
             (reason for reason in reasons if abs(reason.weight) > _NOTHING), key=lambda reason: -abs(reason.weight)
         )
 
-    def _at(self, place: int, cells: Array, token: int) -> Iterator[tuple[str, str, Array]]:
+    def _at(self, place: int, nodes: Array, token: int) -> Iterator[tuple[str, str, Array]]:
         """What scores the two paths' cells at one place, but for the network."""
-        states = self._lattice.states[cells]
+        states = self._lattice.states[nodes]
         word = in_quotes(self._words[place])
-        rest = self._own_scores[cells].astype(np.float64)
-        yield "context", f"the other mentions of {word} in the text", self._lattice.scores[cells] - rest
+        rest = self._own_scores[nodes].astype(np.float64)
+        yield "context", f"the other mentions of {word} in the text", self._lattice.scores[nodes] - rest
         if self._network:
             rest -= self._network.scores[place, states]
         for kind, about, text, weights in self._features.at(place) if self._features else ():
@@ -81,9 +83,9 @@ class Parts:
             rest -= scores
             yield kind, text if about is None else f"{_subject(about - token)} {text}", scores
         if self._is_hmm:
-            yield "emission", f"emission of {word} by {_contrast(*self.tags(cells))}", rest
+            yield "emission", f"emission of {word} by {_contrast(*self.tags(nodes))}", rest
         elif not (self._features or self._network) or np.abs(rest).max() > _ROUNDING:
-            yield "model", f"the model's score for {word} as {_contrast(*self.tags(cells))}", rest
+            yield "model", f"the model's score for {word} as {_contrast(*self.tags(nodes))}", rest
 
     def _step_scores(self, paths: Array) -> Array:
         """(2, tokens + 1): for the step into each token, and for that to the end."""

@@ -63,7 +63,7 @@ def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer
 
     def classed(entities: Array, occurrences: Array) -> Gazetteer:
         pairs, counts = np.unique(
-            names[entities].astype(np.int64) * len(spans.types) + spans.kinds[entities], return_counts=True
+            names[entities].astype(np.int64) * len(spans.types) + spans.type_ids[entities], return_counts=True
         )
         name, kind = np.divmod(pairs[np.argsort(counts, kind="stable")], len(spans.types))
         kinds = np.zeros(len(occurrences), np.int32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.keys import KeyTable, add, expect, find_each, fingerprint
+from tagger.data.keys import KeyTable, add, find_each, fingerprint, prefetch_key
 from tagger.data.strings import Strings
 from tagger.runtime.jit import fixed_kernel
 
@@ -51,7 +51,7 @@ def _look_up(
         unknown_count += numbers[i] < 0
     count = 0
     for place in range(unknown_count):
-        expect(met, keys[unknown[min(place + _AHEAD, unknown_count - 1)]])
+        prefetch_key(met, keys[unknown[min(place + _AHEAD, unknown_count - 1)]])
         token = np.uint64(unknown[place])
         number = add(met, keys[token], met_count + count)
         numbers[token] = ~number

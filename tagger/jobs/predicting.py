@@ -109,7 +109,7 @@ def _of_types(prediction: Prediction, types: list[str]) -> Prediction:
     """The tokens of other entities become O."""
     tags = prediction.tags
     assert prediction.spans is not None
-    kept = np.isin(prediction.spans.types, types)[prediction.spans.kinds]
+    kept = np.isin(prediction.spans.types, types)[prediction.spans.type_ids]
     is_wanted = np.array([name[2:] in types for name in tags.names])
     tags = replace(tags, ids=np.where(is_wanted[tags.ids], tags.ids, OUTSIDE).astype(tags.ids.dtype))
     probabilities, confidences = prediction.probabilities[kept], prediction.confidences[kept]

@@ -1,7 +1,7 @@
 """From scores to paths and probabilities. It works on arrays, and knows no model and no string."""
 
 from tagger.lattice.forward_backward import Posterior
-from tagger.lattice.structure import Graph, Lattice
+from tagger.lattice.structure import Lattice, Transitions
 from tagger.lattice.viterbi import Paths, viterbi
 
-__all__ = ["Graph", "Lattice", "Paths", "Posterior", "viterbi"]
+__all__ = ["Lattice", "Paths", "Posterior", "Transitions", "viterbi"]

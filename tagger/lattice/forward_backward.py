@@ -8,7 +8,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
 from tagger.lattice.step import Frontier, finish_step, first_turn, push, set_out, take_in
-from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
 from tagger.runtime.elementary import exp
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.lazy import lazy
@@ -36,19 +36,19 @@ class Sums(NamedTuple):
 class Posterior:
     """The distribution over each sequence's paths. A sequence without a path has posteriors of 0, never NaN."""
 
-    def __init__(self, lattice: Lattice, graph: Graph, smooth: bool = True) -> None:
-        """With `smooth` off only the forward pass runs, which is enough for `log_scores` and `filtered`."""
+    def __init__(self, lattice: Lattice, transitions: Transitions, smooth: bool = True) -> None:
+        """With `smooth` off only the forward pass runs, which is enough for `log_partition` and `filtered`."""
         self.lattice = lattice
-        self.graph = graph
+        self.transitions = transitions
         self.sums = Sums.empty(len(lattice.scores))
-        self.log_scores = np.empty(len(lattice.offsets) - 1)
+        self.log_partition = np.empty(len(lattice.offsets) - 1)
         """For each sequence, the log of the summed scores of its paths."""
-        reverse = graph.reverse if smooth else graph.linear.matrix
-        frontier = Frontier.empty(graph.size, spread=graph.spread)
-        _sum_all(lattice, graph.linear, reverse, smooth, frontier, self.sums, self.log_scores)
+        reverse = transitions.reverse if smooth else transitions.linear.matrix
+        frontier = Frontier.empty(transitions.size, spread=transitions.spread)
+        _sum_all(lattice, transitions.linear, reverse, smooth, frontier, self.sums, self.log_partition)
 
     @lazy
-    def cells(self) -> Array:
+    def nodes(self) -> Array:
         """P(state | whole sequence) for each cell."""
         return self.sums.forward * self.sums.backward
 
@@ -56,33 +56,33 @@ class Posterior:
     def pooled(self) -> Array:
         """P(label | whole sequence) for the label of each cell."""
         pooled = np.empty(len(self.lattice.scores))
-        _pool(self.lattice, self.graph.labels, self.sums, np.zeros(self.graph.labels.max() + 1), pooled)
+        _pool(self.lattice, self.transitions.labels, self.sums, np.zeros(self.transitions.labels.max() + 1), pooled)
         return pooled
 
     def marginals(self, out: Array) -> Array:
         """Fill zeros of shape (tokens, labels) with P(label | whole sequence)."""
-        _spread(self.lattice, self.graph.labels, self.sums, True, out)
+        _spread(self.lattice, self.transitions.labels, self.sums, True, out)
         return out
 
     def filtered(self, out: Array) -> Array:
         """Fill zeros of shape (tokens, labels) with P(label | tokens up to this one)."""
-        _spread(self.lattice, self.graph.labels, self.sums, False, out)
+        _spread(self.lattice, self.transitions.labels, self.sums, False, out)
         return out
 
     def expected_steps(self) -> Array:
         """(states, states): how often each step within a sequence is taken, on average over the paths."""
-        counts = aligned(self.graph.linear.matrix.shape, 0, np.float64)
+        counts = aligned(self.transitions.linear.matrix.shape, 0, np.float64)
         _count_all_steps(self.lattice, self.sums, aligned(counts.shape[1:], 0, np.float64), counts)
-        return (counts * self.graph.linear.matrix)[:, : self.graph.size]
+        return (counts * self.transitions.linear.matrix)[:, : self.transitions.size]
 
 
 @kernel
 def _sum_all(
-    lattice: Lattice, steps: Steps, reverse: Array, smooth: bool, frontier: Frontier, sums: Sums, log_scores: Array
+    lattice: Lattice, steps: Steps, reverse: Array, smooth: bool, frontier: Frontier, sums: Sums, log_partition: Array
 ) -> None:
-    for i in range(len(log_scores)):
+    for i in range(len(log_partition)):
         first, last = lattice.offsets[i], lattice.offsets[i + 1]
-        log_scores[i] = forward(lattice, steps, first, last, frontier, sums)
+        log_partition[i] = forward(lattice, steps, first, last, frontier, sums)
         if smooth:
             backward(lattice, steps, reverse, first, last, frontier, sums)
 
@@ -109,7 +109,7 @@ def forward(lattice: Lattice, steps: Steps, first: int, last: int, frontier: Fro
             turn = first_turn(frontier, lattice, following, False)
             live = 0
             total = 0.0
-            for cell in cells(lattice, token):
+            for cell in nodes(lattice, token):
                 short_loop()
                 weights[cell] = weight = weights[cell] * scale
                 value = frontier.reached[lattice.states[cell]] * weight
@@ -138,7 +138,7 @@ def _weigh(lattice: Lattice, first: int, last: int, weights: Array) -> tuple[flo
     for token in range(first, last if is_extreme else first):
         top = _top_score(lattice, token)
         taken_off += top
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             weights[cell] -= top
     for cell in own:
@@ -149,7 +149,7 @@ def _weigh(lattice: Lattice, first: int, last: int, weights: Array) -> tuple[flo
 @inline
 def _top_score(lattice: Lattice, token: int) -> float:
     top = np.float32(-np.inf)
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         top = lattice.scores[cell] if lattice.scores[cell] > top else top
     return np.float64(top) if top > -np.inf else 0.0
@@ -159,11 +159,11 @@ def _top_score(lattice: Lattice, token: int) -> float:
 def _reweigh(lattice: Lattice, token: int, reached: Array, scale: float, weights: Array) -> float:
     """Weigh a token against its best reachable cell, where its best cell is out of reach. Return that log score."""
     top = -np.inf
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         if reached[lattice.states[cell]] > _NEGLIGIBLE:  # to make up for less would take an infinite weight
             top = max(top, math.log(reached[lattice.states[cell]] * scale) + lattice.scores[cell])
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         reachable = reached[lattice.states[cell]] > _NEGLIGIBLE and top > -np.inf
         weights[cell] = math.exp(lattice.scores[cell] - top) if reachable else 0.0
@@ -173,7 +173,7 @@ def _reweigh(lattice: Lattice, token: int, reached: Array, scale: float, weights
 @inline
 def _ending(lattice: Lattice, steps: Steps, last: int, alpha: Array) -> float:
     total = 0.0
-    for cell in cells(lattice, last - 1):
+    for cell in nodes(lattice, last - 1):
         short_loop()
         total += alpha[cell] * steps.end[lattice.states[cell]]
     return total
@@ -188,14 +188,14 @@ def backward(
     if first == last:
         return
     total = _ending(lattice, steps, last, alpha)
-    for cell in cells(lattice, last - 1):
+    for cell in nodes(lattice, last - 1):
         short_loop()
         frontier.reached[lattice.states[cell]] = steps.end[lattice.states[cell]] / total if total else 0.0
     for token in range(last - 1, first - 1, -1):
         previous = max(token - 1, first)
         turn = first_turn(frontier, lattice, previous, False)
         live = 0
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             state = lattice.states[cell]
             value = frontier.reached[state]
             beta[cell] = value = value if alpha[cell] > 0 else 0.0
@@ -210,16 +210,16 @@ def count_steps(lattice: Lattice, sums: Sums, token: int, amount: float, by_stat
 
     `counts` is shaped as a graph's matrix. `by_state`, (states and more,), is zeros, and is left so.
     """
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         by_state[lattice.states[cell]] = amount * sums.weights[cell] * sums.backward[cell]
     first = -LANES
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         if lattice.states[cell] >= first + LANES:
             first = lattice.states[cell] + 0
             ahead = load_lanes(by_state, first)
-            for before in cells(lattice, token - 1):
+            for before in nodes(lattice, token - 1):
                 short_loop()
                 at = lattice.states[before] * counts.shape[1] + first
                 store_lanes(counts, at, load_lanes(counts, at) + splat(sums.forward[before], counts) * ahead)
@@ -237,13 +237,13 @@ def _count_all_steps(lattice: Lattice, sums: Sums, by_state: Array, counts: Arra
 def _pool(lattice: Lattice, labels: Array, sums: Sums, by_label: Array, pooled: Array) -> None:
     """`labels` is (states,), `by_label` (labels,) of zeros, and `pooled` (cells,)."""
     for token in range(len(lattice.bounds) - 1):
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             by_label[labels[lattice.states[cell]]] += sums.forward[cell] * sums.backward[cell]
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             pooled[cell] = min(by_label[labels[lattice.states[cell]]], 1.0)
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             by_label[labels[lattice.states[cell]]] = 0.0
 
@@ -254,11 +254,11 @@ def _spread(lattice: Lattice, labels: Array, sums: Sums, smooth: bool, out: Arra
     for token in range(len(out)):
         total = 0.0
         if not smooth:
-            for cell in cells(lattice, token):
+            for cell in nodes(lattice, token):
                 short_loop()
                 total += sums.forward[cell]
         scale = 1 / total if total else 0.0
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             label = np.uint32(labels[lattice.states[cell]])
             out[token, label] += sums.forward[cell] * (sums.backward[cell] if smooth else scale)

@@ -10,26 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of, ranges
-from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
 from tagger.lattice.viterbi import Paths
 from tagger.runtime.jit import inline, kernel
 
 
 class RankedPaths(NamedTuple):
-    cells: Array
-    """Path p is `cells[bounds[p]:bounds[p + 1]]`."""
+    nodes: Array
+    """Path p is `nodes[bounds[p]:bounds[p + 1]]`."""
     bounds: Array
     scores: Array
     offsets: Array
     """Sequence i has the paths `offsets[i]:offsets[i + 1]`, best first: n of them, or all there are."""
 
 
-def n_best(lattice: Lattice, graph: Graph, best: Paths, n: int) -> RankedPaths:
+def n_best(lattice: Lattice, transitions: Transitions, best: Paths, n: int) -> RankedPaths:
     lengths = np.diff(lattice.offsets)
     paths = np.empty(n * lattice.offsets[-1], np.int64)
     losses = np.full((len(lengths), n), np.inf)
     losses[best.scores > -np.inf, 0] = 0
-    _n_best(lattice, graph.log, best, losses, np.empty((n, 3), np.int64), paths)
+    _n_best(lattice, transitions.log, best, losses, np.empty((n, 3), np.int64), paths)
     sequence, rank = np.nonzero(losses < np.inf)
     starts = n * lattice.offsets[sequence] + rank * lengths[sequence]
     found, bounds = ranges(starts, starts + lengths[sequence])
@@ -61,10 +61,10 @@ def _n_best(
                 paths[turn + shift] = detours[rank, 2]
                 following = lattice.states[detours[rank, 2]] + 0
             for token in range(turn - 1, first - 1, -1):
-                chosen = best.origins[paths[token + 1 + shift]] + 0 if rank else best.cells[token]
+                chosen = best.origins[paths[token + 1 + shift]] + 0 if rank else best.nodes[token]
                 paths[token + shift] = chosen
                 top = best.prefixes[chosen] + _onward(steps, lattice.states[chosen], following)
-                for cell in cells(lattice, token):
+                for cell in nodes(lattice, token):
                     behind = top - (best.prefixes[cell] + _onward(steps, lattice.states[cell], following))
                     loss = losses[i, rank] + max(behind, 0)
                     if cell != chosen and loss < losses[i, n - 1]:

@@ -12,14 +12,14 @@ from tagger.data.arrays import Array
 from tagger.data.tag_set import TagSet
 from tagger.lattice.forward_backward import Posterior, Sums
 from tagger.lattice.step import Frontier, push
-from tagger.lattice.structure import Lattice, cells
+from tagger.lattice.structure import Lattice, nodes
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 
 class ScoredSpans(NamedTuple):
     starts: Array
     ends: Array
-    kinds: Array
+    type_ids: Array
     probabilities: Array
 
 
@@ -28,25 +28,25 @@ class _Seeds(NamedTuple):
 
     starts: Array
     ends: Array
-    kinds: Array
+    type_ids: Array
     begins: Array
     insides: Array
     limits: Array
     """The end of each one's sentence."""
 
 
-def span_posteriors(posterior: Posterior, starts: Array, ends: Array, kinds: Array) -> Array:
-    return _follow(posterior, starts, ends, kinds, np.inf).probabilities if len(starts) else np.zeros(0)
+def span_posteriors(posterior: Posterior, starts: Array, ends: Array, type_ids: Array) -> Array:
+    return _follow(posterior, starts, ends, type_ids, np.inf).probabilities if len(starts) else np.zeros(0)
 
 
 def likely_spans(posterior: Posterior, floor: float) -> ScoredSpans:
     """Every span whose posterior is at least `floor`, which is above 0, in order of start. They may overlap."""
-    lattice, labels = posterior.lattice, posterior.graph.labels
+    lattice, labels = posterior.lattice, posterior.transitions.labels
     likely = np.flatnonzero((posterior.pooled >= floor) & TagSet.is_begin(labels)[lattice.states])
     tokens = np.searchsorted(lattice.bounds, likely, side="right") - 1
-    kinds = TagSet.kind_of(labels[lattice.states[likely]])
-    starts, kinds = np.divmod(np.unique(tokens * len(labels) + kinds), len(labels))
-    return _follow(posterior, starts, starts, kinds.astype(np.int32), floor)
+    type_ids = TagSet.type_of(labels[lattice.states[likely]])
+    starts, type_ids = np.divmod(np.unique(tokens * len(labels) + type_ids), len(labels))
+    return _follow(posterior, starts, starts, type_ids.astype(np.int32), floor)
 
 
 def best_disjoint(starts: Array, ends: Array, gains: Array) -> Array:
@@ -56,18 +56,18 @@ def best_disjoint(starts: Array, ends: Array, gains: Array) -> Array:
     return taken
 
 
-def _follow(posterior: Posterior, starts: Array, ends: Array, kinds: Array, floor: float) -> ScoredSpans:
-    lattice, graph = posterior.lattice, posterior.graph
+def _follow(posterior: Posterior, starts: Array, ends: Array, type_ids: Array, floor: float) -> ScoredSpans:
+    lattice, transitions = posterior.lattice, posterior.transitions
     room = len(starts)
     limits = lattice.offsets[lattice.offsets.searchsorted(starts, side="right")]
-    seeds = _Seeds(starts, ends, kinds, TagSet.begin(kinds), TagSet.inside(kinds), limits)
-    run, onward = Frontier.empty(graph.size), Frontier.empty(graph.size)
+    seeds = _Seeds(starts, ends, type_ids, TagSet.begin(type_ids), TagSet.inside(type_ids), limits)
+    run, onward = Frontier.empty(transitions.size), Frontier.empty(transitions.size)
     while True:
         found = ScoredSpans(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
         )
         count = _follow_runs(
-            lattice, graph.linear.matrix, graph.labels, posterior.sums, seeds, floor, run, onward, found
+            lattice, transitions.linear.matrix, transitions.labels, posterior.sums, seeds, floor, run, onward, found
         )
         if count <= room:
             return ScoredSpans(*(field[:count] for field in found))
@@ -87,13 +87,13 @@ def _follow_runs(
     found: ScoredSpans,
 ) -> int:
     """From each start, record the span with the given end and all that reach `floor`. Return the room needed."""
-    starts, ends, kinds, begins, insides, limits = seeds
+    starts, ends, type_ids, begins, insides, limits = seeds
     count = 0
     for i in range(len(starts)):
         live = 0
         lasting = 0.0
         end = starts[i] + 1
-        for cell in cells(lattice, starts[i]):
+        for cell in nodes(lattice, starts[i]):
             if labels[lattice.states[cell]] == begins[i]:
                 live = push(run, live, cell, sums.forward[cell], True)
                 lasting += sums.forward[cell] * sums.backward[cell]
@@ -103,7 +103,7 @@ def _follow_runs(
                 live, longer = _extend(lattice, matrix, labels, sums, end, insides[i], run, live, onward)
             if end == ends[i] or lasting - longer >= floor:
                 if count < len(found.starts):
-                    found.starts[count], found.ends[count], found.kinds[count] = starts[i], end, kinds[i]
+                    found.starts[count], found.ends[count], found.type_ids[count] = starts[i], end, type_ids[i]
                     found.probabilities[count] = min(max(lasting - longer, 0.0), 1.0)
                 count += 1
             run, onward = onward, run
@@ -127,12 +127,12 @@ def _extend(
     """Carry a run on to the cells of one label. Return their count and the longer run's posterior."""
     count = 0
     posterior = 0.0
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         state = lattice.states[cell]
         if labels[state] == label:
             value = 0.0
             for i in range(live):
-                value += run.values[i] * matrix[lattice.states[run.cells[i]], state] * sums.weights[cell]
+                value += run.values[i] * matrix[lattice.states[run.nodes[i]], state] * sums.weights[cell]
             count = push(onward, count, cell, value, True)
             posterior += value * sums.backward[cell]
     return count, posterior

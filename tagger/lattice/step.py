@@ -11,7 +11,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
-from tagger.lattice.structure import Lattice, cells
+from tagger.lattice.structure import Lattice, nodes
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import LANES, load_lanes, maximum, short_loop, splat, store_lanes, where_greater
 
@@ -21,7 +21,7 @@ _CROWDED = 4 * LANES  # cells in a frontier, above which it pays to drop the dea
 class Frontier(NamedTuple):
     """The cells of the token just passed, and their values. Its user keeps the count. Arrays: (states and more,)."""
 
-    cells: Array
+    nodes: Array
     values: Array
     reached: Array
     """By state, what the last step brought. Only the states of the token stepped to mean anything."""
@@ -41,7 +41,7 @@ class Frontier(NamedTuple):
 def push(frontier: Frontier, live: int, cell: int, value: float, alive: bool) -> int:
     """Add a cell if it is alive, without a branch, and return the new count."""
     short_loop()
-    frontier.cells[np.uint64(live)] = cell
+    frontier.nodes[np.uint64(live)] = cell
     frontier.values[np.uint64(live)] = value
     return live + alive
 
@@ -49,7 +49,7 @@ def push(frontier: Frontier, live: int, cell: int, value: float, alive: bool) ->
 @inline
 def set_out(values: Array, frontier: Frontier, lattice: Lattice, token: int) -> None:
     """In place of a step, at the edge of a sequence: reached[state] = values[state]"""
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         short_loop()
         frontier.reached[lattice.states[cell]] = values[lattice.states[cell]]
 
@@ -114,7 +114,7 @@ def take_in(turn: Turn, matrix: Array, frontier: Frontier, state: int, cell: int
 def take_in_all(turn: Turn, matrix: Array, frontier: Frontier, live: int, lattice: Lattice, best: bool) -> Turn:
     for i in range(np.uint64(live)):
         short_loop()
-        cell = frontier.cells[i]
+        cell = frontier.nodes[i]
         turn = take_in(turn, matrix, frontier, lattice.states[cell], cell, frontier.values[i], best)
     return turn
 
@@ -180,5 +180,5 @@ def _store(turn: Turn, vectors: tuple[Any, Any, Any], by_state: Array) -> None:
 def _drop_dead(frontier: Frontier, live: int, nothing: float) -> int:
     kept = 0
     for i in range(np.uint64(live)):
-        kept = push(frontier, kept, frontier.cells[i], frontier.values[i], frontier.values[i] > nothing)
+        kept = push(frontier, kept, frontier.nodes[i], frontier.values[i], frontier.values[i] > nothing)
     return kept

@@ -106,7 +106,7 @@ class Steps(NamedTuple):
     end: Array
 
 
-class Graph:
+class Transitions:
     """Log scores of the steps between states; minus infinity forbids one. Several states may share a label."""
 
     def __init__(self, start: Array, matrix: Array, end: Array, labels: Array | None = None) -> None:
@@ -120,7 +120,7 @@ class Graph:
     @lazy
     def families(self) -> Array:
         """(states,), where the labels are span tags: 0 for O, and else 1 + the entity's type."""
-        return TagSet.kind_of(self.labels) + 1
+        return TagSet.type_of(self.labels) + 1
 
     @lazy
     def insides(self) -> Array:
@@ -147,15 +147,15 @@ class Graph:
         return padded(self.linear.matrix[:, : self.size].T, 0.0)
 
     @lazy
-    def validity(self) -> "Graph":
+    def validity(self) -> "Transitions":
         """The same steps, all scoring 0."""
         start, matrix, end = (np.where(part > -np.inf, 0, part) for part in self.log)
-        return Graph(start, matrix[:, : self.size], end, self.labels)
+        return Transitions(start, matrix[:, : self.size], end, self.labels)
 
     @staticmethod
-    def with_edge(scores: Array, labels: Array) -> "Graph":
+    def with_edge(scores: Array, labels: Array) -> "Transitions":
         """From one square table, whose last row is for starting and whose last column is for ending."""
-        return Graph(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], labels)
+        return Transitions(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], labels)
 
 
 @kernel
@@ -178,6 +178,6 @@ def padded(matrix: Array, fill: float) -> Array:
 
 
 @inline
-def cells(lattice: Lattice, token: int) -> Any:
+def nodes(lattice: Lattice, token: int) -> Any:
     """A token's cells. They are unsigned, which spares each use a check for a negative index."""
     return range(np.uint64(lattice.bounds[np.uint64(token)]), np.uint64(lattice.bounds[np.uint64(token + 1)]))

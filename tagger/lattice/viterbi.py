@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.lattice.step import Frontier, Turn, finish_step, first_turn, push, set_out, take_in, take_in_all
-from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import (
     LANES,
@@ -22,14 +22,14 @@ from tagger.runtime.simd import (
 )
 
 _FEWEST_COMPARED = 24  # states; with fewer, stepping from all of them is sooner done than choosing
-_MOST_COMPARED = 512  # `Graph.comebacks` takes time with the cube of their number
+_MOST_COMPARED = 512  # `Transitions.comebacks` takes time with the cube of their number
 _ROUNDING = 1e-2  # more than float32 loses in a step
 _ALL_WANTED = np.empty(0, bool)
 _NO_COMEBACKS = {np.dtype(dtype): np.empty((0, 0), dtype) for dtype in (np.float32, np.float64)}
 
 
 class Paths(NamedTuple):
-    cells: Array
+    nodes: Array
     """(tokens,): each token's cell on the best path."""
     scores: Array
     """(sequences,): the best score, or minus infinity where there is no path (and then the cells mean nothing)."""
@@ -50,7 +50,7 @@ class Paths(NamedTuple):
 
 def viterbi(
     lattice: Lattice,
-    graph: Graph,
+    transitions: Transitions,
     beam: float | None = None,
     beam_width: int | None = None,
     redo: tuple[Paths, Array] | None = None,
@@ -63,12 +63,14 @@ def viterbi(
     """
     dtype = lattice.scores.dtype
     paths, wanted = redo or (Paths.empty(lattice), _ALL_WANTED)
-    is_dense = len(lattice.scores) == len(paths.cells) * graph.size
-    comebacks = graph.comebacks if is_dense and LANES <= graph.size <= _MOST_COMPARED else _NO_COMEBACKS[dtype]
-    leaders = np.empty(min(beam_width or 0, graph.size), dtype)
+    is_dense = len(lattice.scores) == len(paths.nodes) * transitions.size
+    comebacks = (
+        transitions.comebacks if is_dense and LANES <= transitions.size <= _MOST_COMPARED else _NO_COMEBACKS[dtype]
+    )
+    leaders = np.empty(min(beam_width or 0, transitions.size), dtype)
     margin = np.inf if beam is None else float(beam)
-    frontier = Frontier.empty(graph.size, dtype, graph.spread)
-    _viterbi(lattice, graph.log, comebacks, margin, leaders, frontier, wanted, paths)
+    frontier = Frontier.empty(transitions.size, dtype, transitions.spread)
+    _viterbi(lattice, transitions.log, comebacks, margin, leaders, frontier, wanted, paths)
     return paths
 
 
@@ -136,7 +138,7 @@ def _enter(
 ) -> tuple[int, Turn]:
     """Add the token's own scores to what the step brought, make that the frontier, and start the next step from it."""
     live = 0
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         state = lattice.states[cell]
         paths.origins[cell] = frontier.origins[state]
         paths.prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
@@ -162,7 +164,7 @@ def _enter_dense(lattice: Lattice, token: int, comebacks: Array, frontier: Front
     if size > _FEWEST_COMPARED:
         return _contenders(lattice, first, greatest(tops), comebacks, frontier, paths.prefixes)
     for state in range(size):
-        frontier.cells[state] = first + state
+        frontier.nodes[state] = first + state
     return size
 
 
@@ -208,7 +210,7 @@ def _bring_near_zero(lattice: Lattice, token: int, frontier: Frontier, live: int
         for i in range(live):
             short_loop()
             frontier.values[i] -= top
-        for cell in cells(lattice, token):
+        for cell in nodes(lattice, token):
             short_loop()
             prefixes[cell] -= top
 
@@ -216,7 +218,7 @@ def _bring_near_zero(lattice: Lattice, token: int, frontier: Frontier, live: int
 @inline
 def _prune(lattice: Lattice, token: int, floor: float, frontier: Frontier, paths: Paths) -> int:
     live = 0
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         paths.prefixes[cell] = value = paths.prefixes[cell] if paths.prefixes[cell] >= floor else -np.inf
         live = push(frontier, live, cell, value, value > -np.inf)
     return live
@@ -245,7 +247,7 @@ def _trace(lattice: Lattice, steps: Steps, first: int, last: int, paths: Paths) 
     """Write the best cells of the tokens `first:last`, and give their score, added up again in float64."""
     chosen = np.uint64(lattice.bounds[last - 1])
     top = np.float32(-np.inf)
-    for cell in cells(lattice, last - 1):
+    for cell in nodes(lattice, last - 1):
         short_loop()
         value = paths.prefixes[cell] + steps.end[lattice.states[cell]]
         chosen = cell if value > top else chosen
@@ -253,9 +255,9 @@ def _trace(lattice: Lattice, steps: Steps, first: int, last: int, paths: Paths) 
     total = np.float64(steps.end[lattice.states[chosen]]) if top > -np.inf else -np.inf
     for token in range(last - 1, first, -1):
         short_loop()
-        paths.cells[np.uint64(token)] = chosen
+        paths.nodes[np.uint64(token)] = chosen
         origin = np.uint64(paths.origins[chosen])
         total += np.float64(lattice.scores[chosen]) + steps.matrix[lattice.states[origin], lattice.states[chosen]]
         chosen = origin
-    paths.cells[first] = chosen
+    paths.nodes[first] = chosen
     return total + lattice.scores[chosen] + steps.start[lattice.states[chosen]]

@@ -3,21 +3,21 @@
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph, Lattice
+from tagger.lattice import Lattice, Transitions
 from tagger.lattice.viterbi import Paths
 from tagger.runtime.jit import kernel
 
 FEW_STATES = 4
 
 
-def unrolled_viterbi(lattice: Lattice, graph: Graph) -> Paths:
+def unrolled_viterbi(lattice: Lattice, graph: Transitions) -> Paths:
     """The lattice's `viterbi`, for a dense lattice whose graph has no scores for starting and ending.
 
     The prefixes are written over the lattice's scores: fresh memory would cost as much as the recurrence.
     """
     scores = lattice.scores.reshape(-1, graph.size)
     paths = Paths(np.empty(len(scores), np.int64), np.empty(len(lattice.offsets) - 1), lattice.scores, np.empty(0))
-    _decode((0,) * graph.size, lattice.offsets, graph.log.matrix, scores, paths.cells, paths.scores)
+    _decode((0,) * graph.size, lattice.offsets, graph.log.matrix, scores, paths.nodes, paths.scores)
     return paths
 
 
@@ -27,12 +27,12 @@ def _decode(
     offsets: Array,  # (sequences + 1,)
     steps: Array,  # (states, states or more)
     prefixes: Array,  # (samples, states): the scores, at first
-    cells: Array,  # (samples,)
+    nodes: Array,  # (samples,)
     totals: Array,  # (sequences,)
 ) -> None:
     """prefix[t, j] = score[t, j] + max_i(prefix[t - 1, i] + step[i, j]) (Rabiner 1989, section III-B)
 
-    Until the way back, `cells[t]` holds each state's best predecessor, a byte for each. They are found by arithmetic,
+    Until the way back, `nodes[t]` holds each state's best predecessor, a byte for each. They are found by arithmetic,
     since a branch on noisy scores is mispredicted half the time.
     """
     size = len(unrolling)
@@ -51,7 +51,7 @@ def _decode(
                     top = value if value > top else top
                 prefixes[now, j] += top
                 pointers |= best << 8 * j
-            cells[now] = pointers
+            nodes[now] = pointers
             if (t - first) % 16 == 15:  # back near zero, where rounding is small
                 top = -np.inf
                 for j in range(size):
@@ -66,6 +66,6 @@ def _decode(
             state = j if prefixes[last - 1, j] > prefixes[last - 1, state] else state
         totals[sequence] = taken_off + prefixes[last - 1, state]
         for t in range(last - 1, first - 1, -1):
-            previous = cells[t] >> 8 * state & 0xFF
-            cells[t] = t * size + state
+            previous = nodes[t] >> 8 * state & 0xFF
+            nodes[t] = t * size + state
             state = previous

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph, Lattice, viterbi
+from tagger.lattice import Lattice, Transitions, viterbi
 from tagger.markov.few_states import FEW_STATES, unrolled_viterbi
 from tagger.markov.pieces import Piece, cut
 from tagger.markov.underflow import filter_paths, has_costly_steps, sum_paths
@@ -57,7 +57,7 @@ class Trellis:
 
     def __post_init__(self) -> None:
         anywhere = np.zeros(len(self.transitions))  # a piece may start or end mid-sequence
-        self.graph = Graph(anywhere, self.transitions, anywhere)
+        self.graph = Transitions(anywhere, self.transitions, anywhere)
 
     def best_paths(self) -> BestPaths:
         log_scores, states, _ = self._run(self._decode, np.empty(self.offsets[-1], np.int64), _place)
@@ -121,7 +121,7 @@ class Trellis:
 
     def _decode(self, lattice: Lattice, inner: slice) -> _Solved:
         paths = (unrolled_viterbi if self.graph.size <= FEW_STATES else viterbi)(lattice, self.graph)
-        states = np.subtract(paths.cells, lattice.bounds[:-1], out=paths.cells)
+        states = np.subtract(paths.nodes, lattice.bounds[:-1], out=paths.nodes)
 
         def message(sample: int) -> Array:
             prefixes = self._by_sample(paths.prefixes)[sample]
@@ -131,12 +131,12 @@ class Trellis:
 
     def _score(self, lattice: Lattice, inner: slice) -> _Solved:
         posterior = sum_paths(lattice, self.graph, smooth=False)
-        return _Solved(posterior.log_scores, np.empty(0), partial(self._message, [posterior.sums.forward]))
+        return _Solved(posterior.log_partition, np.empty(0), partial(self._message, [posterior.sums.forward]))
 
     def _filter(self, lattice: Lattice, inner: slice) -> _Solved:
         posterior = filter_paths(lattice, self.graph)
         rows = posterior.filtered(self._by_sample(np.zeros(len(lattice.scores))))
-        return _Solved(posterior.log_scores, rows[inner], partial(self._message, [posterior.sums.forward]))
+        return _Solved(posterior.log_partition, rows[inner], partial(self._message, [posterior.sums.forward]))
 
     def _smooth(self, lattice: Lattice, inner: slice, count_steps: bool) -> _Solved:
         posterior = sum_paths(lattice, self.graph, smooth=True)
@@ -144,15 +144,15 @@ class Trellis:
         weights[: inner.start] = weights[inner.stop :] = 0  # steps into a margin are the neighbour's to count
         steps = posterior.expected_steps() if count_steps else 0.0
         rows = np.multiply(forward[inner], backward[inner], out=weights[inner])
-        return _Solved(posterior.log_scores, rows, partial(self._message, [forward, backward]), steps)
+        return _Solved(posterior.log_partition, rows, partial(self._message, [forward, backward]), steps)
 
     def _message(self, sums: list[Array], sample: int) -> Array:
         with np.errstate(divide="ignore"):
             logs = np.log([self._by_sample(part)[sample] for part in sums])
         return logs - logs.max(axis=1, keepdims=True)
 
-    def _by_sample(self, cells: Array) -> Array:
-        return cells.reshape(-1, self.graph.size)
+    def _by_sample(self, nodes: Array) -> Array:
+        return nodes.reshape(-1, self.graph.size)
 
 
 def _place(samples: slice, rows: Array, totals: Array) -> None:

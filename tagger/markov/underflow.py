@@ -8,7 +8,7 @@ in log space and drops nothing, so it can tell which cells must survive.
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice import Graph, Lattice, Posterior, viterbi
+from tagger.lattice import Lattice, Posterior, Transitions, viterbi
 from tagger.runtime.errors import InputError
 
 _COSTLY_STEP = -400.0
@@ -16,11 +16,11 @@ _SMALL = 1e-95  # no product of three larger factors is dropped
 _VISIBLE = 30.0  # a path further behind than this adds only rounding
 
 
-def has_costly_steps(graph: Graph) -> bool:
+def has_costly_steps(graph: Transitions) -> bool:
     return bool(graph.log.matrix[:, : graph.size].min() < _COSTLY_STEP)
 
 
-def sum_paths(lattice: Lattice, graph: Graph, smooth: bool) -> Posterior:
+def sum_paths(lattice: Lattice, graph: Transitions, smooth: bool) -> Posterior:
     """Where a cell of a good path was dropped, sum again without the early leaders that lose in the end."""
     posterior = Posterior(lattice, graph, smooth)
     if not _may_have_dropped(posterior):
@@ -28,7 +28,7 @@ def sum_paths(lattice: Lattice, graph: Graph, smooth: bool) -> Posterior:
     mirror = Lattice.dense(
         lattice.scores.reshape(-1, graph.size)[::-1].copy(), lattice.offsets[-1] - lattice.offsets[::-1]
     )
-    backwards = Graph(graph.log.end, graph.log.matrix[:, : graph.size].T, graph.log.start)
+    backwards = Transitions(graph.log.end, graph.log.matrix[:, : graph.size].T, graph.log.start)
     suffixes = viterbi(mirror, backwards).prefixes.reshape(-1, graph.size)[::-1]
     with np.errstate(invalid="ignore", over="ignore"):
         through = viterbi(lattice, graph).prefixes - lattice.scores + suffixes.reshape(-1)
@@ -40,7 +40,7 @@ def sum_paths(lattice: Lattice, graph: Graph, smooth: bool) -> Posterior:
     return _unless_dropped(posterior, behind)
 
 
-def filter_paths(lattice: Lattice, graph: Graph) -> Posterior:
+def filter_paths(lattice: Lattice, graph: Transitions) -> Posterior:
     """Filtering needs the early leaders as well as the late ones, so it can only be checked."""
     posterior = Posterior(lattice, graph, smooth=False)
     if not _may_have_dropped(posterior):
@@ -49,10 +49,10 @@ def filter_paths(lattice: Lattice, graph: Graph) -> Posterior:
 
 
 def _may_have_dropped(posterior: Posterior) -> bool:
-    if not has_costly_steps(posterior.graph):
+    if not has_costly_steps(posterior.transitions):
         return False
     forward, _, weights = posterior.sums
-    steps = posterior.graph.log.matrix
+    steps = posterior.transitions.log.matrix
     return bool(
         ((steps > -np.inf) & (steps < np.log(_SMALL))).any()
         or ((forward > 0) & (forward < _SMALL)).any()
@@ -60,7 +60,7 @@ def _may_have_dropped(posterior: Posterior) -> bool:
     )
 
 
-def _behind(scores: Array, graph: Graph) -> Array:
+def _behind(scores: Array, graph: Transitions) -> Array:
     """How far each cell is behind its sample's best. Infinite or NaN where there is no path."""
     rows = scores.reshape(-1, graph.size)
     with np.errstate(invalid="ignore"):

@@ -9,22 +9,22 @@ from tagger.data.arrays import Array
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
-from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.corpus_words import CorpusWords
 from tagger.features.gazetteers import Gazetteer, named_sources, read_gazetteer
 from tagger.features.vectors.sources import listed_sources, reduced_table, source_name
 from tagger.features.vectors.table import VectorTable
-from tagger.models.crf.fitting import chain_roles, crf_schedule
+from tagger.models.crf.fitting import crf_schedule, crf_states
 from tagger.models.crf.learner import DROPOUT, FeatureLearner
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.models.estimator import Estimator
 from tagger.models.kept import Kept
+from tagger.models.training.held_out import HeldOut
 from tagger.models.training.long_sentences import in_short_sentences
 from tagger.models.training.loop import balanced, train
 from tagger.models.training.objective import Targets
-from tagger.models.training.trial import Trial
 from tagger.models.training_data import TrainingData
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
@@ -62,7 +62,7 @@ class CRF(Estimator):
             raise InputError(f"{option('random_state')} is a whole number from 0")
         given = self._data(X, y, dev)
         data = replace(given, corpus=in_short_sentences(given.corpus))
-        roles = chain_roles(data.corpus.tag_set)
+        roles = crf_states(data.corpus.tag_set)
         words = CorpusWords(data.corpus.sentences, [*map(_table, listed_sources(self.vectors))])
         scorer, trial = self._train(data, words, roles, Targets.of(data.corpus, roles, tag_weights))
         if data.dev and trial:
@@ -70,13 +70,19 @@ class CRF(Estimator):
         return self._finish(given, scorer, words.commonest_first, trial)
 
     def _train(
-        self, data: TrainingData, words: CorpusWords, roles: Roles, targets: Targets
-    ) -> tuple[ChainScorer, Trial | None]:
+        self, data: TrainingData, words: CorpusWords, roles: StateSpace, targets: Targets
+    ) -> tuple[ChainScorer, HeldOut | None]:
         return self._train_features(data, words, roles, targets, self.epochs, hold_out=self.calibrate)
 
     def _train_features(
-        self, data: TrainingData, words: CorpusWords, roles: Roles, targets: Targets, epochs: int | None, hold_out: bool
-    ) -> tuple[ChainScorer, Trial | None]:
+        self,
+        data: TrainingData,
+        words: CorpusWords,
+        roles: StateSpace,
+        targets: Targets,
+        epochs: int | None,
+        hold_out: bool,
+    ) -> tuple[ChainScorer, HeldOut | None]:
         gazetteers = [
             source.content if isinstance(source, Kept) else read_gazetteer(source, data.tokenisation)
             for _, source in named_sources(self.gazetteers)
@@ -99,7 +105,7 @@ class CRF(Estimator):
         store_crf(cast(ChainScorer, self.trained.scorer), stored)
 
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> ChainScorer:
-        scorer = restore_crf(stored, chain_roles(tag_set), words)
+        scorer = restore_crf(stored, crf_states(tag_set), words)
         source = cast(FeatureScorer, scorer.source)
         self._keep(source.features.gazetteers, source.vectors.tables)
         return scorer

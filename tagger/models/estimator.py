@@ -24,7 +24,7 @@ from tagger.models.kept import Kept
 from tagger.models.migrations import FORMAT
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
-from tagger.models.training.trial import Trial, fit_calibration
+from tagger.models.training.held_out import HeldOut, fit_calibration
 from tagger.models.training_data import TrainingData
 
 
@@ -53,19 +53,19 @@ class Estimator(Tagger, ABC):
     def _data(self, sentences: Any, tags: Any, dev: Any) -> TrainingData:
         return TrainingData.of(sentences, tags, dev, self.lang, self.tokenisation)
 
-    def _finish(self, data: TrainingData, scorer: Scorer, words: Strings, trial: Trial | None) -> Self:
-        """`words` are those that the scorer has learned, and `trial` is of held-out sentences."""
+    def _finish(self, data: TrainingData, scorer: Scorer, words: Strings, held_out: HeldOut | None) -> Self:
+        """`words` are those that the scorer has learned, and `held_out` are sentences that it has not."""
         corpus, tag_set = data.corpus, data.corpus.tag_set
         context = Context.of(corpus) if self.context and tag_set.has_spans and not data.of_characters else None
-        trial = trial and trial.with_context(context)
+        held_out = held_out and held_out.with_context(context)
         sentences = sentence_keys(corpus.sentences)
         trained_on = _provenance(corpus, sentences)
-        if data.dev and trial:
-            trained_on[f"dev_{tag_set.metric.lower()}"] = round(trial.score(), 4)
+        if data.dev and held_out:
+            trained_on[f"dev_{tag_set.metric.lower()}"] = round(held_out.score(), 4)
         self.trained_ = Trained(
             tag_set=tag_set,
             scorer=scorer,
-            calibration=fit_calibration(trial) if self.calibrate else Calibration(),
+            calibration=fit_calibration(held_out) if self.calibrate else Calibration(),
             context=context,
             scripts=scripts_of(words) if tag_set.has_spans else None,
             tokenisation=data.tokenisation,

@@ -9,7 +9,7 @@ from tagger.corpus.layers import gold_layer
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
-from tagger.models.training.trial import Hits
+from tagger.models.training.held_out import Hits
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 

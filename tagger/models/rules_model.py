@@ -8,8 +8,8 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import TagSet
-from tagger.decoding.roles import Detail, Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.rules.matching import Rules
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
@@ -32,7 +32,7 @@ class RulesModel(Tagger):
 
     def __post_init__(self) -> None:
         tag_set = TagSet.of_types([])
-        scorer = ChainScorer(Roles(tag_set, Detail.PLAIN), _NoEntities())
+        scorer = ChainScorer(StateSpace(tag_set), _NoEntities())
         self.trained_ = Trained(tag_set=tag_set, scorer=scorer, tokenisation=Tokenisation())
 
     @property

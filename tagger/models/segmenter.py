@@ -18,7 +18,7 @@ from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.decoding.scorer import ChainScorer
 from tagger.lattice import viterbi
-from tagger.models.crf.fitting import chain_roles, fit_scorer
+from tagger.models.crf.fitting import crf_states, fit_scorer
 from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.runtime.threads import parallel_map
 from tagger.text import Tokenisation, split_texts
@@ -44,17 +44,17 @@ class CharacterTagger:
         return CharacterTagger.from_stored(stored)
 
     def word_starts(self, characters: Sentences) -> Array:
-        graph = self._scorer.graph
+        transitions = self._scorer.transitions
 
         def labels(rows: slice) -> Array:
             lattice = self._scorer.lattice(characters.take(rows))
-            return graph.labels[lattice.states[viterbi(lattice, graph).cells]]
+            return transitions.labels[lattice.states[viterbi(lattice, transitions).nodes]]
 
         parts = parallel_map(labels, batches(characters.offsets, self._scorer.batch_tokens))
         return ~TagSet.is_inside(np.concatenate(list(parts)))
 
     def to_stored(self) -> Stored:
-        stored = Stored({"types": len(self._scorer.roles.tag_set.types)}, {})
+        stored = Stored({"types": len(self._scorer.states.tag_set.types)}, {})
         stored.put_strings("characters", self._characters)
         store_crf(self._scorer, stored)
         return stored
@@ -62,8 +62,8 @@ class CharacterTagger:
     @staticmethod
     def from_stored(stored: Stored) -> "CharacterTagger":
         characters = stored.strings("characters")
-        roles = chain_roles(_tag_set(stored.number("types", 1, _MOST_TYPES)))
-        return CharacterTagger(restore_crf(stored, roles, characters), characters)
+        states = crf_states(_tag_set(stored.number("types", 1, _MOST_TYPES)))
+        return CharacterTagger(restore_crf(stored, states, characters), characters)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CharacterTagger.from_stored, (self.to_stored(),)

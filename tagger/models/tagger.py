@@ -26,7 +26,7 @@ from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
 from tagger.models.own_output import gold_for
 from tagger.models.trained import Trained
-from tagger.models.training.trial import Hits
+from tagger.models.training.held_out import Hits
 from tagger.results import Document, Documents
 from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError
@@ -131,7 +131,7 @@ class Tagger(Settings):
 
     def log_scores(self, sentences: Any, **search: Any) -> Array:
         """Each sentence's log score, summed over its tag sequences. For the textbook HMM it is the log-likelihood."""
-        return np.concatenate(self._map(sentences, Search(**search), lambda batch: batch.posterior.log_scores))
+        return np.concatenate(self._map(sentences, Search(**search), lambda batch: batch.posterior.log_partition))
 
     @overload
     def tag(self, text: str, *, lines: str = "auto", **options: Any) -> Document: ...

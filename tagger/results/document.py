@@ -55,7 +55,7 @@ class Document:
             return []
         starts, ends = self.passage.bounds(spans.starts, spans.ends)
         texts = self.passage.texts(spans.starts, spans.ends).to_list()
-        labels = [spans.types[kind] for kind in spans.kinds.tolist()]
+        labels = [spans.types[kind] for kind in spans.type_ids.tolist()]
         scores = self.prediction.probabilities.tolist(), self.prediction.confidences.tolist()
         names = self.passage.names(spans.starts, spans.ends).to_list()
         return list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, names))

@@ -24,7 +24,7 @@ def tag_rows(letters):
 
 def spans_of(tags):
     spans = Spans.of(tags)
-    return [(spans.types[k], s, e) for k, s, e in zip(spans.kinds, spans.starts, spans.ends, strict=True)]
+    return [(spans.types[k], s, e) for k, s, e in zip(spans.type_ids, spans.starts, spans.ends, strict=True)]
 
 
 @pytest.mark.parametrize("scheme", STRICT)

@@ -5,7 +5,7 @@ import pytest
 
 import tagger
 from tagger.corpus import schemes
-from tagger.models.training.trial import Trial
+from tagger.models.training.held_out import HeldOut
 
 
 def blanked(tags, seed):
@@ -28,7 +28,7 @@ def test_all_three_agree_and_stay_near_the_score_on_full_labels(model, news):
     for seed in range(5):
         corpus = tagger.Corpus.of(news.sentences, blanked(news.tags, seed))
         scores.append(tagger.evaluate(model, corpus).f1)
-        stopping = Trial.of(model.trained.scorer, model.tag_set, corpus).with_context(model.trained.context).score()
+        stopping = HeldOut.of(model.trained.scorer, model.tag_set, corpus).with_context(model.trained.context).score()
         assert [stopping, model.score(corpus)] == pytest.approx([scores[-1]] * 2)
     assert np.mean(scores) == pytest.approx(model.score(news), abs=0.015)
 

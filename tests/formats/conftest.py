@@ -31,7 +31,7 @@ def entities():
     def entities(corpus):
         spans = Spans.of(corpus.tags)
         tokens = corpus.sentences.tokens.to_list()
-        runs = zip(spans.starts, spans.ends, spans.kinds, strict=True)
+        runs = zip(spans.starts, spans.ends, spans.type_ids, strict=True)
         return [f"{' '.join(tokens[start:end])}/{spans.types[kind]}" for start, end, kind in runs]
 
     return entities

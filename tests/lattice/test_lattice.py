@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tagger.data.arrays import offsets_of
-from tagger.lattice import Graph, Lattice, Posterior, viterbi
+from tagger.lattice import Lattice, Posterior, Transitions, viterbi
 from tagger.lattice.nbest import n_best
 from tagger.lattice.spans import best_disjoint, likely_spans, span_posteriors
 
@@ -27,23 +27,23 @@ class Case:
         rows = [np.sort(random.choice(size, random.integers(1, 5), replace=False)) for _ in range(offsets[-1])]
         states = np.concatenate([[], *rows]).astype(np.uint16)
         self.lattice = Lattice(offsets, offsets_of([len(row) for row in rows]), states, scores(len(states)))
-        self.graph = Graph(scores(size), scores(size, size), scores(size), np.arange(size) % LABELS)
+        self.transitions = Transitions(scores(size), scores(size, size), scores(size), np.arange(size) % LABELS)
         self.sequences = [self.enumerate(first, last) for first, last in pairwise(offsets)]
 
     def enumerate(self, first, last):
         """(score, cells) of every possible path, best first."""
-        (_, bounds, states, scores), (start, matrix, end) = self.lattice, self.graph.log
+        (_, bounds, states, scores), (start, matrix, end) = self.lattice, self.transitions.log
         paths = []
-        for cells in product(*(range(bounds[t], bounds[t + 1]) for t in range(first, last))):
-            path = states[list(cells)]
-            edges = start[path[0]] + end[path[-1]] if cells else 0.0
-            paths.append((edges + scores[list(cells)].sum() + matrix[path[:-1], path[1:]].sum(), list(cells)))
+        for nodes in product(*(range(bounds[t], bounds[t + 1]) for t in range(first, last))):
+            path = states[list(nodes)]
+            edges = start[path[0]] + end[path[-1]] if nodes else 0.0
+            paths.append((edges + scores[list(nodes)].sum() + matrix[path[:-1], path[1:]].sum(), list(nodes)))
         return sorted((path for path in paths if path[0] > -np.inf), reverse=True)
 
     def weighted_paths(self):
         for first, paths in zip(self.lattice.offsets, self.sequences, strict=False):
             total = sum(np.exp(score) for score, _ in paths)
-            yield from ((first, np.exp(score) / total, self.lattice.states[cells]) for score, cells in paths)
+            yield from ((first, np.exp(score) / total, self.lattice.states[nodes]) for score, nodes in paths)
 
 
 @pytest.fixture(scope="module", params=range(40))
@@ -52,24 +52,24 @@ def case(request):
 
 
 def test_viterbi_finds_the_best_path(case):
-    best = viterbi(case.lattice, case.graph)
+    best = viterbi(case.lattice, case.transitions)
     for paths, score, (first, last) in zip(case.sequences, best.scores, pairwise(case.lattice.offsets), strict=True):
         assert score == pytest.approx(paths[0][0] if paths else -np.inf)
-        assert not paths or best.cells[first:last].tolist() == paths[0][1]
+        assert not paths or best.nodes[first:last].tolist() == paths[0][1]
 
 
 @pytest.mark.parametrize("beam", [{"beam": 1.0}, {"beam_width": 1}, {"beam_width": 2}])
 def test_a_beam_keeps_a_true_path_whenever_there_is_one(case, beam):
-    best = viterbi(case.lattice, case.graph, **beam)
+    best = viterbi(case.lattice, case.transitions, **beam)
     for paths, score, (first, last) in zip(case.sequences, best.scores, pairwise(case.lattice.offsets), strict=True):
-        scores = {tuple(cells): value for value, cells in paths}
-        assert score == pytest.approx(scores[tuple(best.cells[first:last])] if paths else -np.inf)
+        scores = {tuple(nodes): value for value, nodes in paths}
+        assert score == pytest.approx(scores[tuple(best.nodes[first:last])] if paths else -np.inf)
 
 
 @pytest.mark.parametrize(("beam", "kept"), [({"beam": 1.5}, [1, 3]), ({"beam_width": 3}, [1, 2, 3])])
 def test_a_beam_keeps_the_leading_states(beam, kept):
     lattice = Lattice.dense(np.array([[0.0, 3, 1, 2]]), np.array([0, 1]))
-    best = viterbi(lattice, Graph(np.zeros(4), np.zeros((4, 4)), np.zeros(4)), **beam)
+    best = viterbi(lattice, Transitions(np.zeros(4), np.zeros((4, 4)), np.zeros(4)), **beam)
     assert np.flatnonzero(best.prefixes > -np.inf).tolist() == kept
 
 
@@ -84,7 +84,7 @@ def test_wide_lattices_follow_the_plain_recurrences(size, share):
     scores[:, :-1][random.random((40, size - 1)) < 0.1] = -np.inf
     states = np.nonzero(kept)[1].astype(np.uint16)
     lattice = Lattice(np.array([0, 40]), offsets_of(kept.sum(axis=1)), states, scores[kept])
-    graph, scores = Graph(np.zeros(size), matrix, np.zeros(size)), np.where(kept, scores, -np.inf)
+    graph, scores = Transitions(np.zeros(size), matrix, np.zeros(size)), np.where(kept, scores, -np.inf)
     prefixes, sums = [scores[0]], scores[0]
     for row in scores[1:]:
         prefixes.append(row + (prefixes[-1][:, None] + matrix).max(axis=0))
@@ -93,7 +93,7 @@ def test_wide_lattices_follow_the_plain_recurrences(size, share):
     found[kept] = best.prefixes
     assert best.scores[0] == pytest.approx(prefixes[-1].max())
     assert found - found.max(axis=1)[:, None] == pytest.approx(prefixes - np.max(prefixes, axis=1)[:, None])
-    assert Posterior(lattice, graph).log_scores[0] == pytest.approx(np.logaddexp.reduce(sums))
+    assert Posterior(lattice, graph).log_partition[0] == pytest.approx(np.logaddexp.reduce(sums))
 
 
 @pytest.mark.parametrize("plain", [3, 15, 16, 17, 25, 32])
@@ -107,28 +107,28 @@ def test_a_known_spread_changes_no_result(plain):
     states = np.nonzero(kept)[1].astype(np.uint16)
     lattice = Lattice(np.array([0, 1, 200]), offsets_of(kept.sum(axis=1)), states, random.normal(size=len(states)))
     steps = random.normal(size=size), random.normal(size=(size, size)), random.normal(size=size)
-    graph, narrow = Graph(*steps), Graph(*steps)
+    graph, narrow = Transitions(*steps), Transitions(*steps)
     narrow.spread = plain + 16
-    assert viterbi(lattice, narrow).cells.tolist() == viterbi(lattice, graph).cells.tolist()
-    assert Posterior(lattice, narrow).cells.tolist() == Posterior(lattice, graph).cells.tolist()
+    assert viterbi(lattice, narrow).nodes.tolist() == viterbi(lattice, graph).nodes.tolist()
+    assert Posterior(lattice, narrow).nodes.tolist() == Posterior(lattice, graph).nodes.tolist()
 
 
 def test_n_best_are_the_best(case):
-    ranked = n_best(case.lattice, case.graph, viterbi(case.lattice, case.graph), 7)
+    ranked = n_best(case.lattice, case.transitions, viterbi(case.lattice, case.transitions), 7)
     for paths, (first, last) in zip(case.sequences, pairwise(ranked.offsets), strict=True):
         assert ranked.scores[first:last] == pytest.approx([score for score, _ in paths[:7]])
-        found = [ranked.cells[ranked.bounds[p] : ranked.bounds[p + 1]].tolist() for p in range(first, last)]
-        assert found == [cells for _, cells in paths[:7]]
+        found = [ranked.nodes[ranked.bounds[p] : ranked.bounds[p + 1]].tolist() for p in range(first, last)]
+        assert found == [nodes for _, nodes in paths[:7]]
 
 
 def test_sums_over_paths(case):
-    posterior, tokens = Posterior(case.lattice, case.graph), case.lattice.offsets[-1]
-    marginals, steps = np.zeros((tokens, LABELS)), np.zeros((case.graph.size, case.graph.size))
+    posterior, tokens = Posterior(case.lattice, case.transitions), case.lattice.offsets[-1]
+    marginals, steps = np.zeros((tokens, LABELS)), np.zeros((case.transitions.size, case.transitions.size))
     for first, probability, states in case.weighted_paths():
         marginals[first + np.arange(len(states)), states % LABELS] += probability
         np.add.at(steps, (states[:-1], states[1:]), probability)
     totals = [np.logaddexp.reduce([-np.inf, *(score for score, _ in paths)]) for paths in case.sequences]
-    assert posterior.log_scores == pytest.approx(totals, abs=1e-12)
+    assert posterior.log_partition == pytest.approx(totals, abs=1e-12)
     assert posterior.marginals(np.zeros((tokens, LABELS))) == pytest.approx(marginals, abs=1e-12)
     assert posterior.pooled == pytest.approx(marginals[case.lattice.tokens(), case.lattice.states % LABELS], abs=1e-12)
     assert posterior.expected_steps() == pytest.approx(steps, abs=1e-12)
@@ -136,7 +136,10 @@ def test_sums_over_paths(case):
 
 def test_filtering_is_smoothing_of_each_prefix():
     random = np.random.default_rng(0)
-    scores, graph = random.normal(size=(6, 3)), Graph(random.normal(size=3), random.normal(size=(3, 3)), np.zeros(3))
+    scores, graph = (
+        random.normal(size=(6, 3)),
+        Transitions(random.normal(size=3), random.normal(size=(3, 3)), np.zeros(3)),
+    )
     filtered = Posterior(Lattice.dense(scores, np.array([0, 6])), graph, smooth=False).filtered(np.zeros((6, 3)))
     for end in range(1, 7):
         smoothed = Posterior(Lattice.dense(scores[:end], np.array([0, end])), graph).marginals(np.zeros((end, 3)))
@@ -151,7 +154,7 @@ def test_span_posteriors(case):
             end = next(t for t in range(start + 1, len(labels)) if labels[t] != labels[start] + 1)
             span = (first + start, first + end, labels[start] // 2)
             expected[span] = expected.get(span, 0) + probability
-    posterior = Posterior(case.lattice, case.graph)
+    posterior = Posterior(case.lattice, case.transitions)
     found = likely_spans(posterior, 0.01)
     assert {span[:3]: span[3] for span in zip(*found, strict=True)} == pytest.approx(
         {span: probability for span, probability in expected.items() if probability >= 0.01}
@@ -174,20 +177,20 @@ def test_best_disjoint_spans(seed):
 def test_a_million_tokens_do_not_underflow():
     scores = np.random.default_rng(0).normal(-20, 3, (1_000_000, 3)).astype(np.float32)
     lattice = Lattice.dense(scores, np.array([0, len(scores)]))
-    graph = Graph(np.zeros(3), np.full((3, 3), -2, np.float32), np.zeros(3))
+    graph = Transitions(np.zeros(3), np.full((3, 3), -2, np.float32), np.zeros(3))
     each = np.logaddexp.reduce(scores.astype(float), axis=1)
     posterior = Posterior(lattice, graph)
-    assert posterior.log_scores[0] == pytest.approx(each.sum() - 2 * (len(scores) - 1), rel=1e-10)
+    assert posterior.log_partition[0] == pytest.approx(each.sum() - 2 * (len(scores) - 1), rel=1e-10)
     assert np.allclose(posterior.marginals(np.zeros(scores.shape)), np.exp(scores - each[:, None]))
-    chosen = lattice.scores[viterbi(lattice, graph).cells]
+    chosen = lattice.scores[viterbi(lattice, graph).nodes]
     assert np.allclose(chosen, scores.max(axis=1), atol=1e-4, rtol=0)
 
 
 def test_a_far_better_cell_out_of_reach_hides_nothing():
     lattice = Lattice.dense(np.array([[0.0, 0], [-5000, 0], [-1, 4000]]), np.array([0, 3]))
     stay = np.array([[0, -np.inf], [-np.inf, 0]])
-    posterior = Posterior(lattice, Graph(stay[0], stay, np.zeros(2)))
-    assert posterior.log_scores[0] == pytest.approx(-5001)
+    posterior = Posterior(lattice, Transitions(stay[0], stay, np.zeros(2)))
+    assert posterior.log_partition[0] == pytest.approx(-5001)
     assert posterior.marginals(np.zeros((3, 2))) == pytest.approx(np.array([[1, 0]] * 3))
 
 

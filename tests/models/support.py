@@ -78,7 +78,7 @@ def state_paths(scorer, tokens, opened=None, ended=True):
         lattice = scorer.lattice(Sentences.of([[*tokens, "next"]]), np.array([len(tokens)]))
     else:
         lattice = scorer.lattice(Sentences.of([tokens]), opened)
-    start, matrix, end = scorer.graph.log
+    start, matrix, end = scorer.transitions.log
     paths = [((), 0.0)]
     for first, last in pairwise(lattice.bounds[: len(tokens) + 1]):
         cells = list(zip(lattice.states[first:last].tolist(), lattice.scores[first:last].tolist(), strict=True))
@@ -97,7 +97,7 @@ class Enumerated:
     def __init__(self, model, tokens, opened=None, keep=lambda tags: True, ended=True):
         scorer, self.labels, weights = model.trained.scorer, model.labels, defaultdict(float)
         for path, score in state_paths(scorer, tokens, opened, ended):
-            if keep(tags := tuple(self.labels[scorer.graph.labels[state]] for state in path)):
+            if keep(tags := tuple(self.labels[scorer.transitions.labels[state]] for state in path)):
                 weights[tags] += np.exp(score)
         total = sum(weights.values())
         self.log_score = np.log(total)

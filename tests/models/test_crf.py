@@ -8,7 +8,7 @@ import pytest
 import tagger
 from tagger import CRF
 from tagger.corpus import Corpus
-from tagger.decoding.roles import Detail, Roles
+from tagger.decoding.states import Encoding, StateSpace
 from tagger.features.corpus_words import CorpusWords
 from tagger.models.crf.learner import FeatureLearner
 from tagger.models.training.objective import Targets
@@ -29,7 +29,7 @@ class Objective:
         if partly:
             tags[1][0] = tags[1][-1] = tags[2][1] = None
         corpus = Corpus.of([*sentences, [], ["the"]], [*tags, [], ["O" if spans else "DET"]])
-        roles = Roles(corpus.tag_set, Detail.ENDS)
+        roles = StateSpace(corpus.tag_set, Encoding.BIOES)
         targets = Targets.of(corpus, roles, tag_weights(corpus, random) if partly == "weighted" else None)
         targets = targets._replace(beam=np.inf, tolerance=0.0)
         self.learner = learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), roles, targets, False, [])

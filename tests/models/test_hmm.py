@@ -11,7 +11,7 @@ from tagger import HMM
 from tagger.corpus import Corpus
 from tagger.data.arrays import offsets_of
 from tagger.data.sentences import Sentences
-from tagger.decoding.roles import Detail, Roles
+from tagger.decoding.states import Encoding, StateSpace
 from tagger.lattice import Lattice, Posterior
 from tagger.models.hmm.baum_welch import expected_counts
 from tagger.models.hmm.counts import Counts, total
@@ -45,7 +45,7 @@ def test_the_textbook_models_probabilities_sum_to_one(textbook):
 
 def counted(sentences, tags):
     corpus = Corpus.of(sentences, tags)
-    return Counts.of(corpus.sentences, corpus.tags, Roles(corpus.tag_set, Detail.NEIGHBOURS), 2)
+    return Counts.of(corpus.sentences, corpus.tags, StateSpace(corpus.tag_set, Encoding.NEIGHBOURS), 2)
 
 
 def events(counts):
@@ -155,9 +155,9 @@ def test_the_cells_left_out_lie_on_no_path(types, settings):
     whole = Lattice(probes.offsets, offsets_of(list(map(len, states))), np.concatenate(states), np.concatenate(scores))
     trimmed = scorer.lattice(probes)
     assert len(trimmed.states) < len(whole.states)
-    found, expected = (Posterior(lattice, scorer.graph) for lattice in (trimmed, whole))
-    assert found.log_scores == pytest.approx(expected.log_scores, abs=1e-9)
-    assert np.count_nonzero(found.cells) == np.count_nonzero(expected.cells)
+    found, expected = (Posterior(lattice, scorer.transitions) for lattice in (trimmed, whole))
+    assert found.log_partition == pytest.approx(expected.log_partition, abs=1e-9)
+    assert np.count_nonzero(found.nodes) == np.count_nonzero(expected.nodes)
 
 
 @pytest.mark.parametrize("most_words", [3, 1000])

@@ -9,7 +9,7 @@ from tagger.features.corpus_words import CorpusWords
 from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
-from tagger.models.crf.fitting import chain_roles
+from tagger.models.crf.fitting import crf_states
 from tagger.models.neural.learner import NetworkLearner, Recipe
 from tagger.models.training.objective import Targets
 from tests.models.support import MAKERS, PROBES, sample
@@ -19,7 +19,7 @@ def test_the_gradient_of_every_parameter_by_finite_differences(spans):
     random, (sentences, tags) = np.random.default_rng(0), sample(8, spans)
     tags[1][0] = None
     corpus = tagger.Corpus.of([*sentences, []], [*tags, []])
-    words, roles = corpus.sentences.word_types[0], chain_roles(corpus.tag_set)
+    words, roles = corpus.sentences.word_types[0], crf_states(corpus.tag_set)
     rows = QuantisedRows(random.normal(size=(len(words), 6)).astype(np.float32), 1.0)
     table = VectorTable(Subwords.of_words(Strings.from_list(words.to_list()), np.arange(len(words))), rows)
     learner = NetworkLearner(CorpusWords(corpus.sentences, [table]), roles, Targets.of(corpus, roles), 1, Recipe(), 0)

@@ -7,8 +7,8 @@ import numpy as np
 
 import tagger
 from tagger import choices
-from tagger.decoding.roles import Detail, Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.models.estimator import Estimator
 
 
@@ -34,15 +34,15 @@ class ByLength(Estimator):
         sentences, tag_set = data.corpus.sentences, data.corpus.tag_set
         counts = np.full((10, len(tag_set)), 0.01, np.float32)
         np.add.at(counts, (lengths(sentences), data.corpus.tags.ids), 1)
-        scorer = ChainScorer(Roles(tag_set, Detail.PLAIN), LengthScores(np.log(counts)))
-        return self._finish(data, scorer, sentences.word_types[0], trial=None)
+        scorer = ChainScorer(StateSpace(tag_set), LengthScores(np.log(counts)))
+        return self._finish(data, scorer, sentences.word_types[0], held_out=None)
 
     def _store_scorer(self, stored):
         stored.arrays["table"] = self.trained.scorer.source.table
 
     def _restore_scorer(self, stored, tag_set, words):
         table = stored.array("table", np.float32, 10, len(tag_set))
-        return ChainScorer(Roles(tag_set, Detail.PLAIN), LengthScores(table))
+        return ChainScorer(StateSpace(tag_set), LengthScores(table))
 
 
 def test_it_is_saved_loaded_and_run_like_any_other(monkeypatch, tmp_path, cli):

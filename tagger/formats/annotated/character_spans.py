@@ -55,7 +55,7 @@ def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOpti
         opens = np.flatnonzero(~TagSet.is_inside(ids))
         starts, ends = starts[opens], ends[np.append(opens[1:], len(ids)) - 1]
         firsts = np.searchsorted(opens, firsts)
-        names, ids = spans.types, TagSet.kind_of(ids[opens])
+        names, ids = spans.types, TagSet.type_of(ids[opens])
     elif not all(example.is_complete for example in examples):
         is_complete = np.array([example.is_complete for example in examples])
         ids = np.where(is_complete[np.searchsorted(shifts, starts, "right") - 1] | (ids != OUTSIDE), ids, UNLABELLED)

@@ -104,7 +104,7 @@ def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Ar
         "end": arrow_numbers(ends),
         "text": passage.texts(spans.starts, spans.ends).to_arrow(),
         "name": passage.names(spans.starts, spans.ends).to_arrow(),
-        "label": render.choose(spans.types, spans.kinds).to_arrow(),
+        "label": render.choose(spans.types, spans.type_ids).to_arrow(),
         "probability": arrow_numbers(prediction.probabilities),
         "confidence": arrow_numbers(prediction.confidences),
     }

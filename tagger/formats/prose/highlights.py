@@ -36,7 +36,7 @@ def highlighted(
         return render.replace_ascii(Strings(written.data, starts, ends), escapes)
 
     marks = [mark(label) for label in spans.types]
-    before, between, after = (render.choose([parts[i] for parts in marks], spans.kinds) for i in range(3))
+    before, between, after = (render.choose([parts[i] for parts in marks], spans.type_ids) for i in range(3))
     leads = text(np.maximum(ends[:-1], np.repeat(opens, np.diff(firsts))), starts)
     marked = render.join(
         leads, before, text(starts, ends[1:]), between, format_decimals(prediction.confidences, 2), after

@@ -63,7 +63,7 @@ def _render(tagged: Tagged) -> Listing:
         "file": csv_quoted(format_places(passage)).take(sentences),
         "document": format_integers(np.zeros(len(sentences)) if marks is None else marks.numbers[sentences]),
         "name": csv_quoted(passage.names(spans.starts, spans.ends)),
-        "label": csv_quoted(Strings.from_list(spans.types)).take(spans.kinds),
+        "label": csv_quoted(Strings.from_list(spans.types)).take(spans.type_ids),
     }
     return Listing.of(passage, own, cells_of_fields(passage, sentences))
 

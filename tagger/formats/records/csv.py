@@ -59,7 +59,7 @@ def _render(tagged: Tagged) -> Listing:
         "start": format_integers(starts),
         "end": format_integers(ends),
         "text": csv_quoted(passage.texts(spans.starts, spans.ends)),
-        "label": csv_quoted(Strings.from_list(spans.types)).take(spans.kinds),
+        "label": csv_quoted(Strings.from_list(spans.types)).take(spans.type_ids),
         "confidence": format_decimals(prediction.confidences, 6),
         "sentence": csv_quoted(_contexts(as_shown(passage), spans.starts, spans.ends, sentences)),
     }

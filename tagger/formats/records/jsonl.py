@@ -156,7 +156,7 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
         *('{"start": ', format_integers(starts), ', "end": ', format_integers(ends)),
         *(', "text": "', render.json_escaped(passage.texts(spans.starts, spans.ends))),
         *('", "name": "', render.json_escaped(passage.names(spans.starts, spans.ends))),
-        render.choose([f'", "label": {_json(label)}, "probability": ' for label in spans.types], spans.kinds),
+        render.choose([f'", "label": {_json(label)}, "probability": ' for label in spans.types], spans.type_ids),
         *(
             format_probabilities(prediction.probabilities),
             ', "confidence": ',

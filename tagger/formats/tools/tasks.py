@@ -30,7 +30,7 @@ class Tasks(NamedTuple):
     starts: Array
     """(spans,), in bytes from the start of the task's text."""
     ends: Array
-    kinds: Array
+    type_ids: Array
     confidences: Array
 
     @staticmethod
@@ -58,7 +58,7 @@ class Tasks(NamedTuple):
             offsets,
             shown.written.starts[spans.starts[own]] - origins,
             shown.written.ends[spans.ends[own] - 1] - origins,
-            spans.kinds[own],
+            spans.type_ids[own],
             prediction.confidences[own],
         )
 
@@ -70,7 +70,7 @@ class Tasks(NamedTuple):
 
     def take(self, which: Array) -> "Tasks":
         own, offsets = ranges(self.offsets[which], self.offsets[which + 1])
-        of_spans = self.starts[own], self.ends[own], self.kinds[own], self.confidences[own]
+        of_spans = self.starts[own], self.ends[own], self.type_ids[own], self.confidences[own]
         return Tasks(self.labels, self.texts.take(which), self.places.take(which), offsets, *of_spans)
 
     def quotes(self) -> Strings:
@@ -79,7 +79,7 @@ class Tasks(NamedTuple):
         return Strings(self.texts.data, origins + self.starts, origins + self.ends)
 
     def json_labels(self) -> Strings:
-        return render.json_strings(Strings.from_list(self.labels)).take(self.kinds)
+        return render.json_strings(Strings.from_list(self.labels)).take(self.type_ids)
 
     def bounds(self, utf16: bool = False) -> tuple[Array, Array]:
         """Where each span starts and ends in its text, in code points or in UTF-16 units, of which an emoji has two."""

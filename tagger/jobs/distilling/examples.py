@@ -72,7 +72,7 @@ class SoftCorpus(NamedTuple):
         """Where these have O, take the other's word on some types. Its entities that cross ours are left out."""
         ids = self.tags.ids
         spans = Spans.of(other.tags)
-        spans = spans.take(np.isin(spans.types, list(types))[spans.kinds])
+        spans = spans.take(np.isin(spans.types, list(types))[spans.type_ids])
         taken = offsets_of(ids != OUTSIDE)
         crossing = spans.take(taken[spans.starts] != taken[spans.ends])
         is_free = ids == OUTSIDE

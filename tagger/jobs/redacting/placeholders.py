@@ -26,13 +26,13 @@ def placeholders(cells: Cells, spans: Spans, person: str | None) -> Edits:
     names = [tuple(plain(word) for word in words_of(name)) or (name,) for name in bare]
 
     documents = cells.document_at(spans.starts)
-    groups = documents * len(spans.types) + spans.kinds
+    groups = documents * len(spans.types) + spans.type_ids
     order = np.argsort(groups, kind="stable")
-    mentions, kinds = [names[number] for number in numbers[order].tolist()], spans.kinds[order].tolist()
+    mentions, type_ids = [names[number] for number in numbers[order].tolist()], spans.type_ids[order].tolist()
     spelled = cache(lambda kind, number: f"[{spans.types[kind]} {number}]".encode())
     labels = []
     for first, stop in pairwise(run_offsets(groups[order]).tolist()):
-        some, kind = mentions[first:stop], kinds[first]
+        some, kind = mentions[first:stop], type_ids[first]
         seen: dict[object, int] = {}
         for identity in _people(some) if spans.types[kind] == person and len(some) > 1 else map("".join, some):
             labels.append(spelled(kind, seen.setdefault(identity, len(seen) + 1)))
@@ -48,7 +48,7 @@ def _united(spans: Spans) -> Spans:
     opens = np.append(True, spans.starts[1:] >= reach[:-1])
     lasts = np.append(np.flatnonzero(opens)[1:], len(opens)) - 1
     by_size = np.lexsort((listed, spans.ends - spans.starts, np.cumsum(opens)))
-    return Spans(spans.types, spans.starts[opens], reach[lasts], spans.kinds[by_size[lasts]])
+    return Spans(spans.types, spans.starts[opens], reach[lasts], spans.type_ids[by_size[lasts]])
 
 
 def _people(mentions: list[Name]) -> list[Name]:

@@ -35,7 +35,7 @@ class Tokens(NamedTuple):
     ends: Array
     rows: Array
     """Places in the prose."""
-    kinds: Array
+    type_ids: Array
     probabilities: Array
     follows: Array
     """Whether it would go on with a name that the token before it is in."""
@@ -43,11 +43,11 @@ class Tokens(NamedTuple):
     def runs(self, types: list[str], is_marked: Array, data: Array) -> Spans:
         """In bytes. None starts or ends with punctuation, or ends with a possessive."""
         is_word = first_classes(Strings(data, self.starts, self.ends)) != SYMBOL
-        opens = ~(self.follows & np.roll(is_marked, 1) & (self.kinds == np.roll(self.kinds, 1)))
+        opens = ~(self.follows & np.roll(is_marked, 1) & (self.type_ids == np.roll(self.type_ids, 1)))
         words = np.flatnonzero(is_marked & is_word)
         numbers = np.cumsum(opens)[words]
         firsts, lasts = words[np.diff(numbers, prepend=-1) != 0], words[np.diff(numbers, append=-1) != 0]
-        return Spans(types, self.starts[firsts], self.ends[lasts], self.kinds[firsts])
+        return Spans(types, self.starts[firsts], self.ends[lasts], self.type_ids[firsts])
 
 
 def find_suspects(
@@ -62,7 +62,7 @@ def find_suspects(
     suspects, likely = (tokens.runs(types, marks, prose.data) for marks in (is_suspect, is_likely))
     if person is None or cells.columns is None:
         return suspects, likely
-    names = prose.take(_in_columns_of_names(cells, likely.take(likely.kinds == types.index(person))))
+    names = prose.take(_in_columns_of_names(cells, likely.take(likely.type_ids == types.index(person))))
     whole = Spans(types, names.starts, names.ends, np.full(len(names), types.index(person)))
     return joined(suspects, whole), joined(likely, whole)
 

@@ -59,7 +59,7 @@ class Suggestions(Sequence[Suggestion]):
     def _items(self) -> list[Suggestion]:
         tasks = self._tasks
         starts, ends = tasks.bounds()
-        spans = list(zip(starts.tolist(), ends.tolist(), [tasks.labels[kind] for kind in tasks.kinds], strict=True))
+        spans = list(zip(starts.tolist(), ends.tolist(), [tasks.labels[kind] for kind in tasks.type_ids], strict=True))
         rows = zip(tasks.texts.to_list(), pairwise(tasks.offsets), self._scores, tasks.places.to_list(), strict=True)
         return [
             Suggestion(text, spans[first:stop], float(score), **json.loads(f"{{{place}}}"))

@@ -9,10 +9,10 @@ from tagger.data.arrays import Array
 from tagger.data.keys import mix
 from tagger.data.matrices import aligned
 from tagger.data.tags import UNLABELLED
-from tagger.decoding.roles import Roles
+from tagger.decoding.states import StateSpace
 from tagger.features.index import TemplateArrays, add_rows
 from tagger.features.padding import padded_position
-from tagger.lattice.structure import Lattice, Steps, cells, padded
+from tagger.lattice.structure import Lattice, Steps, nodes, padded
 from tagger.models.crf.examples import Examples
 from tagger.models.training.objective import Targets, Workspace, sentence_gradient, set_candidates, write_gradient
 from tagger.runtime.jit import inline, kernel
@@ -39,7 +39,7 @@ class AdaGrad(NamedTuple):
     negligible_error: float = 0.002
 
     @staticmethod
-    def initial(roles: Roles, rows: int, slots: int, offsets: Array) -> "AdaGrad":
+    def initial(roles: StateSpace, rows: int, slots: int, offsets: Array) -> "AdaGrad":
         sharing = (2 * np.eye(len(roles)) + (roles.families[:, None] == roles.families)) / 3
         return AdaGrad(
             weights=np.zeros(rows * len(roles) + LANES, np.float32),
@@ -130,11 +130,11 @@ def _unless_dropped(row: int, rank: int, keep: int) -> int:
 @inline
 def _move_weights(state: AdaGrad, t: int, work: Workspace) -> None:
     size, square = len(state.sharing), 0.0
-    for cell in cells(work.lattice, t):
+    for cell in nodes(work.lattice, t):
         square += work.gradient[cell] ** 2
     for lane in range(0, size, LANES):
         shared = splat(0.0, state.weights)
-        for cell in cells(work.lattice, t):
+        for cell in nodes(work.lattice, t):
             row = load_lanes(state.sharing, work.lattice.states[cell] * state.sharing.shape[1] + lane)
             shared += splat(-state.rate * work.gradient[cell], state.weights) * row
         store_lanes(state.by_role, lane, shared)

@@ -2,8 +2,8 @@
 
 from tagger.corpus import Corpus
 from tagger.data.tag_set import TagSet
-from tagger.decoding.roles import Detail, Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import Encoding, StateSpace
 from tagger.features.corpus_words import CorpusWords
 from tagger.models.crf.learner import FeatureLearner
 from tagger.models.training.loop import Schedule, train
@@ -14,11 +14,11 @@ MOST_STATES = 512
 _EPOCHS, _MOST_EPOCHS, _PATIENCE = 10, 40, 5
 
 
-def chain_roles(tag_set: TagSet) -> Roles:
+def crf_states(tag_set: TagSet) -> StateSpace:
     if (states := 2 * len(tag_set) - 1 if tag_set.has_spans else len(tag_set)) > MOST_STATES:
         cause = f"{len(tag_set):,} tags would take {states:,} states, and a CRF can have {MOST_STATES}"
         raise InputError(f"{cause}; use the HMM, which suits large tag sets")
-    return Roles(tag_set, Detail.ENDS)
+    return StateSpace(tag_set, Encoding.BIOES)
 
 
 def crf_schedule(epochs: int | None, has_dev: bool, hold_out: bool) -> Schedule:
@@ -29,6 +29,6 @@ def crf_schedule(epochs: int | None, has_dev: bool, hold_out: bool) -> Schedule:
 
 def fit_scorer(corpus: Corpus, *, characters: bool, epochs: int) -> ChainScorer:
     """With the default settings, and nothing held out."""
-    roles = chain_roles(corpus.tag_set)
+    roles = crf_states(corpus.tag_set)
     learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), roles, Targets.of(corpus, roles), characters, [])
     return learner.finish(train(learner, corpus, None, Schedule(epochs), seed=0).parameters)

@@ -4,8 +4,8 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array, batches, offsets_of, ranges
-from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.corpus_words import CorpusWords
 from tagger.features.gazetteers import Gazetteer
 from tagger.features.padding import padded_positions
@@ -30,7 +30,7 @@ class FeatureLearner:
         self,
         corpus: Corpus,
         words: CorpusWords,
-        roles: Roles,
+        roles: StateSpace,
         targets: Targets,
         characters: bool,
         gazetteers: list[Gazetteer],
@@ -85,7 +85,7 @@ class FeatureLearner:
 
     def learn(self, sentences: Array, by_token: Array) -> tuple[float, Array]:
         """The loss of some sentences, and its gradient for the steps."""
-        graph, data = self.roles.graph(self.steps), (self._examples, self.features.index.arrays, self.targets)
+        graph, data = self.roles.transitions(self.steps), (self._examples, self.features.index.arrays, self.targets)
         loss = descend(*data, sentences, self.state, graph.linear, graph.reverse, self._work, by_token)
         return loss, self._work.take_step_gradient(graph)
 

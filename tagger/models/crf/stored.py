@@ -7,8 +7,8 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
-from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.gazetteers import Gazetteer
 from tagger.features.index import FeatureIndex
 from tagger.features.templates import GRAM_COLUMNS
@@ -23,11 +23,11 @@ def store_crf(scorer: ChainScorer, stored: Stored) -> None:
     store_features(cast(FeatureScorer, scorer.source), stored)
 
 
-def restore_crf(stored: Stored, roles: Roles, words: Strings) -> ChainScorer:
+def restore_crf(stored: Stored, roles: StateSpace, words: Strings) -> ChainScorer:
     return ChainScorer(roles, restore_features(stored, roles, words), restore_steps(stored, roles))
 
 
-def restore_steps(stored: Stored, roles: Roles) -> Array:
+def restore_steps(stored: Stored, roles: StateSpace) -> Array:
     steps = stored.array("steps", np.float32, len(roles) + 1, len(roles) + 1)
     require((np.abs(steps) < 200).all(), "steps")  # their exponentials are multiplied
     return steps
@@ -44,7 +44,7 @@ def store_features(scorer: FeatureScorer, stored: Stored) -> None:
         stored.arrays.update({f"gazetteer_{i}": gazetteer.beginnings.keys, f"gazetteer_{i}_classes": gazetteer.classes})
 
 
-def restore_features(stored: Stored, roles: Roles, words: Strings) -> FeatureScorer:
+def restore_features(stored: Stored, roles: StateSpace, words: Strings) -> FeatureScorer:
     gazetteers = []
     for i in range(stored.header["gazetteers"]):
         names = stored.key_table(f"gazetteer_{i}")

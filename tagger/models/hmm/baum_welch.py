@@ -19,8 +19,7 @@ from tagger.lattice import Posterior
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, number_words, total
 from tagger.models.hmm.scorer import CountScorer
-from tagger.models.training.held_out import set_aside
-from tagger.models.training.trial import Trial
+from tagger.models.training.held_out import HeldOut, set_aside
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log, progress
 
@@ -59,7 +58,7 @@ class BaumWelch:
         roles = labelled.roles
         with progress("Baum-Welch", _ITERATIONS) as advance:
             for i, (scorer, log_score) in enumerate(islice(self._iterations(labelled), _ITERATIONS + 1)):
-                score = Trial.of(scorer, roles.tag_set, judge).score()
+                score = HeldOut.of(scorer, roles.tag_set, judge).score()
                 source = f"the unlabelled text's log score going in {log_score:,.0f}" if i else "supervised"
                 log.info(
                     "Iteration %d: %s %.2f (%s)",
@@ -93,7 +92,7 @@ class BaumWelch:
 def expected_counts(scorer: CountScorer, shard: Sentences) -> tuple[Counts, float]:
     """The E-step on one shard, and the shard's log score."""
     known = scorer.counts
-    size = scorer.graph.size
+    size = scorer.transitions.size
     own = known.own_words()
     words, numbers = number_words(Strings.concat([known.words.take(own), shard.tokens]))
     numbers = numbers[len(own) :]
@@ -102,16 +101,16 @@ def expected_counts(scorer: CountScorer, shard: Sentences) -> tuple[Counts, floa
     log_score = 0.0
     for rows in batches(shard.offsets, 2 * scorer.batch_tokens):
         lattice = scorer.lattice(shard.take(rows))
-        posterior = Posterior(lattice, scorer.graph)
+        posterior = Posterior(lattice, scorer.transitions)
         tokens = lattice.tokens()
         steps[:-1, :-1] += posterior.expected_steps()
         for edge, counts in ((lattice.offsets[:-1], steps[-1]), (lattice.offsets[1:] - 1, steps[:, -1])):
             at_edge = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
-            counts += np.bincount(lattice.states[at_edge], posterior.cells[at_edge], size + 1)
-        cells = np.flatnonzero(posterior.cells >= _LEAST_POSTERIOR)
-        events = [numbers[shard.offsets[rows.start] + tokens[cells]], scorer.state_roles[lattice.states[cells]]]
-        emissions.append(Tally.of(events, posterior.cells[cells]))
-        log_score += posterior.log_scores.sum()
+            counts += np.bincount(lattice.states[at_edge], posterior.nodes[at_edge], size + 1)
+        nodes = np.flatnonzero(posterior.nodes >= _LEAST_POSTERIOR)
+        events = [numbers[shard.offsets[rows.start] + tokens[nodes]], scorer.state_roles[lattice.states[nodes]]]
+        emissions.append(Tally.of(events, posterior.nodes[nodes]))
+        log_score += posterior.log_partition.sum()
     word = np.append(
         np.where(scorer.state_words == ANY_WORD, ANY_WORD, np.searchsorted(own, scorer.state_words)), ANY_WORD
     )

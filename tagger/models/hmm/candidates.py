@@ -13,7 +13,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
 from tagger.data.tag_set import OUTSIDE, TagSet
-from tagger.decoding.roles import Roles
+from tagger.decoding.states import StateSpace
 from tagger.lattice import Lattice
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import (
@@ -60,8 +60,8 @@ class Candidates(NamedTuple):
     needs: Array
 
     @staticmethod
-    def empty(words: int, cells: int) -> "Candidates":
-        room = cells + _AT_ONCE + 1
+    def empty(words: int, nodes: int) -> "Candidates":
+        room = nodes + _AT_ONCE + 1
         by_cell = np.empty(room, np.uint16), np.empty(room, np.float32), np.empty(room, np.int32)
         return Candidates(np.zeros((words + 1, 3), np.int32), *by_cell)
 
@@ -91,11 +91,11 @@ class MetWords(threading.local):
 def label_offers(tag_set: TagSet) -> Array:
     """(labels,): each one's bit."""
     labels = np.arange(len(tag_set))
-    bits = TagSet.kind_of(labels) % _TYPES + np.where(TagSet.is_inside(labels), _INSIDE, _BEGIN)
+    bits = TagSet.type_of(labels) % _TYPES + np.where(TagSet.is_inside(labels), _INSIDE, _BEGIN)
     return np.where((labels != OUTSIDE) & tag_set.has_spans, 1 << bits, 0).astype(np.int32)
 
 
-def role_needs(roles: Roles) -> Array:
+def role_needs(roles: StateSpace) -> Array:
     """(roles,): what all the valid steps from a role, or all those to it, have in common."""
     if not roles.tag_set.has_spans:
         return np.zeros(len(roles), np.int32)

@@ -12,7 +12,7 @@ from tagger.data.keys import KeyTable, distinct
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tags import UNLABELLED, Tags
-from tagger.decoding.roles import Roles, neighbours
+from tagger.decoding.states import StateSpace, neighbours
 from tagger.features.spelling import exact_keys, merged_spellings
 
 ANY_WORD = -1
@@ -51,7 +51,7 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    roles: Roles
+    roles: StateSpace
     words: Strings
     emissions: Tally
     """(word, role)"""
@@ -61,7 +61,9 @@ class Counts:
     """(role, role, role), for second order alone."""
 
     @staticmethod
-    def of(sentences: Sentences, tags: Tags, roles: Roles, order: int = 1, own_words: int | None = None) -> "Counts":
+    def of(
+        sentences: Sentences, tags: Tags, roles: StateSpace, order: int = 1, own_words: int | None = None
+    ) -> "Counts":
         """Count what is labelled. Leave `own_words` unset for a shard: which words are commonest is not yet known."""
         words, ids = merged_spellings(*sentences.word_types)
         tags_as_roles = roles.of(tags)
@@ -78,7 +80,7 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         tag_set = self.roles.tag_set.including(other.roles.tag_set.names)
-        roles = self.roles if tag_set == self.roles.tag_set else Roles(tag_set, self.roles.detail)
+        roles = self.roles if tag_set == self.roles.tag_set else StateSpace(tag_set, self.roles.detail)
         words, numbers = number_words(Strings.concat([self.words, other.words]))
         ours = self._tallies_in(roles, numbers[: len(self.words)])
         theirs = other._tallies_in(roles, numbers[len(self.words) :])
@@ -88,7 +90,7 @@ class Counts:
         tallies = (Tally(tally.fields, tally.counts * weight) for tally in (self.emissions, self.steps, self.trigrams))
         return Counts(self.roles, self.words, *tallies)
 
-    def _tallies_in(self, roles: Roles, word_numbers: Array) -> list[Tally]:
+    def _tallies_in(self, roles: StateSpace, word_numbers: Array) -> list[Tally]:
         place = {name: i for i, name in enumerate(roles.names)}
         role = np.array([*(place[name] for name in self.roles.names), len(roles)], np.int32)
         word = np.append(word_numbers, np.int32(ANY_WORD))

@@ -7,7 +7,7 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable, distinct, find_each
 from tagger.data.strings import Strings
-from tagger.decoding.roles import Detail
+from tagger.decoding.states import Encoding
 from tagger.features.spelling import EXACT, LOWER, SHAPE, exact_keys, spelling_keys
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import Counts, Tally
@@ -66,7 +66,7 @@ class Emissions(NamedTuple):
         sums = sums.astype(np.float64)  # with nothing to count, numpy gives integers
         seen = Seen(table, offsets_of(sizes), tally.fields[1, order].astype(np.uint16), tally.counts[order], sums)
 
-        plain = counts.roles.detail == Detail.PLAIN
+        plain = counts.roles.detail == Encoding.PLAIN
         families = np.arange(size) if plain else counts.roles.families
         lengths = constants._replace(longest_prefix=0, longest_suffix=0) if k else constants  # add-k guesses nothing
         guesser = Guesser.of(observed, prior / prior.sum(), None if plain else families, lengths)

@@ -15,7 +15,7 @@ from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
-from tagger.decoding.roles import Detail, Roles
+from tagger.decoding.states import Encoding, StateSpace
 from tagger.formats.unlabelled import read_unlabelled
 from tagger.models.estimator import Estimator
 from tagger.models.hmm import tables
@@ -24,8 +24,7 @@ from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, total
 from tagger.models.hmm.online import Online
 from tagger.models.hmm.scorer import CountScorer
-from tagger.models.training.held_out import set_aside
-from tagger.models.training.trial import Trial
+from tagger.models.training.held_out import HeldOut, set_aside
 from tagger.runtime.errors import InputError
 from tagger.runtime.threads import parallel_map
 
@@ -67,12 +66,12 @@ class HMM(Estimator):
             counts = BaumWelch(text, self._k, constants, run or parallel_map).improve(counts, corpus, data.dev)
         scorer, trial = CountScorer(counts, self._k, constants), None
         if data.dev:
-            trial = Trial.of(scorer, corpus.tag_set, data.dev)
+            trial = HeldOut.of(scorer, corpus.tag_set, data.dev)
         elif self.calibrate:
             trial = self._trial_on_a_part(scorer, corpus)
         return self._finish(data, scorer, counts.words, trial)
 
-    def _trial_on_a_part(self, scorer: CountScorer, corpus: Corpus) -> Trial:
+    def _trial_on_a_part(self, scorer: CountScorer, corpus: Corpus) -> HeldOut:
         """By the counts of the rest."""
         # Every token is a case unless there are spans, and the textbook model weighs every pair of tags at each.
         tag_set = corpus.tag_set
@@ -81,7 +80,7 @@ class HMM(Estimator):
             scorer = CountScorer(
                 scorer.counts.without(aside.sentences, aside.tags), self._k, scorer.constants, ready=False
             )
-        return Trial.of(scorer, tag_set, aside)
+        return HeldOut.of(scorer, tag_set, aside)
 
     def online(self, lag: int = 0) -> Online:
         """Tag tokens as they arrive: `push` each one, and `finish` each sentence."""
@@ -133,8 +132,8 @@ class HMM(Estimator):
     def _own_words(self) -> int:
         return 0 if self._k else self.own_words
 
-    def _roles(self, tag_set: TagSet) -> Roles:
-        return Roles(tag_set, Detail.PLAIN if self._k else Detail.NEIGHBOURS)
+    def _roles(self, tag_set: TagSet) -> StateSpace:
+        return StateSpace(tag_set, Encoding.PLAIN if self._k else Encoding.NEIGHBOURS)
 
     def _store_scorer(self, stored: Stored) -> None:
         scorer = cast(CountScorer, self.trained.scorer)
@@ -144,7 +143,7 @@ class HMM(Estimator):
             stored.arrays.update({name: np.ascontiguousarray(fields), f"{name}_counts": counts})
 
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> CountScorer:
-        roles = Roles(tag_set, Detail(stored.header["detail"]))
+        roles = StateSpace(tag_set, Encoding(stored.header["detail"]))
 
         def tally(name: str, *limits: range) -> Tally:
             fields = stored.array(name, np.int32, len(limits), None)
@@ -168,5 +167,5 @@ class HMM(Estimator):
         return CountScorer(Counts(roles, words, emissions, steps, trigrams), stored.header["k"], constants)
 
 
-def _count_shard(roles: Roles, order: int, shard: tuple[Sentences, Tags]) -> Counts:
+def _count_shard(roles: StateSpace, order: int, shard: tuple[Sentences, Tags]) -> Counts:
     return Counts.of(*shard, roles, order)

@@ -7,7 +7,7 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.lattice import Lattice, Paths
 from tagger.lattice.step import Frontier, push, step
-from tagger.lattice.structure import Steps, cells
+from tagger.lattice.structure import Steps, nodes
 from tagger.lattice.viterbi import decode_sequence
 from tagger.models.hmm.scorer import CountScorer
 from tagger.runtime.elementary import exp
@@ -55,7 +55,7 @@ class Online:
     def __init__(self, scorer: CountScorer, lag: int) -> None:
         if lag < 0:
             raise InputError("the lag cannot be negative")
-        graph = scorer.graph
+        graph = scorer.transitions
         self._scorer = scorer
         self._lag = lag
         self._labels = scorer.counts.roles.tag_set.names
@@ -93,7 +93,7 @@ class Online:
         waiting = slice(self._has_past, self._has_past + self._waiting)
         _decode_to_the_end(self._chain, self._window, waiting.stop, self._has_past)
         self._start()
-        return [self._labels[label] for label in self._chain.labels[lattice.states[paths.cells[waiting]]]]
+        return [self._labels[label] for label in self._chain.labels[lattice.states[paths.nodes[waiting]]]]
 
     def _candidates(self, token: str) -> tuple[Array, Array]:
         candidates = self._scorer.candidates(token)
@@ -130,7 +130,7 @@ def _advance(
         return -1
     _decode(chain, window, place + 1, has_past, chain.free)
     oldest = 1 if has_past else 0
-    label = chain.labels[lattice.states[paths.cells[oldest]]]
+    label = chain.labels[lattice.states[paths.nodes[oldest]]]
     _decide(window, chain.labels, oldest, label, place + 1)
     return label
 
@@ -152,15 +152,15 @@ def _filter(chain: _Chain, lattice: Lattice, token: int, probabilities: Array) -
     """filtered[j] ~ P(word | j) * sum_i(filtered[i] * step[i, j])"""
     if token:
         live = 0
-        for cell in cells(lattice, token - 1):
+        for cell in nodes(lattice, token - 1):
             live = push(chain.sums, live, cell, chain.filtered[lattice.states[cell]], True)
         step(chain.linear.matrix, chain.sums, live, lattice, token, False)
     reached = chain.sums.reached if token else chain.linear.start
     total = 0.0
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         chain.filtered[lattice.states[cell]] = value = reached[lattice.states[cell]] * exp(lattice.scores[cell])
         total += value
-    for cell in cells(lattice, token):
+    for cell in nodes(lattice, token):
         chain.filtered[lattice.states[cell]] /= total
         probabilities[chain.labels[lattice.states[cell]]] += chain.filtered[lattice.states[cell]]
 
@@ -169,8 +169,8 @@ def _filter(chain: _Chain, lattice: Lattice, token: int, probabilities: Array) -
 def _decide(window: _Window, labels: Array, token: int, label: int, length: int) -> None:
     """Fix a token's label, and make it the window's first. The label's states stay open, for later tokens to settle."""
     lattice, paths = window
-    for cell in cells(lattice, token):
-        behind = paths.prefixes[cell] - paths.prefixes[paths.cells[token]]
+    for cell in nodes(lattice, token):
+        behind = paths.prefixes[cell] - paths.prefixes[paths.nodes[token]]
         lattice.scores[cell] = behind if labels[lattice.states[cell]] == label else -np.inf
     shift = lattice.bounds[token]
     for cell in range(shift, lattice.bounds[length]):

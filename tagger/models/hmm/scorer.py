@@ -10,7 +10,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE
 from tagger.features.lexicon import Lexicon
-from tagger.lattice import Graph, Lattice
+from tagger.lattice import Lattice, Transitions
 from tagger.models.hmm.candidates import (
     FIRST,
     FORCED_OUTSIDE,
@@ -34,7 +34,7 @@ from tagger.models.hmm.emissions import (
     find_evidence,
 )
 from tagger.models.hmm.second_order import StateSplit, second_order
-from tagger.models.hmm.transitions import Transitions, add_k, interpolated
+from tagger.models.hmm.transitions import TransitionModel, add_k, interpolated
 from tagger.runtime.elementary import log, logarithms
 from tagger.runtime.jit import fixed_kernel, inline
 from tagger.runtime.lazy import lazy
@@ -73,15 +73,15 @@ class StateLayout(NamedTuple):
     has_spans: bool
 
     @staticmethod
-    def of(counts: Counts, transitions: Transitions) -> "StateLayout":
+    def of(counts: Counts, transition_model: TransitionModel) -> "StateLayout":
         roles = counts.roles
-        own_states = np.bincount(transitions.words[len(roles) :], minlength=len(counts.words))
+        own_states = np.bincount(transition_model.words[len(roles) :], minlength=len(counts.words))
         return StateLayout(
             offsets_of(np.bincount(roles.label_of)),
             Strings.from_list(roles.tag_set.names).keys(),
             label_offers(roles.tag_set),
             np.append(role_needs(roles), np.zeros(LANES, np.int32)),
-            np.append(transitions.roles, [0] * LANES).astype(np.uint16),
+            np.append(transition_model.roles, [0] * LANES).astype(np.uint16),
             len(roles) + offsets_of(own_states),
             roles.tag_set.has_spans,
         )
@@ -97,14 +97,14 @@ class CountScorer:
         self.split: StateSplit | None = None
         if len(counts.trigrams.counts):
             final, self.split = second_order(first, counts.trigrams, constants)
-        self.graph = Graph.with_edge(logarithms(final.steps), counts.roles.label_of[final.roles])
+        self.transitions = Transitions.with_edge(logarithms(final.steps), counts.roles.label_of[final.roles])
         self.state_roles = final.roles
         self.state_words = final.words
         self._emissions = Emissions.of(counts, self.k, constants)
         self._layout = StateLayout.of(counts, first)
         self._width = len(counts.roles)
         if not self.split and self._width <= 2 * LANES and np.diff(self._layout.word_bounds).max(initial=0) <= LANES:
-            self.graph.spread = min(self.graph.size, self._width + LANES)
+            self.transitions.spread = min(self.transitions.size, self._width + LANES)
         self.batch_tokens = max(256, min(1 << 15, (1 << 22) // self._width // (8 if self.split else 1)))
         commonest = np.argsort(-self._emissions.seen.totals[: len(counts.words) * ready].astype(np.float32))
         self._ready_words = words = counts.words.take(commonest[: _READY_CELLS // self._width])

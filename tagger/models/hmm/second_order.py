@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice.structure import Lattice, cells
+from tagger.lattice.structure import Lattice, nodes
 from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import Tally
-from tagger.models.hmm.transitions import Transitions, back_off, count_table, worth_a_state
+from tagger.models.hmm.transitions import TransitionModel, back_off, count_table, worth_a_state
 from tagger.runtime.jit import kernel
 
 
@@ -29,7 +29,9 @@ class StateSplit(NamedTuple):
         return Lattice(first_order.offsets, arrays[0], arrays[1][:count], arrays[2][:count])
 
 
-def second_order(first: Transitions, trigrams: Tally, constants: SmoothingConstants) -> tuple[Transitions, StateSplit]:
+def second_order(
+    first: TransitionModel, trigrams: Tally, constants: SmoothingConstants
+) -> tuple[TransitionModel, StateSplit]:
     """P(role | two roles) backs off to P(role | role), and its odds against that reweigh the first-order steps."""
     size = len(first.by_role) - 1
     before, middle, after = trigrams.fields
@@ -49,8 +51,8 @@ def second_order(first: Transitions, trigrams: Tally, constants: SmoothingConsta
     odds = back_off(counts, first.by_role[plain], constants.trigram_strength) / np.maximum(first.by_role[plain], 1e-30)
     steps[: len(plain)] *= odds[:, roles]
     steps /= (steps * shares).sum(axis=1, keepdims=True)
-    transitions = Transitions(roles[:-1], first.words[origins[:-1]], steps, shares, first.by_role)
-    return transitions, StateSplit(states.astype(np.uint16), first.roles.astype(np.uint16))
+    transition_model = TransitionModel(roles[:-1], first.words[origins[:-1]], steps, shares, first.by_role)
+    return transition_model, StateSplit(states.astype(np.uint16), first.roles.astype(np.uint16))
 
 
 @kernel
@@ -58,7 +60,7 @@ def _split(split: StateSplit, lattice: Lattice, out: Lattice) -> int:
     at = out.bounds[0] = 0
     for i in range(len(lattice.offsets) - 1):
         for token in range(lattice.offsets[i], lattice.offsets[i + 1]):
-            for cell in cells(lattice, token):
+            for cell in nodes(lattice, token):
                 # The first token has only the edge before it, and a word's own states are not split.
                 is_single = token == lattice.offsets[i] or lattice.states[cell] >= split.states.shape[1] - 1
                 earliest = lattice.bounds[token] - 1 if is_single else lattice.bounds[token - 1]

@@ -11,7 +11,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
 from tagger.data.strings import Strings
-from tagger.decoding.roles import Detail, Roles
+from tagger.decoding.states import StateSpace
 from tagger.features.spelling import exact_keys
 from tagger.models.hmm.counts import Counts
 from tagger.runtime.errors import InputError
@@ -56,7 +56,7 @@ def _steps(counts: Counts, k: float) -> Array:
     """(tags + 1, tags + 1), the last being a sentence's edge: (count + k) / (total + k * valid next tags)."""
     tag_set = counts.roles.tag_set
     labels = np.append(counts.roles.label_of, len(tag_set))
-    table = k * Roles(tag_set, Detail.PLAIN).valid_steps.astype(np.float64)
+    table = k * StateSpace(tag_set).valid_steps.astype(np.float64)
     np.add.at(table, (labels[counts.steps.fields[1]], labels[counts.steps.fields[3]]), counts.steps.counts)
     return _shares(table, table.sum(axis=1))
 

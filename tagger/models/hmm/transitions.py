@@ -9,7 +9,7 @@ from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import ANY_WORD, Counts
 
 
-class Transitions(NamedTuple):
+class TransitionModel(NamedTuple):
     """First come the plain states, which any word may take; then those of single words, by word and role."""
 
     roles: Array
@@ -22,15 +22,15 @@ class Transitions(NamedTuple):
     """P(next role | role)"""
 
 
-def add_k(counts: Counts, k: float) -> Transitions:
+def add_k(counts: Counts, k: float) -> TransitionModel:
     """P(next | tag) = (count + k) / (total + k * number of valid next tags), where the end is one more tag."""
     size = len(counts.roles)
     steps = count_table(counts.steps.fields[1], counts.steps.fields[3], counts.steps.counts, (size + 1, size + 1))
     steps = _normalised((steps + k) * counts.roles.valid_steps)
-    return Transitions(np.arange(size), np.full(size, ANY_WORD), steps, np.ones(size + 1), steps)
+    return TransitionModel(np.arange(size), np.full(size, ANY_WORD), steps, np.ones(size + 1), steps)
 
 
-def interpolated(counts: Counts, constants: SmoothingConstants) -> Transitions:
+def interpolated(counts: Counts, constants: SmoothingConstants) -> TransitionModel:
     """P(state | state), backed off to P(state | role), to P(role | role) and to P(role)."""
     size = len(counts.roles)
     valid = counts.roles.valid_steps
@@ -47,7 +47,7 @@ def interpolated(counts: Counts, constants: SmoothingConstants) -> Transitions:
         count_table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], constants.state_strength
     )
     steps /= shares
-    return Transitions(roles[:-1], np.append(np.full(size, ANY_WORD), own // size), steps, shares, by_role)
+    return TransitionModel(roles[:-1], np.append(np.full(size, ANY_WORD), own // size), steps, shares, by_role)
 
 
 def _own_states(counts: Counts, constants: SmoothingConstants) -> tuple[Array, Array, Array]:

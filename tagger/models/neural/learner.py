@@ -9,8 +9,8 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array, batches, offsets_of, ranges
 from tagger.data.keys import distinct
 from tagger.data.matrices import aligned, in_panels, multiply
-from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.corpus_words import CorpusWords
 from tagger.features.index import FeatureIndex
 from tagger.features.templates import WINDOW, embedding_templates
@@ -56,7 +56,7 @@ class Recipe:
 
 class NetworkLearner:
     def __init__(
-        self, words: CorpusWords, roles: Roles, targets: Targets, epochs: int, recipe: Recipe, seed: int
+        self, words: CorpusWords, roles: StateSpace, targets: Targets, epochs: int, recipe: Recipe, seed: int
     ) -> None:
         self.roles, self._words, self._epochs, self._recipe = roles, words, epochs, recipe
         self.targets = targets._replace(beam=10.0, tolerance=0.003, costs=targets.costs * np.float32(recipe.cost))
@@ -136,7 +136,7 @@ class NetworkLearner:
         sums += multiply(vectors, self.parameters[_VECTOR_WEIGHTS])
         taps = network.word_taps(sums, tape)
         by_score = network.token_scores(taps, taps, numbers, offsets, tape)
-        graph = self.roles.graph(self.parameters[_STEPS])
+        graph = self.roles.transitions(self.parameters[_STEPS])
         loss = scores_to_gradient(self.targets, sentences, graph.linear, graph.reverse, self._work, by_score)
 
         gradients = self._gradients

@@ -9,20 +9,20 @@ from tagger.data.arrays import Array
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
-from tagger.decoding.roles import Roles
 from tagger.decoding.scorer import ChainScorer
+from tagger.decoding.states import StateSpace
 from tagger.features.corpus_words import CorpusWords
-from tagger.lattice import Graph
-from tagger.models.crf.fitting import chain_roles
+from tagger.lattice import Transitions
+from tagger.models.crf.fitting import crf_states
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.crf.stored import restore_features, restore_steps, store_features
 from tagger.models.crf_model import CRF
 from tagger.models.neural.learner import NetworkLearner, Recipe
 from tagger.models.neural.scorer import Mixture, NetworkScorer, in_windows, mixed
 from tagger.models.neural.stored import restore_network, store_network
+from tagger.models.training.held_out import HeldOut
 from tagger.models.training.loop import Schedule, train
 from tagger.models.training.objective import Targets
-from tagger.models.training.trial import Trial
 from tagger.models.training_data import TrainingData
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
@@ -47,8 +47,8 @@ class NeuralCRF(CRF):
     recipe: ClassVar[Recipe] = Recipe()
 
     def _train(
-        self, data: TrainingData, words: CorpusWords, roles: Roles, targets: Targets
-    ) -> tuple[ChainScorer, Trial | None]:
+        self, data: TrainingData, words: CorpusWords, roles: StateSpace, targets: Targets
+    ) -> tuple[ChainScorer, HeldOut | None]:
         weight = self.network_weight
         if weight is not None and not 0 <= weight <= 1:
             raise InputError(f"{option('network_weight')} lies from 0 to 1; {weight} does not")
@@ -70,7 +70,7 @@ class NeuralCRF(CRF):
         return _chain(network, crf, weight, steps), _mixed_trial(network.trial, crf.trial, weight)
 
     def _train_network(
-        self, data: TrainingData, words: CorpusWords, roles: Roles, targets: Targets, hold_out: bool
+        self, data: TrainingData, words: CorpusWords, roles: StateSpace, targets: Targets, hold_out: bool
     ) -> "_Expert":
         recipe = self.recipe
         if data.of_characters:
@@ -93,7 +93,7 @@ class NeuralCRF(CRF):
             store_features(features, stored)
 
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> ChainScorer:
-        roles, weight = chain_roles(tag_set), stored.number("network_weight", 0, 1)
+        roles, weight = crf_states(tag_set), stored.number("network_weight", 0, 1)
         network = restore_network(stored.part("network"), len(roles), words) if weight > 0 else None
         features = restore_features(stored, roles, words) if weight < 1 else None
         vectors = (network or cast(FeatureScorer, features)).vectors
@@ -104,7 +104,7 @@ class NeuralCRF(CRF):
 
 class _Expert(NamedTuple):
     scorer: ChainScorer
-    trial: Trial | None
+    trial: HeldOut | None
 
 
 def _chain(network: _Expert | None, crf: _Expert | None, weight: float, steps: Array) -> ChainScorer:
@@ -114,7 +114,7 @@ def _chain(network: _Expert | None, crf: _Expert | None, weight: float, steps: A
         cast(FeatureScorer, crf.scorer.source) if crf and weight < 1 else None,
         weight,
     )
-    return ChainScorer(cast(_Expert, network or crf).scorer.roles, mixture, steps, _MARGIN)
+    return ChainScorer(cast(_Expert, network or crf).scorer.states, mixture, steps, _MARGIN)
 
 
 def _choose_weight(network: _Expert, crf: _Expert, has_vectors: bool) -> float:
@@ -126,9 +126,13 @@ def _choose_weight(network: _Expert, crf: _Expert, has_vectors: bool) -> float:
     return _WEIGHTS[np.argmax(np.convolve([scores[0], *scores, scores[-1]], [1, 2, 1], "valid"))]
 
 
-def _mixed_trial(network: Trial | None, crf: Trial | None, weight: float) -> Trial | None:
+def _mixed_trial(network: HeldOut | None, crf: HeldOut | None, weight: float) -> HeldOut | None:
     if not (network and crf) or weight in (0, 1):
         return network and crf and (network if weight else crf)
     lattice = crf.lattice._replace(scores=mixed(network.lattice.scores, crf.lattice.scores, weight))
-    start, matrix, end = (mixed(*pair, weight) for pair in zip(network.graph.log, crf.graph.log, strict=True))
-    return replace(crf, lattice=lattice, graph=Graph(start, matrix[:, : len(start)], end, crf.graph.labels))
+    start, matrix, end = (
+        mixed(*pair, weight) for pair in zip(network.transitions.log, crf.transitions.log, strict=True)
+    )
+    return replace(
+        crf, lattice=lattice, transitions=Transitions(start, matrix[:, : len(start)], end, crf.transitions.labels)
+    )

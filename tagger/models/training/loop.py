@@ -9,8 +9,7 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE
 from tagger.decoding.scorer import ChainScorer
-from tagger.models.training.held_out import set_aside
-from tagger.models.training.trial import Trial
+from tagger.models.training.held_out import HeldOut, set_aside
 from tagger.runtime.jit import kernel
 from tagger.runtime.notices import log, progress
 
@@ -44,7 +43,7 @@ class Schedule:
 
 class Outcome(NamedTuple):
     parameters: list[Array]
-    trial: Trial | None
+    trial: HeldOut | None
     """On sentences that were not learned from at the time."""
 
 
@@ -58,7 +57,7 @@ def train(learner: Learner, corpus: Corpus, dev: Corpus | None, schedule: Schedu
             sentences = np.delete(everything, aside) if epoch < schedule.held_out_epochs else everything
             if epoch == schedule.held_out_epochs and len(aside):
                 draft = learner.draft(average, learned=corpus.take(np.delete(everything, aside)))
-                best = Outcome(average, Trial.of(draft, corpus.tag_set, corpus.take(aside)))
+                best = Outcome(average, HeldOut.of(draft, corpus.tag_set, corpus.take(aside)))
                 sentences = np.append(everything, aside)  # they count double once, to catch up
             loss = learner.epoch(random.permutation(sentences), random, epoch)
             if dev or epoch + 2 >= schedule.epochs // 2:
@@ -67,7 +66,7 @@ def train(learner: Learner, corpus: Corpus, dev: Corpus | None, schedule: Schedu
                 for mean, part in zip(average, learner.parameters, strict=True):
                     _blend(mean.reshape(-1), part.reshape(-1), share / shares)
             if dev:
-                trial = Trial.of(learner.draft(average), corpus.tag_set, dev)
+                trial = HeldOut.of(learner.draft(average), corpus.tag_set, dev)
                 score = trial.score()
                 log.info("Epoch %d: loss %.0f, dev %s %.2f", epoch + 1, loss, corpus.tag_set.metric, 100 * score)
                 if score > best_score or not score:
@@ -82,17 +81,17 @@ def train(learner: Learner, corpus: Corpus, dev: Corpus | None, schedule: Schedu
     return best
 
 
-def balanced(scorer: ChainScorer, trial: Trial) -> tuple[ChainScorer, Trial]:
+def balanced(scorer: ChainScorer, trial: HeldOut) -> tuple[ChainScorer, HeldOut]:
     """With a handicap on O, which trades precision for recall, where that gains more than noise would."""
     if not trial.tag_set.has_spans:
         return scorer, trial
-    into_outside = np.append(scorer.roles.label_of == OUTSIDE, False).astype(np.float32)
+    into_outside = np.append(scorer.states.label_of == OUTSIDE, False).astype(np.float32)
     tried = [scorer.steps - np.float32(handicap) * into_outside for handicap in _HANDICAPS]
-    scores = [replace(trial, graph=scorer.roles.graph(steps)).score() for steps in tried]
+    scores = [replace(trial, transitions=scorer.states.transitions(steps)).score() for steps in tried]
     if max(scores) <= trial.score() + _NOISE:
         return scorer, trial
-    scorer = ChainScorer(scorer.roles, scorer.source, tried[np.argmax(scores)], scorer.margin)
-    return scorer, replace(trial, graph=scorer.graph)
+    scorer = ChainScorer(scorer.states, scorer.source, tried[np.argmax(scores)], scorer.margin)
+    return scorer, replace(trial, transitions=scorer.transitions)
 
 
 @kernel

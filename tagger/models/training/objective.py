@@ -17,10 +17,10 @@ from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
 from tagger.data.tag_set import OUTSIDE
 from tagger.data.tags import UNLABELLED
-from tagger.decoding.roles import Roles
+from tagger.decoding.states import StateSpace
 from tagger.lattice.forward_backward import Sums, backward, count_steps, forward
 from tagger.lattice.step import Frontier
-from tagger.lattice.structure import Graph, Lattice, Steps, cells
+from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
 from tagger.runtime.elementary import logarithms
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
@@ -47,7 +47,7 @@ class Targets(NamedTuple):
     """A token whose error is smaller adds nothing to the gradient for the steps."""
 
     @staticmethod
-    def of(corpus: Corpus, roles: Roles, tag_weights: Array | None = None) -> "Targets":
+    def of(corpus: Corpus, roles: StateSpace, tag_weights: Array | None = None) -> "Targets":
         """`tag_weights`, (tokens, labels), says how well each tag suits each token, in place of the corpus's tags."""
         labels, label_count = corpus.tags.ids, len(roles.tag_set)
         weights = np.vstack([np.eye(label_count), np.ones(label_count)])  # the last is for an unlabelled token
@@ -112,10 +112,10 @@ class Workspace(NamedTuple):
             np.zeros((size + 1, size + 1)),
         )
 
-    def take_step_gradient(self, graph: Graph) -> Array:
+    def take_step_gradient(self, transitions: Transitions) -> Array:
         """(roles + 1, roles + 1), for the sentences since the last call."""
         gradient = self.counted.copy()
-        gradient[:-1, :-1] += (self.expected * graph.linear.matrix)[:, : graph.size]
+        gradient[:-1, :-1] += (self.expected * transitions.linear.matrix)[:, : transitions.size]
         self.expected[:] = self.counted[:] = 0
         return gradient
 
@@ -145,14 +145,14 @@ def sentence_gradient(targets: Targets, first: int, last: int, steps: Steps, rev
     for turn in range(1 + partial):  # all paths, and then those that the evidence allows
         sign = 1.0 - 2 * turn
         for t in range(length * turn):
-            for cell in cells(lattice, t):
+            for cell in nodes(lattice, t):
                 lattice.scores[cell] += targets.evidence[targets.rows[first + t], lattice.states[cell]]
         loss += sign * forward(lattice, steps, 0, length, work.frontier, sums)
         backward(lattice, steps, reverse, 0, length, work.frontier, sums)
         odds = 1.0
         for t in range(length):
             work.errors[t] = 1.0
-            for cell in cells(lattice, t):
+            for cell in nodes(lattice, t):
                 gradient = sums.forward[cell] * sums.backward[cell]
                 if not partial and lattice.states[cell] == roles[t]:  # one path is allowed, so it needs no sum
                     loss -= lattice.scores[cell]
@@ -171,10 +171,10 @@ def sentence_gradient(targets: Targets, first: int, last: int, steps: Steps, rev
     for t in range(length):
         if partial:
             work.errors[t] = 0
-            for cell in cells(lattice, t):
+            for cell in nodes(lattice, t):
                 work.errors[t] += abs(work.gradient[cell]) / 2
         if t in (0, length - 1):
-            for cell in cells(lattice, t):
+            for cell in nodes(lattice, t):
                 work.counted[edge, lattice.states[cell]] += work.gradient[cell] * (t == 0)
                 work.counted[lattice.states[cell], edge] += work.gradient[cell] * (t == length - 1)
     return loss
@@ -184,7 +184,7 @@ def sentence_gradient(targets: Targets, first: int, last: int, steps: Steps, rev
 def write_gradient(work: Workspace, t: int, by_role: Array) -> None:
     for role in range(len(by_role)):
         by_role[role] = 0
-    for cell in cells(work.lattice, t):
+    for cell in nodes(work.lattice, t):
         by_role[work.lattice.states[cell]] = work.gradient[cell]
 
 

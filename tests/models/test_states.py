@@ -8,17 +8,17 @@ import pytest
 
 from tagger.data.tag_set import TagSet
 from tagger.data.tags import UNLABELLED, Tags
-from tagger.decoding.roles import Detail, Roles
+from tagger.decoding.states import Encoding, StateSpace
 from tests.models.support import PROBES, is_valid, state_paths
 
 TAG_SET = TagSet.of_types(["LOC", "PER"])
 LABELS = list(TAG_SET.names)
 
 
-@pytest.mark.parametrize("detail", Detail)
+@pytest.mark.parametrize("detail", Encoding)
 @pytest.mark.parametrize("length", [1, 2, 3, 4])
 def test_roles_spell_each_valid_sequence_once(detail, length):
-    roles = Roles(TAG_SET, detail)
+    roles = StateSpace(TAG_SET, detail)
     paths = np.array(list(product(range(len(roles)), repeat=length)))
     edged = np.pad(paths, [(0, 0), (1, 1)], constant_values=len(roles))
     paths = paths[roles.valid_steps[edged[:, :-1], edged[:, 1:]].all(axis=1)]
@@ -28,9 +28,9 @@ def test_roles_spell_each_valid_sequence_once(detail, length):
     assert roles.of(tags).tolist() == paths.ravel().tolist()
 
 
-@pytest.mark.parametrize("detail", Detail)
+@pytest.mark.parametrize("detail", Encoding)
 def test_roles_have_distinct_names_and_unlabelled_tokens_have_no_role(detail):
-    roles = Roles(TAG_SET, detail)
+    roles = StateSpace(TAG_SET, detail)
     assert len(set(roles.names)) == len(roles)
     found = roles.of(Tags(LABELS, np.array([1, UNLABELLED, 0], np.int32), np.array([0, 3])))
     assert (found == UNLABELLED).tolist() == [False, True, False]
@@ -40,5 +40,5 @@ def test_a_models_states_spell_each_valid_sequence_once(model):
     scorer = model.trained.scorer
     for tokens in filter(None, PROBES):
         paths = state_paths(scorer, tokens, opened=np.arange(len(tokens)))
-        spelled = Counter(tuple(model.labels[scorer.graph.labels[state]] for state in path) for path, _ in paths)
+        spelled = Counter(tuple(model.labels[scorer.transitions.labels[state]] for state in path) for path, _ in paths)
         assert spelled == Counter(filter(is_valid, product(model.labels, repeat=len(tokens))))
