@@ -12,7 +12,8 @@ from tagger.corpus.origin import Origin
 from tagger.corpus.treebank import Treebank
 from tagger.data import pylists
 from tagger.data.arrays import Array, ranges
-from tagger.data.sentences import Sentences, is_arrow
+from tagger.data.arrow import is_arrow
+from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import UNLABELLED, Tags

@@ -49,12 +49,18 @@ def in_panels(matrix: Array) -> Array:
 
 def multiply(left: Array, right: Array) -> Array:
     """`left @ right` in float32, for (rows, depth) and (depth, columns). `left` may be a transposed view."""
+    _check_depths(left, right)
     columns = right.shape[1]
     if columns % PANEL or right.dtype != np.float32 or not right.flags.c_contiguous:
         right = in_panels(right)
     product = aligned((len(left), right.shape[1]), None if len(right) else 0, np.float32)
     _multiply(left.astype(np.float32, copy=False), right, product)
     return product if columns % PANEL == 0 else product[:, :columns]
+
+
+def _check_depths(left: Array, right: Array) -> None:
+    if left.shape[1] != len(right):
+        raise ValueError(f"matrices of shapes {left.shape} and {right.shape} cannot be multiplied")
 
 
 @kernel
@@ -86,6 +92,9 @@ def _multiply(left: Array, right: Array, product: Array) -> None:
 
 def multiply_sparse(left: Array, right: Array) -> Array:
     """The same bits as `multiply`, sooner where most of `left` is 0. Both are as `in_panels` gives them."""
+    _check_depths(left, right)
+    if left.shape[1] % PANEL or right.shape[1] % PANEL:
+        raise ValueError(f"both matrices must have a multiple of {PANEL} columns, not {left.shape} and {right.shape}")
     product = aligned((len(left), right.shape[1]), None, np.float32)
     _multiply_sparse(left, right, np.empty((_ROW_BLOCK, left.shape[1] + 1), np.uint32), product)
     return product

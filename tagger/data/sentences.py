@@ -1,6 +1,5 @@
 """Tokenised sentences."""
 
-import sys
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from tagger.data import pylists
 from tagger.data.arrays import Array, join_offsets, row_of, run_offsets
+from tagger.data.arrow import is_arrow, without_views
 from tagger.data.rows import Rows
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
@@ -15,11 +15,6 @@ from tagger.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-def is_arrow(value: object) -> bool:
-    arrow = sys.modules.get("pyarrow")  # nobody holds an Arrow array unless it is imported
-    return arrow is not None and isinstance(value, arrow.Array | arrow.ChunkedArray)
 
 
 @dataclass(eq=False, repr=False)
@@ -41,7 +36,7 @@ class Sentences(Rows):
         if isinstance(sentences, Sentences):
             return sentences
         if is_arrow(sentences):
-            return Sentences._from_arrow(sentences)
+            return Sentences._from_arrow(without_views(sentences))
         rows, offsets = pylists.measure(sentences)
         return Sentences(Strings.from_packed(*pylists.flatten(rows, offsets[-1])), offsets)
 
@@ -56,7 +51,7 @@ class Sentences(Rows):
         item = array.type.value_type if lists else None
         if item is not None and pa.types.is_dictionary(item):
             item = item.value_type
-        if item not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        if item not in (pa.string(), pa.large_string(), pa.null()):
             raise InputError(f"expected an Arrow array of list<string>, a list for each sentence, not {array.type}")
         tokens = array.flatten()
         if array.null_count or tokens.null_count:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tagger.data import pylists
 from tagger.data.arrays import Array, offsets_of
+from tagger.data.arrow import without_views
 from tagger.data.keys import distinct, fingerprint
 from tagger.runtime.jit import kernel
 
@@ -41,7 +42,7 @@ class Strings:
         """Share the bytes of an Arrow array of strings. A null reads as whatever lies under it, usually ""."""
         if not len(array):
             return Strings.from_list([])
-        array = array if array.type in ("string", "large_string") else array.cast("large_string")
+        array = array if array.type in ("string", "large_string") else without_views(array).cast("large_string")
         _, bounds, data = array.buffers()
         width = np.dtype(np.int32 if array.type == "string" else np.int64)
         bounds = np.frombuffer(bounds, width, len(array) + 1, width.itemsize * array.offset)

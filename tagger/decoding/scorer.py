@@ -9,6 +9,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE
 from tagger.decoding.states import StateSpace
 from tagger.lattice import Lattice, Transitions
+from tagger.runtime.errors import InputError
 
 
 class Scorer(Protocol):
@@ -49,7 +50,7 @@ class ChainScorer:
         return self
 
     def lattice(self, sentences: Sentences, opened: Array | None = None, outside: Array | None = None) -> Lattice:
-        scores = self.source.scores(sentences)
+        scores = self._checked_scores(sentences)
         if outside is not None and len(outside):
             scores[outside, np.count_nonzero(self.states.label_of == OUTSIDE) :] = -np.inf  # O's roles come first
         if self.margin == np.inf:
@@ -58,3 +59,11 @@ class ChainScorer:
         if opened is not None:
             margins[opened] = np.inf
         return Lattice.pruned(scores, sentences.offsets, margins, keep_first=self.states.tag_set.has_spans)
+
+    def _checked_scores(self, sentences: Sentences) -> Array:
+        """Return the source's scores in the shape and layout that the kernels assume, since they check nothing."""
+        scores = np.ascontiguousarray(self.source.scores(sentences), np.float32)
+        expected = len(sentences.tokens), self.transitions.size
+        if scores.shape != expected:
+            raise InputError(f"the model gave scores of shape {scores.shape}, but its tokens and tags need {expected}")
+        return scores if scores.flags.writeable else scores.copy()

@@ -12,8 +12,9 @@ import numpy as np
 from tagger.corpus import Corpus
 from tagger.data import pylists
 from tagger.data.arrays import Array, batches
+from tagger.data.arrow import is_arrow
 from tagger.data.prediction import Prediction
-from tagger.data.sentences import Sentences, is_arrow, number_documents
+from tagger.data.sentences import Sentences, number_documents
 from tagger.data.spans import Spans
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from tagger.data.arrays import Array
+from tagger.data.arrow import is_arrow
 from tagger.data.prediction import Alternatives, Prediction
-from tagger.data.sentences import is_arrow
 from tagger.data.spans import Spans
 from tagger.formats.base.listing import entity_columns, scored_spans
 from tagger.results.document import Document, Entity, Sentence

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagger.data import render
 from tagger.data.arrays import batches, offsets_of
-from tagger.data.sentences import is_arrow
+from tagger.data.arrow import is_arrow, without_views
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.text.offsets import continuation_bytes, in_code_points
@@ -84,7 +84,7 @@ def as_strings(texts: Any, first_row: int = 0) -> Strings:
     if isinstance(texts, Strings):
         return texts
     if is_arrow(texts):
-        texts = texts.cast("large_string").fill_null("")
+        texts = without_views(texts).cast("large_string").fill_null("")
         return Strings.from_arrow(texts.combine_chunks() if hasattr(texts, "chunks") else texts)
     texts = ["" if text is None else text for text in texts]
     try:

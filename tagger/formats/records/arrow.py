@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from tagger.data.arrow import without_views
 from tagger.data.sentences import Sentences
 from tagger.formats.base.documents import document_column
 from tagger.formats.base.fields import ArrowFields, spell_column, unique_names
@@ -50,7 +51,7 @@ def rows_of_batches(batches: Iterable["pa.RecordBatch"], source: Source) -> Iter
     import pyarrow as pa
 
     name = None
-    for batch in (batch for batch in batches if batch.num_rows):
+    for batch in (without_views(batch) for batch in batches if batch.num_rows):
         columns = dict(zip(unique_names(batch.schema.names), batch.columns, strict=True))
         name = name or choose_column({name: _sample(cells) for name, cells in columns.items()}, source)
         cells = columns.pop(name)
@@ -68,7 +69,7 @@ def _sample(cells: "pa.Array") -> list[Any]:
     from pyarrow import types
 
     kind = getattr(cells.type, "value_type", cells.type)
-    if kind not in ("string", "large_string", "string_view"):
+    if kind not in ("string", "large_string"):
         return [0]
     return [[""]] if types.is_nested(cells.type) else cells[:SAMPLE_ROWS].to_pylist()
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
+from tagger.data.arrow import without_views
 from tagger.data.strings import Strings
 from tagger.formats.annotated.character_spans import tokenise_examples
 from tagger.formats.base.columns import ENTITY_NAME, TAG_NAME, TOKEN_NAME
@@ -55,7 +56,7 @@ def parse_arrow(
     lines = np.arange(1, len(table) + 1, dtype=np.int32)
     origin = Origin(name, layout, unit="record")
     options = replace(options, features=_stored_features(table) | _with_names(options.features or {}))
-    table = table.rename_columns(unique_names(table.column_names))
+    table = without_views(table).rename_columns(unique_names(table.column_names))
     sample = table.slice(0, _SAMPLE).to_pylist()
     if not (_has_lists_of_tags(sample, options) and _token_field(sample, options)):
         return parse_records(table.to_pylist(), lines, origin, options, path)

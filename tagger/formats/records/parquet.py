@@ -77,10 +77,7 @@ def _render(tagged: Tagged) -> Listing:
         return Listing.of(passage, own, {})
     rows = arrow_numbers(passage.field_rows[sentences])
     columns = passage.fields.as_arrow().items()
-    takeable = {name: cells.cast("large_string") if cells.type == "string_view" else cells for name, cells in columns}
-    return Listing.of(
-        passage, own, {name: take(cells, rows, memory_pool=_memory_pool()) for name, cells in takeable.items()}
-    )
+    return Listing.of(passage, own, {name: take(cells, rows, memory_pool=_memory_pool()) for name, cells in columns})
 
 
 def _memory_pool() -> "pa.MemoryPool":

@@ -9,7 +9,7 @@ from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO, Any
 
-from tagger.data.sentences import is_arrow
+from tagger.data.arrow import is_arrow
 from tagger.data.strings import Strings
 from tagger.formats.base.source import ReadOptions, Source, open_source
 from tagger.formats.prose.html_text import html_pieces

@@ -17,7 +17,7 @@ from tagger.features.templates import WINDOW, embedding_templates
 from tagger.features.vectors.table import MappedVectors
 from tagger.models.neural.adam import Adam
 from tagger.models.neural.layers import Convolution, sum_embeddings
-from tagger.models.neural.network import Network, Tape
+from tagger.models.neural.network import Network, Tape, check_architecture
 from tagger.models.neural.scorer import NetworkScorer
 from tagger.models.neural.stored import restore_network, store_network
 from tagger.models.training.objective import Targets, Workspace, scores_to_gradient
@@ -52,6 +52,9 @@ class Recipe:
     """The step to which the file rounds the vectors, as a share of their typical value."""
     window: int = 1
     """How many tokens make up the word that the network sees."""
+
+    def __post_init__(self) -> None:
+        check_architecture(self.width, self.channels, self.shifts)
 
 
 class NetworkLearner:

@@ -5,15 +5,28 @@ hidden = convolution(words), then hidden += convolution(hidden) for each further
 scores = hidden @ output
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.matrices import in_panels, multiply, multiply_sparse
+from tagger.data.matrices import PANEL, in_panels, multiply, multiply_sparse
 from tagger.models.neural.layers import Convolution, normalise, through_normalisation
+from tagger.runtime.errors import InputError
+
+_MAX_SHIFT = 99  # tokens
+
+
+def check_architecture(width: int, channels: int, shifts: Sequence[Sequence[int]]) -> None:
+    """Refuse sizes that the kernels cannot take, whether they come from a recipe or from a model file."""
+    for name, size in ("width", width), ("number of channels", channels):
+        if size <= 0 or size % PANEL:
+            raise InputError(f"a network's {name} must be a positive multiple of {PANEL}, not {size}")
+    is_whole = all(isinstance(shift, int) and abs(shift) <= _MAX_SHIFT for layer in shifts for shift in layer)
+    if not (shifts and all(shifts) and is_whole):
+        raise InputError(f"a network needs layers, each with whole shifts from -{_MAX_SHIFT} to {_MAX_SHIFT}")
 
 
 @dataclass

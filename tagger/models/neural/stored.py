@@ -3,13 +3,13 @@
 import numpy as np
 
 from tagger.data.matrices import PANEL, in_panels, quantised
-from tagger.data.stored import Stored, require
+from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.features.index import FeatureIndex
 from tagger.features.vectors.table import MappedVectors
 from tagger.features.word_counts import WordCounts
 from tagger.models.neural.layers import Convolution
-from tagger.models.neural.network import Network
+from tagger.models.neural.network import Network, check_architecture
 from tagger.models.neural.scorer import NetworkScorer
 
 _EMBEDDING_STEP = 1 / 16
@@ -41,10 +41,9 @@ def restore_network(stored: Stored, role_count: int, words: Strings) -> NetworkS
     embeddings = stored.array("embeddings", np.int8, index.row_count, None)
     output = stored.array("output", np.float16, None, -(-role_count // PANEL) * PANEL)
     width, channels = embeddings.shape[1], len(output)
-    require(width and channels and width % PANEL == channels % PANEL == 0 and stored.header["shifts"], "layers")
+    check_architecture(width, channels, stored.header["shifts"])
     for i, listed in enumerate(stored.header["shifts"]):
         shifts = np.array(listed, np.int64)
-        require(shifts.ndim == 1 and len(shifts) and ((shifts > -100) & (shifts < 100)).all(), "layers")
         weights = stored.array(f"layer_{i}", np.float16, channels if i else width, len(shifts) * channels)
         edges = stored.array(f"layer_{i}_edges", np.float16, len(shifts) + 1, channels)
         layers.append(Convolution(in_panels(weights), in_panels(edges), shifts))
