@@ -47,6 +47,9 @@ RulesFiles = Annotated[
     list[str] | None,
     typer.Option("--rules", metavar="FILE", help="Terms and patterns in TOML, or the built-in pii. Repeatable."),
 ]
+IgnoreFile = Annotated[
+    Path | None, typer.Option("--ignore", metavar="FILE", help="Terms that are never entities, one on each line.")
+]
 FileOrFolder = Annotated[
     str | None, typer.Option("--output", "-o", metavar="OUT", help="A file, or a folder as for --output-dir.")
 ]

@@ -1,7 +1,6 @@
 """Where a command's output goes, and keeping it off the inputs."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 
 import typer
 
-from tagger.runtime.files import PathLike, check_output, read_text
+from tagger.runtime.files import PathLike, check_output
+from tagger.runtime.parsing import read_toml
 
 
 def output_folder(output: str | None, output_dir: Path | None) -> Path | None:
@@ -28,7 +28,7 @@ def model_files(*names: str) -> Iterator[Path]:
         yield (path := model_path(name))
         if path.is_file() and is_rules_file(path):
             with suppress(ValueError, TypeError, AttributeError):  # loading them says what is wrong
-                for tables in tomllib.loads(read_text(path)).values():
+                for tables in read_toml(path).values():
                     for table in _listed(tables):
                         yield from (path.parent / file for file in _listed(table.get("terms_file", [])))
 

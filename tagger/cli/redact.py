@@ -54,7 +54,7 @@ def redact_command(
     finder = Finder(load(model), types, rules or None, threshold, lines.value)
     job = Redaction(finder, encoding, format and format.value)
     if output_dir:
-        run_files(job, files or [STDIN], output_dir, overwrite=overwrite, verb="redacted")
+        run_files(job, files or [STDIN], output_dir, overwrite=overwrite, verb="redacted", private=True)
     else:
         if output:
             check_output(output, model_files(model, *(rules or [])))

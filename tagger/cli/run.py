@@ -1,7 +1,6 @@
 """`tagger run`: a recipe's tables are the commands, and their keys are the commands' own arguments and options."""
 
 import sys
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from difflib import get_close_matches
@@ -12,7 +11,7 @@ import typer
 
 from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError
-from tagger.runtime.files import read_text
+from tagger.runtime.parsing import read_toml
 
 EXAMPLE = "tagger run configs/quickstart.toml"
 _STEPS = ("train", "evaluate", "tag")
@@ -40,12 +39,7 @@ def run_command(
 
 def parse(config: Path, program: Any) -> list[Any]:
     """The recipe's commands with their arguments, all checked before any runs."""
-    try:
-        recipe = tomllib.loads(read_text(config))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"this is not valid TOML: {error}", config) from None
-    except RecursionError:
-        raise InputError("this is nested too deeply; a recipe's values are at most a list of strings", config) from None
+    recipe = read_toml(config)
     _check_keys(recipe, _STEPS, "at the top", config)
     if not recipe or not all(isinstance(table, dict) for table in recipe.values()):
         raise InputError("a recipe holds one or more of the tables [train], [evaluate] and [tag]", config)

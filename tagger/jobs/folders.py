@@ -1,8 +1,11 @@
-"""Many inputs with an output for each, and a record of what is finished, so that a rerun does only the rest."""
+"""Writing an output for each of many inputs, with a record of each, so that a rerun does only the rest."""
 
 import hashlib
+import hmac
 import json
 import os
+import re
+import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -15,20 +18,24 @@ from typing import Any, NamedTuple, Protocol
 
 from tagger.formats.base.source import STDIN
 from tagger.formats.passages import is_on_hub
-from tagger.jobs.sources import find_inputs
+from tagger.jobs.sources import Failures, error_message, find_inputs
+from tagger.runtime.cache import read_cached, write_cached
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, read_blocks, remove_partials
 from tagger.runtime.notices import log, progress
 
 _RECORDS = ".finished"
+_RECORD_KEY = "record-key"
 
 
 class FileJob(Protocol):
     def settings(self) -> dict[str, Any]:
-        """All that decides the output besides the input, as JSON values."""
+        """Return all that decides the output besides the input, as JSON values."""
         ...
 
-    def output_name(self, name: Path) -> Path: ...
+    def output_name(self, name: Path) -> Path:
+        """Return the relative path of an input's output. No part of a path reaches the folder in any other way."""
+        ...
 
     def write(self, sources: Sequence[PathLike], output: PathLike | None = None) -> None: ...
 
@@ -39,8 +46,8 @@ class FileOutcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Anchored:
-    """A path that reads as the user gave it, and opens the same file from a worker's own working folder."""
+class _AnchoredPath:
+    """This path reads as the user gave it, and opens the same file from a worker's own working folder."""
 
     given: Path
     origin: Path
@@ -52,8 +59,8 @@ class _Anchored:
         return str(self.given)
 
 
-def plan(paths: Sequence[PathLike], folder: Path, output_name: Callable[[Path], Path]) -> dict[Path, Path]:
-    """Each input's output: a name made from its own or, where that is not enough, its path too."""
+def plan_outputs(paths: Sequence[PathLike], folder: Path, output_name: Callable[[Path], Path]) -> dict[Path, Path]:
+    """Map each input to its output, which is named after it and, where names would clash, after its folders too."""
     for path in paths:
         if path == STDIN:
             raise InputError(f"standard input has no name to give its output; name a file with {option('output')}")
@@ -64,54 +71,88 @@ def plan(paths: Sequence[PathLike], folder: Path, output_name: Callable[[Path], 
     inputs = find_inputs(paths, folder)
     names = {path: output_name(name) for path, name in inputs.items()}
     uses = Counter(str(name).casefold() for name in names.values())
-    shared = {path: os.path.abspath(path) for path, name in names.items() if uses[str(name).casefold()] > 1}  # noqa: PTH100
-    root = os.path.commonpath([Path(path).parent for path in shared.values()]) if shared else ""
-    for path, whole in shared.items():
-        suffix = "" if names[path].name == path.name else names[path].suffix
-        names[path] = Path(os.path.relpath(whole, root) + suffix)
+    for path, longer in _distinct_paths([path for path in names if uses[str(names[path]).casefold()] > 1]).items():
+        suffix = "" if names[path].suffix == path.suffix else names[path].suffix
+        names[path] = output_name(longer.with_name(longer.name + suffix))
 
+    outputs = {}
+    repeats: Counter[Path] = Counter()
     taken = {path.resolve(): path for path in inputs}
     for path, name in names.items():
+        repeats[name] += 1
+        if repeats[name] > 1:  # Redaction gives different names the same placeholder.
+            stem, dot, suffixes = name.name.partition(".")
+            name = name.with_name(f"{stem} ({repeats[name]}){dot}{suffixes}")
         if (output := (folder / name).resolve()) in taken:
             raise InputError(f"its output {folder / name} would clash with {taken[output]}", path)
         taken[output] = path
-    return {path: folder / name for path, name in names.items()}
+        outputs[path] = folder / name
+    return outputs
+
+
+def _distinct_paths(paths: list[Path]) -> dict[Path, Path]:
+    """Map each path to its part below the folder that all of them share. On different drives, it starts with "C"."""
+    wholes = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  (resolve would follow links)
+    rows = [(re.sub(r"\W", "", whole.anchor), *whole.parts[1:]) for whole in wholes]
+    shared = len(os.path.commonprefix([row[:-1] for row in rows]))  # noqa: RUF071  (it is given parts)
+    return {path: Path(*row[shared:]) for path, row in zip(paths, rows, strict=True)}
 
 
 def signature(job: FileJob) -> str:
-    """A digest of all that decides a job's output, besides the input."""
+    """Return a digest of all that decides a job's output, besides the input."""
     settings = [version("seqtagger"), job.settings()]
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
 class _Record(NamedTuple):
-    """How an output was made."""
+    """A record says how an output was made."""
 
     signature: str = ""
     source: str = ""
-    """As the output names it."""
+    """This is the name that the output gives its source."""
     source_digest: str = ""
     source_path: str = ""
-    """From the output's folder, so that it holds wherever the command is run."""
+    """This starts from the output's folder, so that it holds wherever the command is run."""
     output_digest: str = ""
 
     @staticmethod
+    def of(job_signature: str, source: PathLike, output: Path, key: bytes | None) -> "_Record":
+        """With a `key`, the facts about the job and its source become HMACs, which say nothing without that key."""
+        path = Path(source).resolve()
+        try:
+            source_path = os.path.relpath(path, output.parent.resolve())
+        except ValueError:  # No relative path leads to another Windows drive.
+            source_path = str(path)
+        facts = [job_signature, str(source), _digest(Path(source)), source_path]
+        if key:
+            facts = [hmac.new(key, os.fsencode(fact), "sha256").hexdigest() for fact in facts]
+        return _Record(*facts, _digest(output) if output.is_file() else "")
+
+    @staticmethod
     def load(path: Path) -> "_Record":
-        with suppress(OSError, ValueError, TypeError):
+        with suppress(OSError, ValueError, TypeError, RecursionError):
             return _Record(*json.loads(path.read_bytes()))
-        return _Record()  # a torn record only costs a rerun
+        return _Record()  # A torn record only costs a rerun.
 
 
-def run_file(job: FileJob, job_signature: str, source: PathLike, output: Path, overwrite: bool = False) -> FileOutcome:
-    """Tag one file, unless its record shows that this job made the output that is there from these very bytes."""
-    path = Path(source)
+def _record_key() -> bytes:
+    """Return a random key, which is kept in the user's cache and so never travels with a folder of outputs."""
+    if (key := read_cached(_RECORD_KEY)) is None:
+        key = secrets.token_bytes(32)
+        write_cached(_RECORD_KEY, key)
+    return key
+
+
+def run_file(
+    job: FileJob, job_signature: str, source: PathLike, output: Path, overwrite: bool = False, key: bytes | None = None
+) -> FileOutcome:
+    """Write one output, unless its record shows that this job made the one that is there from these very bytes."""
     record_path = output.parent / _RECORDS / output.name
     try:
-        if path.exists() and not path.is_file():
+        if Path(source).exists() and not Path(source).is_file():
             raise InputError("this is not a regular file", source)
         old = _Record.load(record_path)
-        relative = os.path.relpath(path.resolve(), output.parent.resolve())
-        new = _Record(job_signature, str(source), _digest(path), relative, _digest(output) if output.is_file() else "")
+        new = _Record.of(job_signature, source, output, key)
         if new == old:
             return FileOutcome(skipped=True)
         same_input = new.source_path == old.source_path or new.source_digest == old.source_digest
@@ -121,11 +162,8 @@ def run_file(job: FileJob, job_signature: str, source: PathLike, output: Path, o
         else:
             _complete(job, source, output)
         record_path.write_text(json.dumps(new._replace(output_digest=_digest(output))))
-    except InputError as error:
-        return FileOutcome(error=str(error) if error.source else f"{source}: {error}")
-    except OSError as error:
-        place = source if error.filename in (None, str(path)) else error.filename
-        return FileOutcome(error=f"{place}: {error.strerror or error}")
+    except (InputError, OSError) as error:
+        return FileOutcome(error=error_message(error, source))
     return FileOutcome()
 
 
@@ -153,24 +191,27 @@ def run_files(
     run: Callable[..., Iterable[FileOutcome]] = map,
     overwrite: bool = False,
     verb: str = "tagged",
+    private: bool = False,
 ) -> None:
-    """Write an output for each input into `folder`. `run` works as `map` does, here or on other machines."""
-    outputs = plan(paths, folder, job.output_name)
+    """Write an output for each input into `folder`. `run` works as `map` does, here or on other machines.
+
+    If the folder is `private`, its records show nothing of the inputs' paths or contents.
+    """
+    outputs = plan_outputs(paths, folder, job.output_name)
     folder.mkdir(parents=True, exist_ok=True)
     here = Path.cwd()
-    skipped = failed = 0
-    sources = [_Anchored(path, here) for path in outputs]
+    sources = [_AnchoredPath(path, here) for path in outputs]
     targets = [here / path for path in outputs.values()]
+    work = partial(run_file, job, signature(job), overwrite=overwrite, key=_record_key() if private else None)
+    skipped = 0
+    failures = Failures(len(outputs), verb)
     with progress(f"Files {verb}", len(outputs)) as advance:
-        for outcome in run(partial(run_file, job, signature(job), overwrite=overwrite), sources, targets):
+        for outcome in run(work, sources, targets):
             skipped += outcome.skipped
-            failed += bool(outcome.error)
             if outcome.error:
-                log.warning(outcome.error)
+                failures.report(outcome.error)
             advance(1)
     remove_partials(targets)
-    done = len(outputs) - skipped - failed
+    done = len(outputs) - skipped - failures.count
     log.info(f"{verb.title()} {done:,} file(s) into {folder}, and skipped {skipped:,} finished before.")
-    if failed:
-        hint = "" if run is map else " (the workers must see the files at the same paths as this machine does)"
-        raise InputError(f"{failed:,} of {len(outputs):,} file(s) could not be {verb}; see above{hint}")
+    failures.check("" if run is map else " (the workers must see the files at the same paths as this machine does)")

@@ -1,9 +1,11 @@
-"""From what the user names to the sources that a job reads, and the one stream that it writes."""
+"""Finding the sources that a job reads, and keeping the results of the rest when one cannot be read."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,10 +14,14 @@ from tagger.data.sentences import Sentences
 from tagger.formats.base.source import STDIN
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, check_output, packed_write
+from tagger.runtime.notices import log
+
+_OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""Only writing gives these, so going on with the next source would leave a torn output."""
 
 
 def each_source(sources: Any) -> Iterator[PathLike | Sentences]:
-    """Of a path or a corpus, a list of them, or tokenised sentences."""
+    """Yield each file or run of sentences in a path, a corpus, a list of those, or tokenised sentences."""
     kinds = str | os.PathLike | Corpus
     is_list = isinstance(sources, list | tuple) and all(isinstance(each, kinds) for each in sources)
     for source in sources if is_list else [sources]:
@@ -26,12 +32,12 @@ def each_source(sources: Any) -> Iterator[PathLike | Sentences]:
 
 
 def expand_folders(names: Iterable[PathLike]) -> list[PathLike]:
-    """Any other name stays as it is, since it may be STDIN or a data set on the hub."""
+    """Replace each folder by its files. Any other name stays, since it may be STDIN or a data set on the hub."""
     return [source for name in names for source in (find_inputs([name]) if Path(name).is_dir() else [name])]
 
 
 def find_inputs(paths: Sequence[PathLike], outputs: Path | None = None) -> dict[Path, Path]:
-    """Each file that is named or lies in a named folder, with its short name. Hidden files and `outputs` are left."""
+    """Map each file that is named, or lies in a named folder, to its short name. Skip hidden files and `outputs`."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
         inside = list(_walk(path, outputs)) if path.is_dir() else None
@@ -51,12 +57,65 @@ def _walk(folder: Path, outputs: Path | None) -> Iterator[Path]:
             yield from _walk(path, outputs)
 
 
+def error_message(error: InputError | OSError, source: PathLike) -> str:
+    """Return the message of an error that arose while `source` was handled, with the file that it is about."""
+    if isinstance(error, InputError):
+        return str(error) if error.source else f"{source}: {error}"
+    place = source if error.filename in (None, str(Path(source))) else error.filename
+    return f"{place}: {error.strerror or error}"
+
+
+@dataclass
+class Failures:
+    """A job reports each source that fails, goes on with the others, and ends in one error."""
+
+    total: int
+    verb: str
+    count: int = 0
+
+    def report(self, message: str) -> None:
+        self.count += 1
+        log.warning(message)
+
+    @contextmanager
+    def skipping(self, source: PathLike) -> Iterator[None]:
+        """Report what is wrong with `source`, and go on after the block. A job's only source raises instead."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in _OUTPUT_ERRORS:
+                raise
+            if self.total > 1:
+                self.report(error_message(error, source))
+            elif isinstance(error, InputError) and not error.source:
+                raise InputError(str(error), source) from None
+            else:
+                raise
+
+    def check(self, hint: str = "") -> None:
+        if self.count:
+            raise InputError(f"{self.count:,} of {self.total:,} file(s) could not be {self.verb}; see above{hint}")
+
+
+@contextmanager
+def shared_output(
+    output: PathLike | None, sources: Sequence[PathLike], verb: str
+) -> Iterator[tuple[IO[bytes], Failures]]:
+    """Yield the one stream that all sources are written to. An older file is kept only if all of them fail."""
+    failures = Failures(len(sources), verb)
+    with open_output(output, sources) as stream:
+        yield stream, failures
+        if failures.count == failures.total:
+            failures.check()
+    failures.check(f". The others are in {output}" if output else "")
+
+
 def open_output(output: PathLike | None, sources: Sequence[PathLike]) -> AbstractContextManager[IO[bytes]]:
-    """A file, which appears whole or not at all, or else standard output. Neither may be one of the sources."""
+    """Open a file, which appears whole or not at all, or else standard output. Neither may be one of the sources."""
     inputs = ["/dev/stdin" if source == STDIN else source for source in sources]
     if output is not None:
         check_output(output, inputs)
         return packed_write(output, gzip_level=1)
-    if Path("/dev/stdout").is_file():  # redirected into an input, it would be read again without end
+    if Path("/dev/stdout").is_file():  # If it is redirected into an input, that would be read again without end.
         check_output("/dev/stdout", inputs)
     return nullcontext(sys.stdout.buffer)

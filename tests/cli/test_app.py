@@ -76,3 +76,21 @@ def test_an_interruption_leaves_nothing(root, tmp_path, number):
 
 def test_a_file_name_does_not_command_the_terminal(cli):
     assert cli("inspect", "\x1b[2J.conll").err.startswith("Error: \\x1b[2J.conll: ")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_waits_for_the_end_of_an_import(tmp_path, number):
+    library = f"import os, time\nos.kill(os.getpid(), {int(number)})\ntime.sleep(0.1)\nprint('imported')"
+    (tmp_path / "library.py").write_text(library)
+    program = "import tagger, time\nfrom tagger.cli.app import main\n"
+    program += "tagger.read = lambda *arguments, **options: (__import__('library'), time.sleep(60))\n"
+    program += "main(['audit', 'a.conll'])"
+    heed = partial(signal.signal, number, signal.SIG_DFL)
+    run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, preexec_fn=heed, capture_output=True)
+    assert (run.returncode, run.stdout, run.stderr) == (128 + number, b"imported\n", b"")
+
+
+def test_typer_is_imported_only_once_interruptions_are_handled():
+    program = "import sys, tagger.cli.app; sys.exit('typer' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

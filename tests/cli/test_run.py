@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 import tagger
-from tagger.cli.app import app
+from tagger.cli.commands import app
 from tagger.cli.run import parse
 
 CONFIGS = sorted(Path(__file__).parents[2].glob("configs/*.toml"))

@@ -167,7 +167,7 @@ def test_a_rerun_does_only_what_is_missing_or_changed(cli, ner, pos):
 
 def test_inputs_with_one_name_get_different_outputs():
     job = Job(tagger.load("pii"), "csv")
-    plan = folders.plan(["x/a.txt", "y/a.txt", "y/a.md", "y/b.txt.gz"], Path("out"), job.output_name)
+    plan = folders.plan_outputs(["x/a.txt", "y/a.txt", "y/a.md", "y/b.txt.gz"], Path("out"), job.output_name)
     expected = ["out/x/a.txt.csv", "out/y/a.txt.csv", "out/y/a.md.csv", "out/b.csv"]
     assert [path.as_posix() for path in plan.values()] == expected
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from tagger.cli.app import COMMANDS, app
+from tagger.cli.commands import COMMANDS, app
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +11,13 @@ from tagger.features.rules.patterns import Pattern
 from tagger.formats.name_lists import read_names
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, read_text
+from tagger.runtime.parsing import read_toml
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 
 _KEYS = ("terms", "terms_file", "patterns", "check")
 _LABEL = re.compile(r"\w[\w .:/-]*(?<! )")
 _LONGEST_TERM = 500  # characters, which bounds the work at each token
-_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
 class Rule(NamedTuple):
@@ -52,16 +51,10 @@ def read_rules(name: PathLike) -> list[Rule]:
     path = Path(name) if Path(name).is_file() else BUILT_IN.get(str(name), Path(name))
     if not path.exists() or path.is_dir():
         raise InputError(f"no such rules file, nor built-in rules ({', '.join(BUILT_IN)})", name)
-    text = read_text(path)
     try:
-        return list(_rules(tomllib.loads(text), path.parent))
-    except tomllib.TOMLDecodeError as error:
-        place = _PLACE.search(str(error))
-        line = int(place[1]) if place and place[1] else text.rstrip().count("\n") + 1
-        hint = "; put a pattern in 'single quotes'" if "\\" in str(error) else ""
-        raise InputError(f"this is not valid TOML: {_PLACE.sub('', str(error))}{hint}", name, line) from None
+        return list(_rules(read_toml(path), path.parent))
     except _Fault as fault:
-        raise InputError(str(fault), name, _line_of(fault.clues, text)) from None
+        raise InputError(str(fault), name, _line_of(fault.clues, read_text(path))) from None
 
 
 def rules_of_tables(tables: Mapping[str, Any]) -> list[Rule]:

@@ -13,6 +13,7 @@ from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import read_text
+from tagger.runtime.parsing import read_json
 
 _EMBEDDINGS = ("word_embeddings.weight", "tok_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
 _UNPRINTABLE_BYTES = [*range(33), *range(127, 161), 173]
@@ -41,8 +42,8 @@ def encoder_files(name: str, folder: Path | None) -> list[Path]:
     weights = fetch("model.safetensors")
     if not weights and (index := fetch("model.safetensors.index.json")):
         try:
-            shards = json.loads(read_text(index))["weight_map"].items()
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            shards = read_json(index)["weight_map"].items()
+        except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"this index of weights cannot be read ({error})", index) from None
         weights = next((fetch(shard) for key, shard in shards if key.endswith(_EMBEDDINGS)), None)
     if not weights:
@@ -82,7 +83,7 @@ def _download(name: str, file: str) -> Path | None:
 def _tokenizer(path: Path) -> dict[str, Any]:
     """As tokenizer.json has it. A bare vocab.txt is BERT's, and shows whether case and accents are kept."""
     if path.suffix == ".json":
-        return json.loads(read_text(path))
+        return read_json(path)
     pieces = [line.rstrip("\r") for line in read_text(path).split("\n")]
     has_accents = any(re.search("[à-åè-ïñ-öù-ü]", piece) for piece in pieces)
     normaliser = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": False}

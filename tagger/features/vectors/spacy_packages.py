@@ -1,6 +1,5 @@
 """The table of a spaCy package or saved pipeline. Only its data files are opened, so none of its code is run."""
 
-import json
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
 from tagger.runtime.errors import InputError
+from tagger.runtime.parsing import read_json
 
 
 def spacy_vectors_file(name: str) -> Path:
@@ -43,7 +43,7 @@ def read_spacy_vectors(name: str, path: Path) -> VectorTable:
 
 
 def _vocabulary(folder: Path, row_count: int) -> Subwords | HashedNgrams:
-    settings = json.loads((folder / "vectors.cfg").read_bytes()) if (folder / "vectors.cfg").is_file() else {}
+    settings = read_json(folder / "vectors.cfg") if (folder / "vectors.cfg").is_file() else {}
     if settings.get("mode") == "floret":
         values = [settings[key] for key in ("minn", "maxn", "hash_count", "hash_seed")]
         header = dict(zip(HashedNgrams._fields, [*values, ord(settings["bow"]), ord(settings["eow"])], strict=True))
@@ -53,7 +53,7 @@ def _vocabulary(folder: Path, row_count: int) -> Subwords | HashedNgrams:
     from spacy.strings import get_string_id
 
     row_of = srsly.read_msgpack(folder / "key2row")
-    words = [word for word in json.loads((folder / "strings.json").read_bytes()) if word.isprintable()]
+    words = [word for word in read_json(folder / "strings.json") if word.isprintable()]
     rows = np.array([row_of.get(get_string_id(word), row_count) for word in words], np.int64)
     order = np.argsort(rows, kind="stable")[: np.count_nonzero(rows < row_count)]
     return Subwords.of_words(normalised(Strings.from_list(words).take(order)), rows[order])
