@@ -163,6 +163,7 @@ def test_an_opening_and_a_continuing_piece_never_share_a_key(tmp_path):
                     "clean_text": True,
                     "handle_chinese_chars": True,
                     "lowercase": True,
+                    "strip_accents": None,
                 },
                 "model": {"vocab": {"jos": 0, "jose": 1, "##e": 2}},
             },
