@@ -25,7 +25,7 @@ _BYTE_ALPHABET = {
 
 
 def encoder_files(name: str, folder: Path | None) -> list[Path]:
-    """The vocabulary and the weights, from a folder or else from the hub."""
+    """Return the files of the vocabulary and the weights, from a folder or else from the hub."""
 
     def fetch(file: str) -> Path | None:
         if folder is None:
@@ -34,7 +34,7 @@ def encoder_files(name: str, folder: Path | None) -> list[Path]:
 
     try:
         vocabulary = fetch("tokenizer.json")
-    except InputError:  # a mirror may refuse a file that is not there, and a cache may lack it
+    except InputError:  # A mirror may refuse a file that is not there, and a cache may lack it.
         vocabulary = None
     vocabulary = vocabulary or fetch("vocab.txt")
     if not vocabulary:
@@ -69,7 +69,7 @@ def read_encoder(name: str, vocabulary: Path, weights: Path) -> VectorTable:
 def _download(name: str, file: str) -> Path | None:
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
-    if cached := try_to_load_from_cache(name, file):  # a path, or a mark that the hub has no such file
+    if cached := try_to_load_from_cache(name, file):  # This is a path, or a mark that the hub lacks the file.
         return Path(cached) if isinstance(cached, str) else None
     try:
         return Path(hf_hub_download(name, file))
@@ -81,7 +81,7 @@ def _download(name: str, file: str) -> Path | None:
 
 
 def _tokenizer(path: Path) -> dict[str, Any]:
-    """As tokenizer.json has it. A bare vocab.txt is BERT's, and shows whether case and accents are kept."""
+    """Return the contents of tokenizer.json. A bare vocab.txt is BERT's, and shows if case and accents are kept."""
     if path.suffix == ".json":
         return read_json(path)
     pieces = [line.rstrip("\r") for line in read_text(path).split("\n")]
@@ -106,16 +106,20 @@ def _subwords(tokenizer: dict[str, Any], row_count: int) -> Subwords:
     if in_bytes:
         pieces = [piece.translate(_BYTE_ALPHABET) for piece in pieces]
 
-    opener, closer = " " if in_bytes else "▁", tokenizer["model"].get("end_of_word_suffix") or "</w>"
-    with_opener = np.array([piece.startswith(opener) for piece in pieces])
-    with_hashes = np.array([piece.startswith("##") for piece in pieces])
-    marks_ends = sum(piece.endswith(closer) for piece in pieces) > max(with_opener.sum(), with_hashes.sum())
+    word_prefix = " " if in_bytes else "▁"
+    word_suffix = tokenizer["model"].get("end_of_word_suffix") or "</w>"
+    has_word_prefix = np.array([piece.startswith(word_prefix) for piece in pieces])
+    has_hashes = np.array([piece.startswith("##") for piece in pieces])
+    marks_ends = sum(piece.endswith(word_suffix) for piece in pieces) > max(has_word_prefix.sum(), has_hashes.sum())
     if marks_ends:
-        pieces, continuing = [piece.replace(closer, chr(WORD_END)) for piece in pieces], np.zeros(len(pieces), bool)
-    elif with_hashes.sum() >= with_opener.sum():
-        pieces, continuing = [piece.removeprefix("##") for piece in pieces], with_hashes
+        pieces, continuing = (
+            [piece.replace(word_suffix, chr(WORD_END)) for piece in pieces],
+            np.zeros(len(pieces), bool),
+        )
+    elif has_hashes.sum() >= has_word_prefix.sum():
+        pieces, continuing = [piece.removeprefix("##") for piece in pieces], has_hashes
     else:
-        pieces, continuing = [piece.removeprefix(opener) for piece in pieces], ~with_opener
+        pieces, continuing = [piece.removeprefix(word_prefix) for piece in pieces], ~has_word_prefix
     normaliser = Normaliser.of(_normalised_characters(tokenizer))
     subwords = Subwords.of(Strings.from_list(pieces), continuing, rows, normaliser)
     return subwords._replace(cased=_has_capitals(pieces), in_bytes=in_bytes, marks_ends=bool(marks_ends))

@@ -19,11 +19,11 @@ class HashedNgrams(NamedTuple):
     hash_count: int
     seed: int
     opener: int
-    """The byte that is put before a word."""
+    """This byte is put before a word, and `closer` after it."""
     closer: int
 
     def add_vectors(self, table: QuantisedRows, words: Strings, spelling: Array, vectors: Array) -> None:
-        """Add to `vectors`, (words, dimensions)."""
+        """Add each word's vector to `vectors`, (words, dimensions)."""
         padded, bounds = np.empty(4 * LONGEST_WORD + 2, np.uint8), np.empty(LONGEST_WORD + 3, np.int64)
         rows = np.empty(self.hash_count * (self.longest + 1) * len(bounds), np.int64)
         _add_vectors(self, table, words.data, words.starts, words.ends, padded, bounds, rows, vectors)
@@ -83,7 +83,7 @@ def _add_hashes(ngrams: HashedNgrams, text: Array, row_count: int, rows: Array, 
 
 @inline
 def _murmur(text: Array, seed: Any) -> tuple[Any, Any]:
-    """MurmurHash3_x64_128 (Appleby 2011)."""
+    """Return the two halves of MurmurHash3_x64_128 (Appleby 2011)."""
     first = second = seed
     for at in range(0, len(text) + 1, 16):
         is_whole_block = at + 16 <= len(text)

@@ -1,4 +1,4 @@
-"""From what the user names to tables of vectors, reduced, and kept in the cache for the next training."""
+"""Finding the table of vectors that the user names, and caching its reduced form for the next training."""
 
 import hashlib
 import re
@@ -19,24 +19,24 @@ from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import progress
 
-_SLOW_TO_READ = 1 << 22  # bytes
-_CACHE_VERSION = 1  # raise it when reading or reducing gives another table
+_LEAST_CACHED_BYTES = 1 << 22
+_CACHE_VERSION = 1  # Raise it when reading or reducing gives another table.
 
 
 def listed_sources(setting: Any) -> list[Any]:
-    """The `vectors` setting, which is one source or several."""
+    """Return the `vectors` setting, which is one source or several, as a list."""
     return list(setting) if isinstance(setting, list | tuple) else [setting] if setting else []
 
 
 def source_name(source: PathLike) -> str:
-    """Without the folders of its user's machine."""
+    """Return the name that a model file keeps for a source, which shows no folders of its user's machine."""
     if str(source).startswith("spacy:"):
         return "spacy:" + Path(str(source).removeprefix("spacy:")).name
     return str(source) if _is_hub_name(source) else Path(source).name
 
 
 def locate(source: PathLike) -> tuple[list[Path], Callable[[], VectorTable]]:
-    """A source's files, and the function that reads its table as it is."""
+    """Return a source's files, and the function that reads its table unreduced."""
     path, name = Path(source), str(source).removeprefix("hf:")
     if name.startswith("spacy:"):
         file = spacy_vectors_file(name := name.removeprefix("spacy:"))
@@ -51,24 +51,24 @@ def locate(source: PathLike) -> tuple[list[Path], Callable[[], VectorTable]]:
 
 def reduced_table(source: PathLike) -> VectorTable:
     files, read = locate(source)
-    if sum(file.stat().st_size for file in files) < _SLOW_TO_READ or not (root := cache_root()):
+    if sum(file.stat().st_size for file in files) < _LEAST_CACHED_BYTES or not (root := cache_root()):
         return read().reduced()
-    kept = root / f"vectors-{hashlib.sha256(bytes(files[-1].resolve())).hexdigest()[:16]}.npz"
+    cached = root / f"vectors-{hashlib.sha256(bytes(files[-1].resolve())).hexdigest()[:16]}.npz"
     stamp = [_CACHE_VERSION, *([file.stat().st_size, file.stat().st_mtime_ns] for file in files)]
-    with suppress(Exception):  # however it is damaged, the source is still there
-        if (stored := Stored.read(kept)).header["stamp"] == stamp:
+    with suppress(Exception):  # However the cache is damaged, the source is still there.
+        if (stored := Stored.read(cached)).header["stamp"] == stamp:
             return VectorTable.from_stored(stored)
     with progress(f"Reading {source}"):
         table = read().reduced()
     stored = table.to_stored()
     stored.header["stamp"] = stamp
     with suppress(OSError, InputError):
-        stored.write(kept, zipfile.ZIP_STORED)
+        stored.write(cached, zipfile.ZIP_STORED)
     return table
 
 
 def _is_hub_name(source: PathLike) -> bool:
-    """Whether this is OWNER/NAME, and does not look like a path, even to a file that is gone."""
+    """Return whether this is OWNER/NAME, and does not look like a path, even to a file that is gone."""
     path, name = Path(source), str(source).removeprefix("hf:")
     if name != str(source):
         return True

@@ -1,6 +1,6 @@
-"""Cutting words into the pieces of a vocabulary.
+"""Splitting words into the subword pieces of a vocabulary.
 
-A word is cut by longest match, whatever algorithm made the vocabulary. That needs nothing but the vocabulary itself,
+A word is split by longest match, whatever algorithm made the vocabulary. That needs nothing but the vocabulary itself,
 and is the same in training as in tagging.
 """
 
@@ -18,12 +18,13 @@ from tagger.features.vectors.summing import LONGEST_WORD, QuantisedRows, add_wor
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 WORD_END = 0x10FFFF
-"""The character that stands for a mark such as `</w>`."""
+"""This character stands for a mark such as `</w>`."""
 FIRST_BYTE = 0x10FE00
 """In a vocabulary of bytes, the byte b from 128 up is the character FIRST_BYTE + b."""
 
-_SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344  # far apart, since a piece's first character is XORed into its seed
-_TITLE_FIRST, _WRITTEN, _LOWER, _TITLE = range(4)  # a word in capitals is tried with one capital first
+# The seeds are far apart, since a piece's first character is XORed into its seed.
+_SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344
+_TITLE_FIRST, _WRITTEN, _LOWER, _TITLE = range(4)  # A word in capitals is tried with one capital first.
 _MOST_UNITS = 4 * LONGEST_WORD
 _FLAGS = "cased", "whole_words", "in_bytes", "marks_ends"
 
@@ -44,11 +45,13 @@ class Normaliser(NamedTuple):
 
 
 class Subwords(NamedTuple):
+    """A vocabulary maps the hash of each piece to a row of a table of vectors."""
+
     pieces: KeyTable
     rows: Array
-    """int32 (pieces,): each one's row in the table. Rare words may share one."""
+    """int32 (pieces,): the row of each piece. Rare words may share a row."""
     seeds: tuple[int, int]
-    """Of the keys of the pieces that open a word, and of those that continue one."""
+    """The first seeds the hashes of pieces that open a word, and the second of those that continue one."""
     normaliser: Normaliser
     cased: bool
     whole_words: bool
@@ -61,7 +64,7 @@ class Subwords(NamedTuple):
 
     @staticmethod
     def of(pieces: Strings, continuing: Array, rows: Array, normaliser: Normaliser) -> "Subwords":
-        """Where two pieces are spelled alike, the first counts."""
+        """Return the vocabulary of these pieces. Where two are spelled alike, the first counts."""
         keys = np.array(_SEEDS)[continuing.astype(int)]
         _piece_keys(pieces.data, pieces.starts, pieces.ends, keys)
         firsts = distinct(keys)[1]
@@ -71,7 +74,7 @@ class Subwords(NamedTuple):
         )
 
     def add_vectors(self, table: QuantisedRows, words: Strings, spelling: Array, vectors: Array) -> None:
-        """Add to `vectors`, (words, dimensions)."""
+        """Add each word's vector to `vectors`, (words, dimensions)."""
         work = np.empty((5, _MOST_UNITS + 8), np.int64)
         _add_vectors(self, table, characters(), words.data, words.starts, words.ends, spelling, work, vectors)
 
@@ -100,7 +103,7 @@ class Subwords(NamedTuple):
 
 @kernel
 def _piece_keys(data: Array, starts: Array, ends: Array, keys: Array) -> None:
-    """`keys`, (pieces,), come in as the seeds."""
+    """Hash each piece into `keys`, (pieces,), which come in holding the seeds."""
     for i in range(len(keys)):
         at = starts[i]
         while at < ends[i]:
@@ -120,8 +123,8 @@ def _add_vectors(
     work: Array,
     vectors: Array,
 ) -> None:
-    """Of the word as written, in lower case and with one capital, the first in the fewest pieces counts."""
-    points, units, keys, found, trial = work[0], work[1], work[2], work[3], work[4]
+    """Add each word's vector, in whichever casing needs the fewest pieces: as written, lower case or title case."""
+    points, units, keys, found, candidate = work[0], work[1], work[2], work[3], work[4]
     for word in range(len(starts)):
         length = count = 0
         at = starts[word]
@@ -133,10 +136,10 @@ def _add_vectors(
             if count == 1 or (form != _LOWER and not vocabulary.cased) or (form == _TITLE_FIRST and not in_capitals):
                 continue
             size = _respell(vocabulary, unicode, points[:length], form, units)
-            tried = _cut(vocabulary, unicode, units[:size], keys, trial)
+            tried = _longest_matches(vocabulary, unicode, units[:size], keys, candidate)
             if tried and (tried < count or not count):
                 count = tried
-                found, trial = trial, found
+                found, candidate = candidate, found
         add_word(table, found[:count], vectors[word])
 
 
@@ -170,7 +173,7 @@ def _append(point: int, in_bytes: bool, units: Array, size: int) -> int:
 
 
 @inline
-def _cut(vocabulary: Subwords, unicode: Characters, units: Array, keys: Array, found: Array) -> int:
+def _longest_matches(vocabulary: Subwords, unicode: Characters, units: Array, keys: Array, found: Array) -> int:
     """Fill `found` with the rows of a word's pieces and return their number. A unit in no piece is passed over."""
     start = count = 0
     while start < len(units):

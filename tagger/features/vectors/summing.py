@@ -9,14 +9,15 @@ from tagger.data.arrays import Array
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import prefetch
 
-LONGEST_WORD = 48  # characters; the rest of a longer word is passed over
+LONGEST_WORD = 48
+"""Only this many characters of a word are read."""
 
 
 class QuantisedRows(NamedTuple):
     values: Array
     """(rows, dimensions): int8, or float32 where nothing has been rounded."""
     step: float
-    """What a value of 1 stands for."""
+    """A stored value of 1 stands for this number."""
 
 
 @inline

@@ -27,18 +27,18 @@ class VectorTable(NamedTuple):
         return self.rows.values.shape[1]
 
     def vectors(self, words: Strings, spelling: Array) -> Array:
-        """(words, dimensions). A word without any piece has zeros."""
+        """Return the words' vectors, (words, dimensions). A word without any piece has zeros."""
         vectors = np.zeros((len(words), self.dimensions), np.float32)
         self.vocabulary.add_vectors(self.rows, normalised(words), spelling, vectors)
         return vectors
 
     def reduced(self) -> "VectorTable":
-        """Centred, with rows of length 1, and in at most _REDUCED_DIMENSIONS principal components."""
+        """Return the table centred, with rows of length 1, in at most _REDUCED_DIMENSIONS principal components."""
         mean = _sample(self.rows.values).astype(np.float32).mean(axis=0)
 
         def standardised(rows: Array) -> Array:
             rows = rows - mean
-            if isinstance(self.vocabulary, HashedNgrams):  # the length of an n-gram's row is its weight
+            if isinstance(self.vocabulary, HashedNgrams):  # The length of an n-gram's row is its weight.
                 return rows
             return rows / np.maximum(np.sqrt(np.square(rows).sum(axis=1, keepdims=True)), 1e-12)
 
@@ -48,12 +48,12 @@ class VectorTable(NamedTuple):
         return self._mapped(lambda rows: multiply(standardised(rows), axes), precision=0.1)
 
     def times(self, weights: Array, precision: float) -> "VectorTable":
-        """The table whose vectors are these times `weights`, (dimensions, outputs)."""
+        """Return the table whose vectors are these times `weights`, (dimensions, outputs)."""
         weights = weights * np.float32(self.rows.step)
         return self._mapped(lambda rows: multiply(rows, weights), precision)
 
     def _mapped(self, function: Callable[[Array], Array], precision: float) -> "VectorTable":
-        """Rounded to `precision` times the typical value, a part at a time so that no float copy is held."""
+        """Map the rows, and round them to `precision` times the typical value. No whole float copy is held."""
         values, sample = self.rows.values, function(_sample(self.rows.values))
         step = max(precision * root_mean_square(sample), float(np.abs(sample).max()) / 127)
         mapped = np.empty((len(values), sample.shape[1]), np.int8)
@@ -79,14 +79,14 @@ class VectorTable(NamedTuple):
 
 
 class MappedVectors(NamedTuple):
-    """A word's vectors in several tables, each times a matrix, summed."""
+    """This sums a word's vectors from several tables, each times a matrix."""
 
     tables: Sequence[VectorTable] = ()
     weights: Sequence[Array] | None = None
     """(dimensions, outputs) for each table, or None once they are folded into the tables."""
 
     def add_to(self, total: Array, words: Strings, spelling: Array) -> None:
-        """`total` is (words, outputs)."""
+        """Add each word's sum to `total`, (words, outputs)."""
         words = normalised(words) if self.tables else words
         for i, table in enumerate(self.tables):
             if self.weights is None:
@@ -95,7 +95,7 @@ class MappedVectors(NamedTuple):
                 total += multiply(table.vectors(words, spelling), self.weights[i])
 
     def folded(self, precision: float) -> "MappedVectors":
-        """All that tagging new words needs: smaller than the tables were, and with no product left to take."""
+        """Return the tables times their weights, which are smaller and leave no product for tagging to take."""
         pairs = zip(self.tables, self.weights or (), strict=True)
         return MappedVectors([table.times(weights, precision) for table, weights in pairs])
 
@@ -112,7 +112,7 @@ class MappedVectors(NamedTuple):
 
 
 class CorpusVectors:
-    """The vectors of a corpus's words, from all tables side by side, in the directions in which those words differ."""
+    """This holds the vectors of a corpus's words from all tables side by side, in those words' principal axes."""
 
     def __init__(self, tables: Sequence[VectorTable], words: Strings, spelling: Array) -> None:
         self._tables, self._axes, parts = tables, [], []
@@ -127,7 +127,7 @@ class CorpusVectors:
         """(words + 1, dimensions), of length about 1. The last is zeros, for the edge of a sentence."""
 
     def mapped(self, weights: Array) -> MappedVectors:
-        """What gives `values @ weights` for any word."""
+        """Return the map that gives `values @ weights` for any word, also one outside the corpus."""
         parts = np.split(weights, np.cumsum([axes.shape[1] for axes in self._axes]))
         return MappedVectors(self._tables, [multiply(*pair) for pair in zip(self._axes, parts, strict=False)])
 

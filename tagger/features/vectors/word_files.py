@@ -38,7 +38,7 @@ def read_word_file(path: Path) -> VectorTable:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
-    """The file and its name. GloVe's archives hold one table in several widths, of which the widest is the best."""
+    """Yield the file and its name. GloVe's archives hold one table in several widths, of which the widest is read."""
     if path.suffix.lower() != ".zip":
         with open_bytes(path) as file:
             yield file, path.name
@@ -56,7 +56,7 @@ def _opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
 
 
 def _read_binary(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
-    """A line with the numbers of words and of dimensions; then each word, a space, and its float32 values."""
+    """Read a line with the numbers of words and dimensions, and then each word, a space and its float32 values."""
     header = re.fullmatch(rb"(\d+) (\d+)\s*", file.readline(50))
     if not header or not 0 < int(header[2]) <= _MOST_DIMENSIONS:
         raise InputError("this is not word2vec's binary format; of fastText's files, give the .vec one", path)
@@ -66,7 +66,7 @@ def _read_binary(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
         row, rest = np.frombuffer(rest[:size], "<f4") if len(rest) >= size else None, rest[size:]
         if row is None or not np.isfinite(row).all():
             raise InputError(f"vector {number:,} of {int(header[1]):,} is cut short or damaged", path)
-        words.append(word.lstrip(b"\n").decode(errors="replace"))  # word2vec itself cuts long words mid-character
+        words.append(word.lstrip(b"\n").decode(errors="replace"))  # word2vec cuts long words mid-character.
         rows.append(row)
     return words, rows
 
@@ -77,7 +77,7 @@ def _read_text(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
     rows = ((n, _spaced(line)) for n, line in enumerate(_lines(decode(file, str(path))), 1) if line.strip())
     if (first := next(rows, None)) is None:
         return [], []
-    if header := re.fullmatch(r"\d+ (\d{1,6})", first[1]):  # the numbers of words and of dimensions
+    if header := re.fullmatch(r"\d+ (\d{1,6})", first[1]):  # These are the numbers of words and dimensions.
         width = int(header[1])
     else:
         width, rows = first[1].count(" "), chain([first], rows)
@@ -87,7 +87,7 @@ def _read_text(file: IO[bytes], path: Path) -> tuple[list[str], list[Array]]:
 
 
 def _spaced(line: str) -> str:
-    """With one space between fields."""
+    """Return the line with one space between its fields."""
     line = line.replace("\t", " ").strip(" \r")
     return re.sub("  +", " ", line) if "  " in line else line
 
@@ -111,7 +111,7 @@ def _numbers(block: list[tuple[int, str]], width: int, words: list[str], path: P
             return numbers
     except (ValueError, IndexError):
         pass
-    if len(block) > 1:  # find the line at fault
+    if len(block) > 1:  # Parsing each line alone finds the one at fault.
         for line in block:
             _numbers([line], width, [], path)
     raise InputError(f"expected a word and {width or 'its'} numbers, as in word2vec's text format", path, block[0][0])
