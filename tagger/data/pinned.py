@@ -14,4 +14,6 @@ class PinnedSentences(Sentences):
     """The digest of the rules that matched."""
 
     def _select(self, elements: slice | Array, offsets: Array) -> "PinnedSentences":
-        return PinnedSentences(self.tokens.take(elements), offsets, pins=self.pins[elements], pinned_by=self.pinned_by)
+        plain = super()._select(elements, offsets)
+        pins = self.pins[elements]
+        return PinnedSentences(plain.tokens, offsets, spaces=plain.spaces, pins=pins, pinned_by=self.pinned_by)

@@ -26,6 +26,8 @@ class Sentences(Rows):
 
     Numbers, unlike offsets, survive any choice of sentences and any cut of a stream. Without them each stands alone.
     """
+    spaces: Strings | None = None
+    """(tokens,): the white space after each token, where the tokens were cut from raw text."""
 
     @staticmethod
     def of(sentences: Any, documents: Any = None) -> "Sentences":
@@ -70,6 +72,9 @@ class Sentences(Rows):
         joined = Sentences(Strings.concat([p.tokens for p in parts]), join_offsets([p.offsets for p in parts]))
         if any(part.documents is not None for part in parts):
             joined.documents = row_of(join_offsets([part.document_offsets() for part in parts]))
+        spaces = [part.spaces for part in parts if part.spaces is not None]
+        if len(spaces) == len(parts):
+            joined.spaces = Strings.concat(spaces)
         return joined
 
     @lazy
@@ -90,7 +95,8 @@ class Sentences(Rows):
         return taken
 
     def _select(self, elements: slice | Array, offsets: Array) -> "Sentences":
-        return Sentences(self.tokens.take(elements), offsets)
+        spaces = None if self.spaces is None else self.spaces.take(elements)
+        return Sentences(self.tokens.take(elements), offsets, spaces=spaces)
 
     def to_lists(self) -> list[list[str]]:
         words, ids = self.tokens.distinct()

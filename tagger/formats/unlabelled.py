@@ -33,4 +33,4 @@ def gather_sentences(passages: Iterable[Passage], path: PathLike) -> Sentences:
         if Path(path).is_file():
             check_unpacked_size(size, path, passage.source)
     whole = Sentences.concat(parts) if parts else Sentences.of([])
-    return Sentences(whole.tokens, whole.offsets, np.concatenate(documents))
+    return Sentences(whole.tokens, whole.offsets, np.concatenate(documents), whole.spaces)

@@ -71,6 +71,10 @@ class Splitter:
         if matcher:
             sentences = cut_at_matches(sentences, edges, matcher)
         written = sentences.tokens
+        next_starts = np.empty_like(written.starts)
+        next_starts[:-1] = written.starts[1:]
+        next_starts[-1:] = tokens.starts[done] if done < count else len(visible)
+        sentences.spaces = Strings(visible, written.ends, next_starts)
         if dropped is not None:
             written = Strings(data, *before_dropping(written.starts, written.ends, dropped))
         starts = in_code_points(written.starts, continuations, self._held_offset)
@@ -112,7 +116,8 @@ def _with_spaces(passage: Passage) -> Passage:
     space = len(seen.data)
     data = np.append(seen.data, np.uint8(ord(" ")))
     seen = Strings(data, np.insert(seen.starts, before, space), np.insert(seen.ends, before, space + 1))
-    sentences = replace(passage.sentences, tokens=seen, offsets=offsets + np.searchsorted(before, offsets))
+    offsets = offsets + np.searchsorted(before, offsets)
+    sentences = replace(passage.sentences, tokens=seen, offsets=offsets, spaces=None)
     if isinstance(sentences, PinnedSentences):
         following = sentences.pins[before]
         sentences.pins = np.insert(sentences.pins, before, following * TagSet.is_inside(following))
