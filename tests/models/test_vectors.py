@@ -232,7 +232,7 @@ def test_each_of_several_sources_counts(make, tmp_path):
 
 
 def test_a_reduced_table_is_kept_until_its_source_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_SLOW_TO_READ", 0)
+    monkeypatch.setattr(sources, "_LEAST_CACHED_BYTES", 0)
     monkeypatch.setattr(sources, "cache_root", lambda: tmp_path)
     reads = []
     monkeypatch.setattr(sources, "read_word_file", lambda path: reads.append(path) or read_word_file(path))
