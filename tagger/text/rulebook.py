@@ -25,7 +25,7 @@ from tagger.runtime.imports import import_spacy
 from tagger.text.character_classes import plain_classes
 from tagger.text.cues import ABBREVIATION, LEADING, OPENER, word_keys
 from tagger.text.scanning import MOST_OUTLINES, OutlineCache, TokenBounds
-from tagger.text.seams import find_seams
+from tagger.text.separators import split_points
 from tagger.text.wordlists import listed_cues
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -34,7 +34,7 @@ _JOINED = ".\u200d."  # the parts of one emoji
 _MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle
 _SOURCES = [  # the code that decides what is kept on disk
     *["data/characters", "data/keys", "text/character_classes", "text/cues", "text/rulebook", "text/scanning"],
-    *["text/seams", "text/wordlists"],
+    *["text/separators", "text/wordlists"],
 ]
 
 
@@ -63,7 +63,7 @@ class Rulebook:
         if self._asked % (MOST_OUTLINES // 2) == 0:
             del self._tokenizer  # its vocabulary only grows
         plain = unicodedata.normalize("NFC", outline).translate(_STRAIGHT_QUOTES)
-        seams = [0, len(plain)] if plain in self._tokenizer.rules else find_seams(plain, self.lang)
+        seams = [0, len(plain)] if plain in self._tokenizer.rules else split_points(plain, self.lang)
         starts = {start + token.idx for start, end in pairwise(seams) for token in self._tokenizer(plain[start:end])}
         for match in re.finditer(f"(?=({self._uncut}))", plain):
             starts -= set(range(match.start(1) + 1, match.end(1)))
@@ -155,13 +155,13 @@ def _everyday_text(specials: list[str], named: list[str]) -> str:
     words = ["word", "Word", "WORD", "단어", "1999"]
     shapes = [
         *words,
-        *map("".join, product(words, "-/.,:", words)),
+        *map("".join, product(words, "-/.,:=", words)),
         "word@word.word",
         "word.word@word.word",
         "www.word.word",
     ]
     endings = ["", *'.,;:!?)"”%', "'s", "’s", "...", ").", "),", '."', ',"', ".”", ",”"]
-    endings += ["[1]", ".[1]", ",[1]", ".[1][2]"]
+    endings += ["[1]", ".[1]", ",[1]", ".[1][2]", "|", "=", '="', '":', '":"', '",', '","', '"}']
     listed = [*dict.fromkeys(specials + named)][:2500]
     chunks = [
         *product(["", *'("“$'], shapes, endings),

@@ -9,7 +9,7 @@ from tagger.data.arrays import Array
 from tagger.data.characters import DIGIT, LOWER, MARK, SPACE, SYMBOL, UPPER
 from tagger.data.keys import KeyTable, add, find, fingerprint, multiply_add
 from tagger.runtime.jit import inline, kernel
-from tagger.text.character_classes import APART, read_class
+from tagger.text.character_classes import APART, class_at, read_class, step_back
 
 SAME_CHUNK, TOUCHING, BLANK, TAB, LINE, PARAGRAPH = range(6)
 """The gap before a token. Scanning can start afresh at any token whose gap is not SAME_CHUNK."""
@@ -19,8 +19,10 @@ MOST_OUTLINES = 1 << 16
 _LONGEST_OUTLINE = 62  # a bit of an int64 for each character; it also bounds spaCy's quadratic time
 _LONGEST_NAMED = 30
 _PLACEHOLDERS = (0, *map(ord, "Ŋŋ가7"))  # by class: letters and a digit that no rule names
-_COLON, _SLASH, _OPEN_SQUARE = b":/["
-_NEVER_IN_ADDRESSES = tuple(b'<>"')
+_COLON, _SLASH, _OPEN_SQUARE, _COMMA, _BACKSLASH = b":/[,\\"
+_NEVER_IN_ADDRESSES = tuple(b'<>"|\\')
+_DELIMITERS = tuple(b'",;|')
+_ESCAPED_WHITESPACE = tuple(b"nrt")
 
 
 class TokenBounds(NamedTuple):
@@ -124,7 +126,7 @@ def _skip_run(data: Array, at: int, stop: int, classes: Array, first: int) -> tu
 
 @inline
 def _skip_address(data: Array, at: int, stop: int, classes: Array) -> int:
-    """The end of the last letter or digit of a web address, which markup or a citation mark may follow."""
+    """The end of the last letter, digit or slash of a web address, which markup or a citation mark may follow."""
     end = at
     while at < stop:
         point, kind, at = read_class(data, at, classes)
@@ -132,9 +134,30 @@ def _skip_address(data: Array, at: int, stop: int, classes: Array) -> int:
             break
         if point == _OPEN_SQUARE and at < stop and classes[data[at]] == DIGIT:
             break
-        if kind != SYMBOL:
+        if kind != SYMBOL or point == _SLASH:
             end = at
     return end
+
+
+@inline
+def _follows_delimiter(data: Array, at: int, kind: int, classes: Array) -> bool:
+    """Return whether the character at `at`, of class `kind`, starts a word or a number after a delimiter.
+
+    A chunk ends there, so that a line of JSON or CSV is many short chunks whose outlines recur.
+    """
+    if data[at - 1] not in _DELIMITERS:
+        return False
+    if kind == DIGIT:
+        return data[at - 1] != _COMMA or class_at(data, step_back(data, at - 1), classes) != DIGIT
+    return kind in (UPPER, LOWER)
+
+
+@inline
+def is_escape(data: Array, at: int, classes: Array) -> bool:
+    """Return whether `data[at:]` starts with an escaped line break or tab and then a capital, as in a log."""
+    if data[at] != _BACKSLASH or at + 2 >= len(data):
+        return False
+    return data[at + 1] in _ESCAPED_WHITESPACE and class_at(data, at + 2, classes) == UPPER
 
 
 @kernel
@@ -166,10 +189,16 @@ def _scan(
         end = start
         size = runs = 0
         plain = True
+        has_word = False
         while end < stop:
             point, kind, after = read_class(data, end, classes)
-            if kind == SPACE or (kind == APART and runs):
+            if kind == SYMBOL and is_escape(data, end, classes):
+                if not runs:
+                    end += 2
                 break
+            if kind == SPACE or (kind == APART and runs) or (has_word and _follows_delimiter(data, end, kind, classes)):
+                break
+            has_word |= kind != SYMBOL
             run = end
             filled = size
             after, before_last, last = _skip_run(data, after, stop, classes, kind)

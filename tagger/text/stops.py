@@ -8,7 +8,7 @@ from tagger.data.keys import KeyTable
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import class_at, read_class, step_back
 from tagger.text.cues import ABBREVIATION, BEFORE_NUMBER, DOMAIN, LEADING, OPENER, Cues, cues_of
-from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TokenBounds
+from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TOUCHING, TokenBounds, is_escape
 
 _DOT, _ELLIPSIS, _STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _COMMA = range(1, 8)
 _MARKS = {
@@ -23,6 +23,8 @@ _MARKS = {
 _LONGEST_WORD = 24  # bytes of an abbreviation, or of a citation mark
 _LONGEST_CLOSE = 96  # bytes of all that may follow a sentence's stop
 _FULL_STOP, _HYPHEN, _CLOSE_ROUND, _OPEN_SQUARE, _CLOSE_SQUARE, _OPEN_ANGLE, _CLOSE_ANGLE = b".-)[]<>"
+_BAR, _BACKSLASH, _DOUBLE_QUOTE, _EQUALS = b'|\\"='
+_BETWEEN_STRINGS = tuple(b":,")
 _EYES = tuple(b":;")
 _ADDRESS_SIGNS = tuple(b"@/\\_=")
 _OPENING_QUOTES = tuple(map(ord, "“‘"))
@@ -47,6 +49,19 @@ def find_stops(data: Array, tokens: TokenBounds, classes: Array, marks: Array, c
 def _ends_in_smiley(data: Array, end: int) -> bool:
     eyes = end - 3 if end > 2 and data[end - 2] == _HYPHEN else end - 2
     return eyes >= 0 and data[end - 1] == _CLOSE_ROUND and data[eyes] in _EYES
+
+
+@inline
+def _starts_field(data: Array, start: int, classes: Array) -> bool:
+    """Return whether the token at `start` is a word after `|`, `="`, `":"` or `","`, or an escape or follows one."""
+    if not SYMBOL < class_at(data, start, classes) < MARK:
+        return is_escape(data, start, classes)
+    if data[start - 1] != _DOUBLE_QUOTE:
+        return data[start - 1] == _BAR or (start > 1 and is_escape(data, start - 2, classes))
+    at = start - 2
+    while at > 0 and data[at] == _BACKSLASH:
+        at -= 1
+    return at > 0 and (data[at] == _EQUALS or (data[at] in _BETWEEN_STRINGS and data[at - 1] == _DOUBLE_QUOTE))
 
 
 @inline
@@ -148,6 +163,9 @@ def _find_stops(
     has_lines = False
     for t in range(1, len(gaps)):
         has_lines |= gaps[t] == LINE
+        if gaps[t] == TOUCHING and _starts_field(data, starts[t], classes):
+            gaps[t] = TAB  # A model finds a name far better in a field that is a sentence of its own.
+            continue
         at = last = step_back(data, ends[t - 1])
         mark = class_at(data, at, marks)
         if not mark:

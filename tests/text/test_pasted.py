@@ -22,8 +22,12 @@ def cut(text, **settings):
         ("In Oslo.¹² Berg³ has 3 km²", "In Oslo . ¹² | Berg ³ has 3 km²"),
         ("See http://a.org/b.[2] Then", "See http://a.org/b . [ 2 ] | Then"),
         ("<b>Mira Novak</b> left.</p> Then", "< b > Mira Novak < / b > left . < / p > | Then"),
-        ('<a href="http://a.org">Oslo</a>', '< a href="http://a.org " > Oslo < / a >'),
+        ('<a href="http://a.org">Oslo</a>', '< a href = " | http://a.org " > Oslo < / a >'),
         ("in [London](notes.md) or **Oslo**'s", "in [ London ] ( notes.md ) or ** Oslo ** 's"),
+        ('n=3 user="Mira Novak" ok', 'n = 3 user = " | Mira Novak " ok'),
+        ('{"by":"Mira","n":1}', '{ " by " : " | Mira " , " | n " : 1 }'),
+        (r"Thanks,\nMira", r"Thanks , | \n | Mira"),
+        ('Sara:"I\'m in"', 'Sara : " I \'m in "'),
         ("Oslo(Norway)Bergen;Rome", "Oslo ( Norway ) Bergen ; Rome"),
         (
             "US- based firm -Berlin ,—Oslo— or Paris?--Rome",
@@ -44,6 +48,28 @@ def cut(text, **settings):
 )
 def test_names_come_free_of_what_clings_to_them(text, expected):
     assert cut(text) == expected
+
+
+@pytest.mark.parametrize("separator", [*'",;:!?\\|=<>()[]{}^•/&+*~#@%→«»', '="', '":"', '\\":\\"', "),(", "\\n"])
+@pytest.mark.parametrize("lang", ["en", "de", "xx"])
+def test_no_separator_hides_a_name(separator, lang):
+    for before, after in ("user", "role"), ("12", "34"), ("Novak", "Oslo"):
+        words = cut(f"{before}{separator}Mira;{after} {before},Mira{separator}Ivo", lang=lang).split()
+        assert [word for word in words if word.isalnum()] == [before, "Mira", after, before, "Mira", "Ivo"]
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        *["https://a.org/b?c=1,2&d=(e)f", "https://a.org/b/", "www.a.org/b?c=1&d=Mira", "a.org:8080"],
+        *["Mira.Novak+work@example.org", "root@host", "@Mira", "1,000.50", "10:30:00", "-5"],
+        *["e.g.", "U.S.", "AT&T", "C++", "O'Brien"],
+    ],
+)
+def test_addresses_numbers_and_abbreviations_stay_whole_among_separators(whole):
+    record = '{"id":7,"name":"Mira Novak","tags":["a","b"],"note":"' + whole + '","x":1}'
+    for text in whole, f"Mira|{whole}|b", f"to={whole}", f"({whole})", record * 3:
+        assert whole in cut(text).split()
 
 
 def test_a_suspended_hyphen_stays_in_languages_that_have_it():
@@ -73,6 +99,11 @@ def test_tokens_that_came_without_a_text_have_names_too():
     [
         ("He moved to London.[3] Angela Merkel[5] agreed.", ["London", "Angela Merkel"]),
         ("We met <b>Angela Merkel</b> in [London](notes.md) again.", ["Angela Merkel", "London"]),
+        ('INFO login user="Mira Novak" ok=1', ["Mira Novak"]),
+        ('Sara:"I am here."', ["Sara"]),
+        ("a|Mira|b", ["Mira"]),
+        ("Ask Mira Novak;refund approved", ["Mira Novak"]),
+        ("Mira Novak(she/her) wrote this.", ["Mira Novak"]),
         ("He visited London.Paris was next.", ["London", "Paris"]),
         ("Guests:\nJohn Smith\tLondon\nMary Jones\tParis\n", ["John Smith", "London", "Mary Jones", "Paris"]),
         ("We met in \u200bLon\u00addon\u200b and\u200bParis again.", ["Lon\u00addon", "Paris"]),
