@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array, ranges
-from tagger.data.keys import KeyTable, combine, distinct, find, running_keys
+from tagger.data.keys import KeyTable, combine, find
 from tagger.data.spans import Spans
 from tagger.features.padding import padded_positions
+from tagger.features.prefixes import prefix_table
 from tagger.features.spelling import LOWER, spelling_keys
 from tagger.features.templates import GRAM_LOWER, GRAM_SHAPE
 from tagger.formats.name_lists import read_names
@@ -26,25 +27,23 @@ class Gazetteer(NamedTuple):
     beginnings: KeyTable
     """The key of every run of tokens that begins a name, whatever its case."""
     classes: Array
-    """int32: for each of them, 0 unless it is a whole name, and else a number for the sort of name."""
+    """int32 (prefixes,): the class of the name that is this whole prefix, or 0."""
 
     @staticmethod
     def of(lower_keys: Array, offsets: Array) -> tuple["Gazetteer", Array]:
-        """From the keys of the names' tokens. Also gives each name's place among the beginnings."""
-        keys = running_keys(lower_keys, offsets)
-        numbers, firsts = distinct(keys)
-        classes = np.zeros(len(firsts), np.int32)
-        names = numbers[offsets[1:] - 1]
+        """Return the gazetteer of the names whose tokens have these keys, and each name's place among the prefixes."""
+        prefixes, names = prefix_table(lower_keys, offsets)
+        classes = np.zeros(len(prefixes.keys), np.int32)
         classes[names] = 1
-        return Gazetteer(KeyTable.of(keys[firsts]), classes), names
+        return Gazetteer(prefixes, classes), names
 
     def mark(self, columns: Array, column: int, matches: Array = _UNCOUNTED) -> None:
-        """Fill a column of the padded sentences' gram columns. `matches` counts how often each beginning occurs."""
+        """Fill a column of the padded sentences' gram columns. `matches` counts how often each prefix occurs."""
         _mark(self, columns, column, matches)
 
 
 def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer:
-    """The training entities as a gazetteer, classed by type and by how reliably the name is an entity.
+    """Return the training entities as a gazetteer, classed by type and by how reliably the name is an entity.
 
     The training text itself is marked, in the last column, one part at a time by the entities of the other parts.
     So the model learns how far the list can be trusted on new text.
@@ -65,11 +64,11 @@ def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer
         pairs, counts = np.unique(
             names[entities].astype(np.int64) * len(spans.types) + spans.type_ids[entities], return_counts=True
         )
-        name, kind = np.divmod(pairs[np.argsort(counts, kind="stable")], len(spans.types))
-        kinds = np.zeros(len(occurrences), np.int32)
-        kinds[name] = kind  # the commonest comes last
+        name, type_id = np.divmod(pairs[np.argsort(counts, kind="stable")], len(spans.types))
+        type_ids = np.zeros(len(occurrences), np.int32)
+        type_ids[name] = type_id  # The commonest comes last.
         share = np.bincount(names[entities], minlength=len(occurrences)) / np.maximum(occurrences, 1)
-        return gazetteer._replace(classes=np.where(share > 0.1, 1 + 2 * kinds + (share > 0.5), 0).astype(np.int32))
+        return gazetteer._replace(classes=np.where(share > 0.1, 1 + 2 * type_ids + (share > 0.5), 0).astype(np.int32))
 
     for fold in range(_FOLDS):
         classed(folds != fold, matches.sum(axis=0) - matches[fold]).mark(columns[cuts[fold] : cuts[fold + 1]], column)
@@ -77,7 +76,7 @@ def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer
 
 
 def named_sources(setting: Any) -> list[tuple[str, Any]]:
-    """The `gazetteers` setting as pairs: a name for each, and its file or the names in it."""
+    """Return the `gazetteers` setting as pairs: a name for each, and its file or the names in it."""
     if isinstance(setting, Mapping):
         return [(str(name), source) for name, source in setting.items()]
     sources = [setting] if _is_path(setting) else setting or []
@@ -85,7 +84,7 @@ def named_sources(setting: Any) -> list[tuple[str, Any]]:
 
 
 def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Gazetteer:
-    """From a file with a name on each line, or from the names themselves."""
+    """Return the gazetteer of a file with a name on each line, or of the names themselves."""
     if _is_path(source) and not Path(source).exists():
         raise InputError("no such file for a gazetteer; in Python, names go in a list of their own: [names]", source)
     names: Iterable[str] = read_names(source, encoding) if _is_path(source) else source
@@ -101,14 +100,14 @@ def _is_path(source: Any) -> bool:
 
 @kernel
 def _mark(gazetteer: Gazetteer, columns: Array, column: int, matches: Array) -> None:
-    """A mark also holds the token's shape, so that training can tell "Bill" from "bill"."""
+    """Mark each token of a name. A mark also holds the token's shape, so that training can tell "Bill" from "bill"."""
     covered = 0
     for start in range(len(columns)):
         if start < covered and not len(matches):
             continue
-        key = sort = 0
+        key = name_class = 0
         end = start
-        for token in range(start, len(columns)):  # no name runs on over the edge of a sentence
+        for token in range(start, len(columns)):  # No name runs on over the edge of a sentence.
             key = combine(key, columns[token, GRAM_LOWER])
             number = find(gazetteer.beginnings, key)
             if number < 0:
@@ -117,10 +116,10 @@ def _mark(gazetteer: Gazetteer, columns: Array, column: int, matches: Array) -> 
                 matches[number] += 1
             if gazetteer.classes[number]:
                 end = token + 1
-                sort = gazetteer.classes[number]
+                name_class = gazetteer.classes[number]
         columns[start, column] = 0
         covered = end
         for token in range(start, end):
             columns[token, column] = combine(
-                4 * sort + 2 * (token == start) + (token == end - 1), columns[token, GRAM_SHAPE]
+                4 * name_class + 2 * (token == start) + (token == end - 1), columns[token, GRAM_SHAPE]
             )

@@ -24,7 +24,7 @@ class _NoEntities:
 
 @dataclass(eq=False, kw_only=True)
 class RulesModel(Tagger):
-    """Its O means only that no rule matched. Raw text is cut into words as English is."""
+    """Tags by rules alone, so that O means only that no rule matched. Raw text is cut into words as English is."""
 
     rules: Rules
 

@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import tomllib
 
 import numpy as np
 import pytest
@@ -91,6 +92,16 @@ def test_the_longest_match_wins():
     assert found(rules, "a b c d") == [("a", "A"), ("b c d", "B")]
 
 
+def test_a_word_with_capitals_does_not_match_in_lower_case():
+    terms = ["Go", "REST", "JavaScript", "Folic Acid", "C++"]
+    text = "go Go GO rest REST javascript folic acid c++"
+    strict = ["Go", "GO", "REST", "javascript", "folic acid", "c++"]
+    assert [match for match, _ in found({"A": {"terms": terms}}, text)] == strict
+    lenient = Rules({"A": {"terms": terms, "ignore_case": True}})
+    assert len(found(lenient, text)) == len(found(tomllib.loads(lenient.to_toml()), text)) == 8
+    assert found({"A": {"terms": ["Go"]}, "B": {"terms": ["go"]}}, "Go go") == [("Go", "A"), ("go", "B")]
+
+
 PATTERNS = [r"\b\w+\b", r"\bé\w*", r"\d+\b", r"a.b\b", r"\b[^\W\d]{2}", r"(?i)\bÉa|б\b", r"\b[^a\s]\D\S", r"^a|\bb$"]
 
 
@@ -103,6 +114,12 @@ def test_patterns_match_as_pythons_do(pattern, text):
 def test_a_long_line_is_searched_in_windows():
     assert len(found(TABLES, "é QX-1234 " * 5000)) == 5000
     assert len(found({"X": {"patterns": ["a*b|a"]}}, "a" * 20_000)) == 20_000
+
+
+@pytest.mark.parametrize("pattern", ["tok_[a-zé]+", r"\btok_\w+\b"])
+def test_a_match_may_be_longer_than_its_window(pattern):
+    long = "tok_" + "sécret" * 9000
+    assert found({"X": {"patterns": [pattern]}}, f"x {long} y") == [(long, "X")]
 
 
 @given(st.lists(st.sampled_from(["Go. ", "Stop. ", "Then it ends. " * 12, "\n", "\n\n", "é"])), st.integers(1, 300))
@@ -124,7 +141,18 @@ def test_character_tokens_and_scripts_without_spaces():
 
 
 PII = {
-    "EMAIL": ["mira.o'neil+news@mail.example.co.uk", "zoë@example.org"],
+    "EMAIL": [
+        "mira.o'neil+news@mail.example.co.uk",
+        "zoë@example.org",
+        "mira&ivo@example.xn--p1ai",
+        "mira%40example.org",
+        "mira@\nexample.org",
+        "mira [at] example [dot] org",
+        "mira at example dot org",
+        "bounce-mira=example.org@lists.example.com",
+    ],
+    "ID": ["512-44-7093", "QQ 12 34 56 C", "390.533.447-05", "54362315K", "RCCMNL83S18D969H", "880320-0016"],
+    "POSTCODE": ["LS6 2QT", "M1K 3T4"],
     "URL": ["https://example.org/a_(b)?c=1&d=2", "www.example.de", "example.com/mira", "HTTP://EXAMPLE.ORG"],
     "PHONE": [
         "+44 20 7946 0958",
@@ -133,9 +161,28 @@ PII = {
         "415.555.0142",
         "020 7946 0958",
         "+4930901820",
+        "+49 (0) 30 123456",
+        "0033 6 12 34 56 78",
+        "(415) 555-0142x12",
     ],
-    "IP": ["192.0.2.1", "2001:db8::1", "::1", "2001:0db8:0:0:0:ff00:42:8329", "::ffff:192.0.2.1", "fe80::"],
-    "CARD": ["4111 1111 1111 1111", "4111-1111-1111-1111", "378282246310005", "3782 822463 10005"],
+    "IP": [
+        "192.0.2.1",
+        "2001:db8::1",
+        "::1",
+        "2001:0db8:0:0:0:ff00:42:8329",
+        "::ffff:192.0.2.1",
+        "fe80::",
+        "192.168.001.010",
+    ],
+    "CARD": [
+        "4111 1111 1111 1111",
+        "4111-1111-1111-1111",
+        "378282246310005",
+        "3782 822463 10005",
+        "4111.1111.1111.1111",
+        "4111 1111\n> 1111 1111",
+        "501800000009",
+    ],
     "IBAN": ["GB82 WEST 1234 5698 7654 32", "DE89370400440532013000", "be68 5390 0754 7034"],
 }
 
@@ -149,7 +196,8 @@ def test_the_built_in_rules(label, text, frame):
 def test_the_built_in_rules_leave_look_alikes():
     text = (
         "4111 1111 1111 1112, GB82 WEST 1234 5698 7654 33, 999.1.1.1, 1.2.3.4.5, 12:30:45, 01.02.2024 10, 2024-01-02, "
-        "500-1000, 1 000 000 000, 1990-2000, std::cout, a@b, notes.txt, +3.5, 0.123456789012"
+        "500-1000, 1 000 000 000, 1990-2000, std::cout, a@b, notes.txt, +3.5, 0.123456789012, "
+        "0.4111111111111111, 0012345678, 390.533.447-06, 1700000000006"
     )
     assert found("pii", text) == []
     assert found("pii", "2024 4111 1111 1111 1111 12 25") == [("4111 1111 1111 1111", "CARD")]
@@ -171,6 +219,8 @@ def test_the_built_in_rules_leave_look_alikes():
         ("\nterms = ['x']", 2, "label's table"),
         ("[A]\nterms = ['x']\n[B]", 3, "neither"),
         ("", 1, "no rules"),
+        ("[A]\nterms = ['x']\n[O]\nterms = ['y']", 3, "no entity"),
+        ("[A]\nterms = ['x']\nignore_case = 'yes'", 3, "true or false"),
     ],
 )
 def test_a_bad_file_gets_its_line_and_cause(tmp_path, text, line, cause):

@@ -19,19 +19,19 @@ from tagger.text.tokenisation import UNSPACED_SCRIPTS
 
 _HANGUL = [(0x1100, 0x115F), (0xAC00, 0xD7A3)]  # whose particles follow a name with no space
 _SHARP_S, _FINAL_SIGMA, _SIGMA, _S = map(ord, "ßςσs")
-_GOES_ON = sum(1 << 8 * a + b for a, b in [(LOWER, LOWER), (UPPER, LOWER), (UPPER, UPPER), (DIGIT, DIGIT)])
-"""A bit for each pair of classes that stand side by side in one atom."""
+_CONTINUES = sum(1 << 8 * a + b for a, b in [(LOWER, LOWER), (UPPER, LOWER), (UPPER, UPPER), (DIGIT, DIGIT)])
+"""This has a bit for each pair of classes that stand side by side in one atom."""
 
 
 class Atoms(NamedTuple):
     texts: Strings
     keys: Array
     offsets: Array
-    """Those of text i are `offsets[i]:offsets[i + 1]`."""
+    """The atoms of text i are `offsets[i]:offsets[i + 1]`."""
 
     @staticmethod
     def of(texts: Strings, by_case: bool = False) -> "Atoms":
-        """With `by_case`, a capital after a small letter starts an atom, as in miraNovak."""
+        """Cut texts into atoms. With `by_case`, a capital after a small letter starts one, as in miraNovak."""
         atoms, is_plain = _atoms(texts, by_case)
         if len(others := np.flatnonzero(~is_plain)):
             spellings, numbers = atoms.texts.take(others).distinct()
@@ -40,7 +40,7 @@ class Atoms(NamedTuple):
         return atoms
 
     def keys_of_runs(self, firsts: Array, stops: Array) -> Array:
-        """A key for the atoms of each run of texts, or 0 if it has none."""
+        """Return a key for the atoms of each run of texts, or 0 if it has none."""
         atoms, offsets = ranges(self.offsets[firsts], self.offsets[stops])
         return np.append(0, running_keys(self.keys[atoms], offsets))[offsets[1:]] * (np.diff(offsets) > 0)
 
@@ -50,7 +50,7 @@ class Atoms(NamedTuple):
 
 
 def first_classes(texts: Strings) -> Array:
-    """The class of each one's first character, and SYMBOL for an empty one."""
+    """Return the class of each text's first character, or SYMBOL for an empty text."""
     classes = np.zeros(len(texts), np.uint8)
     _read_firsts(texts.data, texts.starts, texts.ends, characters().classes, classes)
     return classes
@@ -64,7 +64,7 @@ def _read_firsts(data: Array, starts: Array, ends: Array, classes: Array, firsts
 
 
 def _atoms(texts: Strings, by_case: bool) -> tuple[Atoms, Array]:
-    """With the keys of the atoms as they are spelled, and whether each is ASCII, and so in normal form."""
+    """Return the atoms with the keys of their own spellings, and whether each is ASCII, and so in normal form."""
     room = (texts.ends - texts.starts).sum() + 1
     columns = (*(np.empty(room, np.int64) for _ in range(3)), np.empty(room, bool))
     offsets = np.zeros(len(texts) + 1, np.int64)
@@ -75,7 +75,7 @@ def _atoms(texts: Strings, by_case: bool) -> tuple[Atoms, Array]:
 
 @cache
 def atom_classes(by_case: bool = False) -> Array:
-    """uint8 (code points,), in which a letter is LOWER, unless it is APART for want of spaces in its script."""
+    """Return the class of each code point. A letter is LOWER, or APART in a script that has no spaces."""
     plain = plain_classes()
     classes = np.where(plain == APART, 0, plain).astype(np.uint8)
     for first, last in *UNSPACED_SCRIPTS, *_HANGUL:
@@ -95,7 +95,10 @@ def _cut(
     columns: tuple[Array, ...],  # (bytes + 1,) each
     offsets: Array,  # int64 (texts + 1,)
 ) -> None:
-    """A branch at each atom's end could not be foreseen, so every character is written down, a space past the last."""
+    """Write each atom's start, end, key and whether it is ASCII into `columns`, and the texts' `offsets` among them.
+
+    A branch at each atom's end would be mispredicted, so every character is written, and a space past the last atom.
+    """
     starts, ends, keys, is_plain = columns
     count = np.uint64(0)
     for i in range(len(firsts)):
@@ -112,15 +115,15 @@ def _cut(
                 point, kind, after = read_class(data, at, classes)
                 folded = lower(table, point)
             is_mark = (kind == MARK) & (before != SPACE)
-            goes_on = is_mark | (_GOES_ON >> 8 * before + kind & 1 != 0)
+            continues = is_mark | (_CONTINUES >> 8 * before + kind & 1 != 0)
             starts[count] = at
-            key *= goes_on
-            plain = (plain | (not goes_on)) & (point < 0x80)
+            key *= continues
+            plain = (plain | (not continues)) & (point < 0x80)
             if folded == _SHARP_S:
                 key = extend(key, _S)
                 folded = _S
             key = extend(key, _SIGMA if folded == _FINAL_SIGMA else folded)
-            place = count - np.uint64(goes_on)
+            place = count - np.uint64(continues)
             ends[place] = after
             keys[place] = key
             is_plain[place] = plain

@@ -1,64 +1,60 @@
-"""What a regular expression cannot tell: checksums, and the like. Each check gives the parts of a match that pass."""
+"""Confirming what a pattern proposes, by checksums and numbering plans. A library is imported at its first use."""
 
 import ipaddress
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 
 Parts = Iterator[tuple[int, int]]
 
 _GROUP = re.compile(r"[^\W_]+")
-_DATE = re.compile(r"\d\d([./-])\d\d\1\d{4}\b")
-_ROUND_RANGE = re.compile(r"\d+0.\d+0")
-_IBAN_COUNTRIES = {
-    15: "NO",
-    16: "BE",
-    18: "DK FI FK FO GL NL SD",
-    19: "MK SI",
-    20: "AT BA EE KZ LT LU MN XK",
-    21: "CH HR LI LV",
-    22: "BG BH CR DE GB GE IE ME RS VA",
-    23: "AE GI IL IQ OM SO TL",
-    24: "AD CZ ES MD PK RO SA SE SK TN VG",
-    25: "LY PT ST",
-    26: "IR IS TR",
-    27: "BI DJ FR GR IT MC MR SM",
-    28: "AL AZ BY CY DO GT HN HU LB NI PL SV",
-    29: "BR EG PS QA UA",
-    30: "JO KW MU YE",
-    31: "MT SC",
-    32: "LC",
-    33: "RU",
-}
-_IBAN_LENGTHS = {country: length for length, countries in _IBAN_COUNTRIES.items() for country in countries.split()}
+_DECIMAL = re.compile(r"\d+\.\d+")
+_CARD_ISSUER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
+"""The lengths that go with each first digit. A Unix time, in any unit, has none of them."""
+_PHONE_END = re.compile(r"(?<=\d)(?!\d)")
+_DATE_OR_RANGE = re.compile(r"\d\d([./-])\d\d\1\d{4}\b|\d+0.\d+0$")
+_PHONE_REGIONS = ("GB", "DE", "FR", "IN", "AU", "BR", "SE", "JP", "HU", "RU")
+"""The plans that a number without a country code is tried in. With all of them, any digits would pass."""
+_IDENTITY_NUMBERS = (
+    *("be.nn", "br.cpf", "ca.sin", "ch.ssn", "cl.rut", "cn.ric", "es.dni", "es.nie", "fi.hetu", "fr.nir", "ie.pps"),
+    *("in_.aadhaar", "in_.pan", "it.codicefiscale", "kr.rrn", "mx.curp", "se.personnummer", "dk.cpr"),
+)
+"""The modules of python-stdnum for the numbers that the built-in patterns can tell by their spelling."""
 
 
-def _passes_luhn(groups: list[str]) -> bool:
-    """ISO/IEC 7812: with every second digit from the right doubled, the digits sum to a multiple of 10."""
-    number = "".join(groups)
-    if not number.isdecimal():
-        return False
-    digits = [int(digit) for digit in reversed(number)]
-    return (sum(digits[::2]) + sum(2 * digit - 9 * (digit > 4) for digit in digits[1::2])) % 10 == 0
+@cache
+def _validator(name: str) -> Callable[..., bool]:
+    return import_module(f"stdnum.{name}").is_valid
+
+
+def _passes_luhn(text: str) -> bool:
+    digits = "".join(_GROUP.findall(text))
+    return digits.isdecimal() and _validator("luhn")("".join(str(int(digit)) for digit in digits))
 
 
 def _is_card(groups: list[str]) -> bool:
     number = "".join(groups)
-    is_issued = number[0] in "3456" or (number[0] == "2" and len(number) == 16)
-    is_grouped = len(groups) == 1 or (len(groups[0]) >= 4 and min(map(len, groups[:-1])) >= 4)
-    return 13 <= len(number) <= 19 and is_issued and is_grouped and _passes_luhn(groups)
+    is_grouped = len(groups) == 1 or all(4 <= len(group) <= 8 for group in groups[:-1])
+    return is_grouped and bool(_CARD_ISSUER.fullmatch(number)) and _passes_luhn(number)
 
 
 def _is_iban(groups: list[str]) -> bool:
-    """ISO 13616: with its first four characters moved to the end, and A as 10 and so on, it leaves 1 modulo 97."""
-    code = "".join(groups).upper()
-    if len(code) != _IBAN_LENGTHS.get(code[:2]) or not (code.isascii() and code[2:4].isdigit()):
-        return False
-    return int("".join(str(int(character, 36)) for character in code[4:] + code[:4])) % 97 == 1
+    code = "".join(groups)
+    return len(code) >= 15 and code[:2].isalpha() and _validator("iban")(code, check_country=False)
+
+
+def _is_identity_number(text: str) -> bool:
+    return any(_validator(name)(text) for name in _IDENTITY_NUMBERS)
+
+
+def _whole(passes: Callable[[str], bool], text: str) -> Parts:
+    if passes(text):
+        yield 0, len(text)
 
 
 def _runs(passes: Callable[[list[str]], bool], most_groups: int, text: str) -> Parts:
-    """The longest runs of groups that pass, since a match may have taken in a date or a word beside the number."""
+    """Yield the longest runs of groups that pass, since a match may have taken in a date or a word beside them."""
     groups = list(_GROUP.finditer(text))
     texts = [group[0] for group in groups]
     for first in range(len(groups)):
@@ -68,32 +64,59 @@ def _runs(passes: Callable[[list[str]], bool], most_groups: int, text: str) -> P
                 break
 
 
-def _whole(passes: Callable[[str], bool], text: str) -> Parts:
-    if passes(text):
-        yield 0, len(text)
+def _cards(text: str) -> Parts:
+    if not _DECIMAL.fullmatch(text):
+        yield from _runs(_is_card, 5, text)
 
 
-def _is_ip(text: str) -> bool:
+def _ip_address(text: str) -> Parts:
+    """Yield the address without a colon after it, and without a port after a fourth full stop, as tcpdump has it."""
+    parts = text.split(".")
+    if len(parts) == 5 and len(parts[4]) > 1:
+        text = ".".join(parts[:4])
+    elif not text.endswith("::"):
+        text = text.removesuffix(":")
     try:
-        ipaddress.ip_address(text)
+        ipaddress.ip_address(re.sub(r"\b0+(?=\d)", "", text))
     except ValueError:
-        return False
-    return any(map(str.isdigit, text))  # unlike the "a::b" of a program
-
-
-def _phone(text: str) -> Parts:
-    """A number that is long enough does not go on into the next line."""
-    if sum(map(str.isdecimal, first_line := text.splitlines()[0])) >= 11:
-        text = first_line
-    is_other = _DATE.match(text) or _ROUND_RANGE.fullmatch(text)
-    if (9 if text[0] == "0" else 7) <= sum(map(str.isdecimal, text)) <= 17 and not is_other:
+        return
+    if any(map(str.isdigit, text)):  # A program's "a::b" is no address.
         yield 0, len(text)
+
+
+def _phone_number(text: str) -> Parts:
+    """Yield the longest beginning that is a phone number, since a match may have taken in a number after it."""
+    if _DATE_OR_RANGE.match(text):
+        return
+    for end in reversed([found.end() for found in _PHONE_END.finditer(text)][-3:]):
+        if _is_phone_number(" ".join(text[:end].split())):
+            yield 0, end
+            return
+
+
+def _is_phone_number(text: str) -> bool:
+    """Return whether a number fits a plan. With a country code, or as North America writes it, its length is enough."""
+    import phonenumbers
+
+    def fits(test: Callable[[phonenumbers.PhoneNumber], bool], region: str) -> bool:
+        try:
+            return test(phonenumbers.parse(text, region))
+        except phonenumbers.NumberParseException:
+            return False
+
+    first = text.lstrip("(")[:1]
+    if first != "0" and fits(phonenumbers.is_possible_number, "US"):
+        return sum(map(str.isdecimal, text)) >= 7
+    is_national = first != "+" and sum(map(str.isdecimal, text)) >= 8
+    return is_national and any(fits(phonenumbers.is_valid_number, region) for region in _PHONE_REGIONS)
 
 
 CHECKS: dict[str, Callable[[str], Parts]] = {
-    "luhn": partial(_whole, lambda text: _passes_luhn(_GROUP.findall(text))),
-    "card": partial(_runs, _is_card, 5),
+    "luhn": partial(_whole, _passes_luhn),
+    "card": _cards,
     "iban": partial(_runs, _is_iban, 10),
-    "ip": partial(_whole, _is_ip),
-    "phone": _phone,
+    "id": partial(_whole, _is_identity_number),
+    "ip": _ip_address,
+    "phone": _phone_number,
 }
+"""Each check yields the start and the end of the parts of a match that pass."""

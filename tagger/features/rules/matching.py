@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagger.data import render
-from tagger.data.arrays import Array, offsets_of
+from tagger.data.arrays import Array, offsets_of, ranges, row_of
 from tagger.data.pinned import PinnedSentences
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
@@ -45,22 +45,23 @@ class Rules:
             raise InputError("there are no rules; name a rules file, or give a dict of labels")
         self.rules = rules
         self.tag_set = TagSet.of_types(sorted({rule.label for rule in rules}))
-        place = {label: kind for kind, label in enumerate(self.tag_set.types)}
-        self._kinds = np.array([place[rule.label] for rule in rules], np.int32)
+        place = {label: type_id for type_id, label in enumerate(self.tag_set.types)}
+        self._type_ids = np.array([place[rule.label] for rule in rules], np.int32)
         self._patterns = [(number, Pattern.of(each)) for number, rule in enumerate(rules) for each in rule.patterns]
         owners = np.repeat(np.arange(len(rules)), [len(rule.terms) for rule in rules])
         terms = Strings.from_list(term for rule in rules for term in rule.terms)
-        self._terms = Terms.of(terms, owners) if len(terms) else None
+        needs_capital = np.array([rule.needs_capital(term) for rule in rules for term in rule.terms], bool)
+        self._terms = Terms.of(terms, owners, needs_capital=needs_capital) if len(terms) else None
 
     @staticmethod
     def of(source: Any) -> "Rules":
-        """As the constructor, without making again what is ready."""
+        """Return the rules of a source, without compiling again those that are compiled."""
         if isinstance(source, str) and source in BUILT_IN and not Path(source).is_file():
             return _built_in(source)
         return source if isinstance(source, Rules) else Rules(source)
 
     def to_toml(self) -> str:
-        """With the terms of any files written out."""
+        """Return the rules as a file's text, with the terms of any other files written out."""
         return "\n".join(rule.to_toml() for rule in self.rules)
 
     def save(self, path: PathLike) -> None:
@@ -81,11 +82,11 @@ class Rules:
         return f"<Rules for {', '.join(self.tag_set.types)}>"
 
     def find(self, texts: Strings, tokens: Strings | None = None) -> Spans:
-        """In the bytes that `texts` are slices of. A term is whole `tokens` of those bytes, or else whole words."""
+        """Return the longest matches, in the bytes that `texts` are slices of. A term is whole `tokens` or words."""
         return self._longest(*self.candidates(texts, tokens))
 
     def candidates(self, texts: Strings, tokens: Strings | None = None) -> Array:
-        """(3, matches): the start, the end and the rule's number of every match. They may overlap."""
+        """Return (3, matches): the start, the end and the rule's number of every match. They may overlap."""
         found = [self._terms.find(texts, tokens)] if self._terms else []
         if self._patterns:
             numbers, patterns = zip(*self._patterns, strict=True)
@@ -96,9 +97,10 @@ class Rules:
         return np.hstack(found)
 
     def pins(self, sentences: Sentences, tokenisation: Tokenisation) -> Tags:
-        """The matches as tags. Where the tokens came without their text, a match takes in all of any that it touches.
+        """Return the matches as tags. A match takes in all of any token that it touches.
 
-        Such tokens are tried with a space after each, and with none around the marks that join words and numbers.
+        Tokens that came without their text are tried with a space after each, and with none around the marks that join
+        words and numbers.
         """
         if isinstance(sentences, PinnedSentences) and sentences.pinned_by == self.digest:
             return Tags(list(self.tag_set.names), sentences.pins, sentences.offsets)
@@ -114,7 +116,7 @@ class Rules:
         return self._longest(*np.hstack(found)).to_tags(offsets)
 
     def _among_tokens(self, words: Strings, offsets: Array, is_spaced: Array) -> Array:
-        """(4, matches): each one's first token, the token after its last, its rule, and its size without spaces."""
+        """Return (4, matches): each one's first token, the token after its last, its rule, and its unspaced size."""
         sizes = words.ends - words.starts
         joined = render.join(words, " " if is_spaced.all() else render.choose(["", " "], is_spaced.astype(int)))
         tokens = Strings(joined.data, joined.starts, joined.starts + sizes)
@@ -126,14 +128,14 @@ class Rules:
         return np.array([firsts, stops, rules, before[stops] - before[firsts]])
 
     def _longest(self, starts: Array, ends: Array, rules: Array, sizes: Array | None = None) -> Spans:
-        """Of matches that overlap, the longest wins, then the first in the text, and then the first rule."""
+        """Return matches that do not overlap. The longest wins, then the first in the text, then the first rule."""
         taken = np.lexsort((rules, starts, starts - ends if sizes is None else -sizes))
         if len(taken) > 1:
             is_kept = np.zeros(len(taken), bool)
-            _take_in_turn(starts[taken], ends[taken], np.zeros(ends.max(), bool), is_kept)
+            _keep_uncovered(starts[taken], ends[taken], np.zeros(ends.max(), bool), is_kept)
             taken = taken[is_kept]
             taken = taken[np.argsort(starts[taken])]
-        return Spans(self.tag_set.types, starts[taken], ends[taken], self._kinds[rules[taken]])
+        return Spans(self.tag_set.types, starts[taken], ends[taken], self._type_ids[rules[taken]])
 
 
 @cache
@@ -144,6 +146,8 @@ def _built_in(name: str) -> Rules:
 def _rules_in(source: Any) -> list[Rule]:
     if isinstance(source, Rules):
         return source.rules
+    if isinstance(source, Rule):
+        return [source]
     if isinstance(source, str | os.PathLike):
         return read_rules(source)
     if isinstance(source, Mapping):
@@ -154,17 +158,20 @@ def _rules_in(source: Any) -> list[Rule]:
 
 
 def _checked(matches: Strings, check: str) -> Array:
-    """(2, parts): the bounds of the parts of these matches that pass."""
+    """Return (2, parts): the bounds of the parts of these matches that pass. Each distinct text is checked once."""
+    texts, numbers = matches.distinct()
     parts = [
-        (origin + len(text[:start].encode()), origin + len(text[:end].encode()))
-        for origin, text in zip(matches.starts.tolist(), matches.to_list(), strict=True)
+        (number, len(text[:start].encode()), len(text[:end].encode()))
+        for number, text in enumerate(texts.to_list())
         for start, end in CHECKS[check](text)
     ]
-    return np.array(parts, np.int64).reshape(-1, 2).T
+    owners, starts, ends = np.array(parts, np.int64).reshape(-1, 3).T
+    places, offsets = ranges(np.searchsorted(owners, numbers), np.searchsorted(owners, numbers, "right"))
+    return matches.starts[row_of(offsets)] + np.array([starts[places], ends[places]])
 
 
 @kernel
-def _take_in_turn(starts: Array, ends: Array, is_covered: Array, is_kept: Array) -> None:
+def _keep_uncovered(starts: Array, ends: Array, is_covered: Array, is_kept: Array) -> None:
     for i in range(len(starts)):
         at = starts[i]
         while at < ends[i] and not is_covered[at]:

@@ -16,7 +16,7 @@ from tagger.features.rules.syntax import EDGE, in_re2
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import APART, class_at, read_class, step_back
 
-_LONGEST_MATCH = 2048  # bytes; a longer one may be cut short
+_LONGEST_MATCH = 2048  # A match is found if this many of its first bytes are a match too.
 _STEP, _LEAD_IN = 3 * _LONGEST_MATCH, 256
 _OPEN, _CLOSE, _STAND_IN = 2, 3, 4  # RE2 puts the first two around each match; the text's own become the third
 _UNDERSCORE = ord("_")
@@ -28,7 +28,7 @@ class Pattern(NamedTuple):
 
     @staticmethod
     def of(pattern: str) -> "Pattern":
-        """Raises a ValueError with the cause."""
+        """Compile a pattern, or raise a ValueError with the cause."""
         compiled = Pattern(*in_re2(pattern))
         empty = Strings.from_list([""])
         try:
@@ -40,7 +40,7 @@ class Pattern(NamedTuple):
         return compiled
 
     def marked(self, texts: Strings) -> Strings:
-        """`texts` are packed."""
+        """Return packed `texts` with a mark on either side of each match."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -59,24 +59,55 @@ def _cause(pattern: str, message: str) -> str:
 
 
 def find_patterns(patterns: list[Pattern], texts: Strings) -> list[Array]:
-    """For each pattern (2, matches): their starts and ends in the bytes of `texts`, without whitespace at either."""
+    """Return (2, matches) for each pattern: their bounds in the bytes of `texts`, without whitespace at either end.
+
+    The texts are in order.
+    """
     windows, owned = _windows(texts)
     copies = {uses_edges: _copied(windows, uses_edges) for uses_edges in {each.uses_edges for each in patterns}}
-    found = []
-    for pattern in patterns:
-        copy = copies[pattern.uses_edges]
-        marked = pattern.marked(copy)
-        added = (marked.ends - marked.starts) - (copy.ends - copy.starts)
-        hit = np.flatnonzero(added)
-        matches = np.empty((added.sum() // 2, 2), np.int64)
-        places = marked.starts[hit], marked.ends[hit], windows.starts[hit], owned.starts[hit], owned.ends[hit]
-        count = _read_marks(marked.data, *places, texts.data, atom_classes(), matches) if len(hit) else 0
-        found.append(matches[:count].T)
+    found = [_search(pattern, windows, owned, copies[pattern.uses_edges]) for pattern in patterns]
+    if windows is not texts:
+        for pattern, (starts, ends) in zip(patterns, found, strict=True):
+            reach = 0  # A match inside an extended one stays as it is, which keeps the time linear.
+            for i in np.flatnonzero(ends - starts > _LONGEST_MATCH // 2).tolist():
+                if starts[i] >= reach:
+                    limit = texts.ends[np.searchsorted(texts.ends, starts[i], "right")]
+                    reach = ends[i] = _full_end(pattern, texts.data, starts[i], ends[i], limit)
     return found
 
 
+def _search(pattern: Pattern, windows: Strings, owned: Strings, copy: Strings) -> Array:
+    """Return (2, matches): the bounds of the matches that start in the owned part of their window."""
+    marked = pattern.marked(copy)
+    added = (marked.ends - marked.starts) - (copy.ends - copy.starts)
+    hit = np.flatnonzero(added)
+    matches = np.empty((added.sum() // 2, 2), np.int64)
+    places = marked.starts[hit], marked.ends[hit], windows.starts[hit], owned.starts[hit], owned.ends[hit]
+    count = _read_marks(marked.data, *places, windows.data, atom_classes(), matches) if len(hit) else 0
+    return matches[:count].T
+
+
+def _full_end(pattern: Pattern, data: Array, start: int, end: int, limit: int) -> int:
+    """Return the end of a long match that its window may have cut, by doubling the window while the match grows."""
+    first_only = pattern._replace(expression=rf"\A\x01?(?:{pattern.expression})")
+    while True:
+        stop = _character_starts(data, np.array([min(2 * end - start, limit)]), limit)
+        window = Strings(data, np.array([start]), stop)
+        longer = _search(first_only, window, window, _copied(window, pattern.uses_edges))[1].max(initial=end)
+        if longer == end:
+            return end
+        end = longer
+
+
+def _character_starts(data: Array, places: Array, limits: Array | int) -> Array:
+    """Return each place, moved on to the start of a character."""
+    for _ in range(3):
+        places = places + ((places < limits) & (data.take(places, mode="clip") & 0xC0 == 0x80))
+    return places
+
+
 def _windows(texts: Strings) -> tuple[Strings, Strings]:
-    """Each window, and the part of it in which its matches must start."""
+    """Return each window, and the part of it in which its matches must start."""
     sizes = texts.ends - texts.starts
     if sizes.max(initial=0) <= _STEP + _LONGEST_MATCH:
         return texts, texts
@@ -86,12 +117,11 @@ def _windows(texts: Strings) -> tuple[Strings, Strings]:
     ends = starts + _STEP
     ends[offsets[1:] - 1] = texts.ends
     wider = np.array([np.maximum(starts - _LEAD_IN, whole.starts), np.minimum(ends + _LONGEST_MATCH, whole.ends)])
-    for _ in range(3):  # on to the start of a character
-        wider += (wider < whole.ends) & (texts.data.take(wider, mode="clip") & 0xC0 == 0x80)
-    return Strings(texts.data, *wider), Strings(texts.data, starts, ends)
+    return Strings(texts.data, *_character_starts(texts.data, wider, whole.ends)), Strings(texts.data, starts, ends)
 
 
 def _copied(texts: Strings, with_edges: bool) -> Strings:
+    """Return the texts packed, without the control characters that serve as marks, and with words' edges marked."""
     copy = np.empty(3 * (texts.ends - texts.starts).sum() + 2 * len(texts) + 2, np.uint8)
     bounds = np.zeros(len(texts) + 1, np.int64)
     _copy(texts.data, texts.starts, texts.ends, with_edges, atom_classes(), copy, bounds)

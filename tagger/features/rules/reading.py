@@ -15,7 +15,7 @@ from tagger.runtime.parsing import read_toml
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 
-_KEYS = ("terms", "terms_file", "patterns", "check")
+_KEYS = ("terms", "terms_file", "ignore_case", "patterns", "check")
 _LABEL = re.compile(r"\w[\w .:/-]*(?<! )")
 _LONGEST_TERM = 500  # characters, which bounds the work at each token
 
@@ -26,6 +26,12 @@ class Rule(NamedTuple):
     patterns: list[str]
     check: str | None
     """The name of a test that the patterns' matches must pass."""
+    ignore_case: bool = False
+    """Whether a term such as Go or REST also matches in lower case."""
+
+    def needs_capital(self, term: str) -> bool:
+        """Return whether a term is one word that only its capitals tell from an ordinary word."""
+        return term.isalpha() and (term.istitle() or term.isupper()) and not self.ignore_case
 
     def to_toml(self) -> str:
         def spelled(value: Any) -> str:
@@ -37,7 +43,7 @@ class Rule(NamedTuple):
 
 class _Fault(ValueError):
     def __init__(self, cause: str, *clues: str) -> None:
-        """`clues` are texts that lead, one after another, to its place in the file."""
+        """The `clues` are texts that lead, one after another, to the fault's place in the file."""
         super().__init__(cause)
         self.clues = clues
 
@@ -47,7 +53,7 @@ def is_rules_file(name: PathLike) -> bool:
 
 
 def read_rules(name: PathLike) -> list[Rule]:
-    """A file of that name comes before built-in rules."""
+    """Return the rules of the file with this name or, if there is none, the built-in rules."""
     path = Path(name) if Path(name).is_file() else BUILT_IN.get(str(name), Path(name))
     if not path.exists() or path.is_dir():
         raise InputError(f"no such rules file, nor built-in rules ({', '.join(BUILT_IN)})", name)
@@ -84,6 +90,8 @@ def _rules(tables: Mapping[str, Any], folder: Path) -> Iterator[Rule]:
                 raise _Fault(f"{label} must be a label's table, such as [DRUG], with terms or patterns", str(label))
             if not (isinstance(label, str) and _LABEL.fullmatch(label)):
                 raise _Fault(f"{label!r} cannot be a label; use letters, digits and _", str(label))
+            if label == "O":
+                raise _Fault("O is the tag for no entity, so it cannot be a label; put such terms in --ignore", label)
             try:
                 yield _rule(label, table, folder)
             except _Fault as fault:
@@ -112,13 +120,15 @@ def _rule(label: str, table: Mapping[str, Any], folder: Path) -> Rule:
             raise _Fault(f"the pattern '{pattern}' cannot be used: {error}", "patterns", pattern) from None
     if (check := table.get("check")) not in (None, *CHECKS):
         raise _Fault(f"there is no check {check!r}, only {', '.join(CHECKS)}", "check")
+    if not isinstance(ignore_case := table.get("ignore_case", False), bool):
+        raise _Fault("ignore_case is true or false", "ignore_case")
     if not (terms or patterns):
         raise _Fault("this label has neither terms nor patterns")
-    return Rule(label, terms, patterns, check)
+    return Rule(label, terms, patterns, check, ignore_case)
 
 
 def _strings(table: Mapping[str, Any], key: str) -> list[str]:
-    """A lone one needs no list."""
+    """Return a setting's strings. A single one needs no list."""
     value = table.get(key, [])
     values = list(value) if isinstance(value, list | tuple) else sorted(value) if isinstance(value, set) else [value]
     if not all(isinstance(each, str | Path if key == "terms_file" else str) for each in values):

@@ -16,7 +16,7 @@ _WORD = [
     *[(0xFE70, 0xFEFC), (0xFF10, 0xFF19), (0xFF21, 0xFF3A), (0xFF41, 0xFF5A), (0xFF66, 0xFFDC), (0x10000, 0x1CFFF)],
     (0x20000, 0x3FFFF),
 ]
-r"""By whole blocks, since `\pL` is so large that `\w{200}` would not compile."""
+r"""These are whole blocks, since `\pL` is so large that `\w{200}` would not compile."""
 _SPACE = [(9, 13), (0x20, 0x20), (0x85, 0x85), (0xA0, 0xA0), (0x2000, 0x200A), (0x2028, 0x2029), (0x202F, 0x202F)]
 _SPACE += [(0x205F, 0x205F), (0x3000, 0x3000)]
 
@@ -25,12 +25,12 @@ def _spelled(ranges: list[tuple[int, int]]) -> str:
     return "".join(rf"\x{{{first:X}}}-\x{{{last:X}}}" for first, last in ranges)
 
 
-def _others(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _complement(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return [(last + 1, first - 1) for (_, last), (first, _) in pairwise([(EDGE, EDGE), *ranges, (0x110000, 0)])]
 
 
 _CLASSES = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\w": _spelled(_WORD), r"\s": _spelled(_SPACE)}
-_CLASSES |= {r"\W": _spelled(_others(_WORD)), r"\S": _spelled(_others(_SPACE))}
+_CLASSES |= {r"\W": _spelled(_complement(_WORD)), r"\S": _spelled(_complement(_SPACE))}
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|u[0-9a-fA-F]{4}|[0-7]{1,3}|.)"
 _PART = re.compile(
     rf"""(?P<syntax> \(\?[a-zA-Z-]*[:)] | \(\?P?<\w+> | [()|*+?^] | \{{\d+(?:,\d*)?\}} | \\[AB] )
@@ -43,7 +43,7 @@ _PART = re.compile(
 
 
 def in_re2(pattern: str) -> tuple[str, bool]:
-    """The pattern for RE2, and whether it is for text in which the edges of words are marked."""
+    """Return the pattern for RE2, and whether it is for text in which the edges of words are marked."""
     parts = list(_PART.finditer(pattern))
     uses_edges = any(part[0] == r"\b" for part in parts)
     skip = r"\x01*" if uses_edges else ""
@@ -53,7 +53,7 @@ def in_re2(pattern: str) -> tuple[str, bool]:
         text = part[0]
         if part["syntax"]:
             return text
-        if part["at_most"]:  # Python's, which RE2 would take for plain text
+        if part["at_most"]:  # RE2 would take Python's {,n} for plain text.
             return "{0" + text[1:]
         if part["quoted"] is not None:
             return "".join(rf"(?:{skip}\x{{{ord(character):X}}})" for character in part["quoted"])
