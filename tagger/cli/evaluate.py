@@ -26,6 +26,8 @@ def evaluate_command(
     model: options.Model,
     corpus: options.Corpus,
     types: ScoredTypes = None,
+    rules: options.RulesFiles = None,
+    context: options.Context = True,
     decoder: options.DecoderChoice = Decoder.viterbi,
     strict: options.Strict = False,
     raw: Annotated[bool, typer.Option("--raw", help="Start from raw text, and score the cutting of it too.")] = False,
@@ -39,12 +41,13 @@ def evaluate_command(
     from tagger import evaluation, load, read
 
     if html:
-        check_not_among(html, [*model_files(model), corpus])
+        check_not_among(html, [*model_files(model, *(rules or [])), corpus])
     tagger = load(model)
     gold = read(corpus, lang=tagger.tokenisation_.lang, default_split="test", **reading)
     search: dict[str, Any] = {"min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
+    search |= {"rules": rules or None, "context": context, "decoder": decoder.value}
     with progress("Evaluating"):
-        result = evaluation.evaluate(tagger, gold, types=types, decoder=decoder.value, strict=strict, raw=raw, **search)
+        result = evaluation.evaluate(tagger, gold, types=types, strict=strict, raw=raw, **search)
     show(result, as_json=as_json, html=html, title=f"{model} on {corpus}")
 
 

@@ -29,6 +29,7 @@ def tag_command(
         OutputFormat | None, typer.Option(help="By default the suffix of OUT decides, and else text.")
     ] = None,
     types: Annotated[str | None, typer.Option(metavar="A,B", help="Keep only the entities of these types.")] = None,
+    ignore: options.IgnoreFile = None,
     rules: options.RulesFiles = None,
     context: options.Context = True,
     marginals: Annotated[
@@ -58,6 +59,7 @@ def tag_command(
     if scheduler is not None and not output_dir:
         raise typer.BadParameter("--scheduler writes a file for each input; name their folder with --output-dir")
 
+    from tagger.features.rules.ignoring import IgnoreList
     from tagger.features.rules.matching import Rules
     from tagger.formats.base.source import STDIN
     from tagger.formats.registry import output_format, writers
@@ -66,19 +68,29 @@ def tag_command(
     from tagger.jobs.sources import expand_folders
     from tagger.jobs.tagging import Job
     from tagger.models.loading import load
+    from tagger.models.options import TagOptions
 
     by_suffix = output_format(output, writers()) if output and not output_dir else None
     tagger = load(model)
-    matcher = Rules(rules) if rules else None
     files = files or [STDIN]
-    search = {"decoder": decoder.value, "min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
-    search |= {"marginals": marginals, "n_best": n_best or 0, "context": context}
-    part = {"sheet": sheet, "split": split, "subset": subset, "revision": revision}
-    part |= {"delimiter": delimiter, "header": header}
-    kept = None if types is None else types.split(",")
-    format_name = format.value if format else by_suffix or "text"
+    tag_options = TagOptions(
+        lines=lines.value,
+        types=types,
+        ignore=IgnoreList.of(ignore) if ignore else None,
+        rules=Rules(rules) if rules else None,
+        context=context,
+        decoder=decoder.value,
+        min_confidence=min_confidence,
+        beam=beam,
+        beam_width=beam_width,
+        marginals=marginals,
+        n_best=n_best or 0,
+    )
+    reading = options.given(encoding=encoding, tokenised=tokenised, token_column=column)
+    reading |= options.given(sheet=sheet, delimiter=delimiter, header=header)
+    reading |= options.given(split=split, subset=subset, revision=revision)
     try:
-        job = Job(tagger, format_name, search, lines.value, encoding, tokenised, column, kept, part, matcher)
+        job = Job(tagger, format.value if format else by_suffix or "text", tag_options, reading)
     except InputError as error:
         raise typer.BadParameter(as_flags(str(error))) from None
     if output_dir:
@@ -86,5 +98,5 @@ def tag_command(
             run_files(job, files, output_dir, run, overwrite)
         return
     if output:
-        check_output(output, model_files(model, *(rules or [])))
+        check_output(output, [*model_files(model, *(rules or [])), *filter(None, [ignore])])
     job.write(expand_folders(files), None if output == "-" else output)

@@ -5,30 +5,21 @@ predictions are written after what was there. A column that the user named is al
 """
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 
 import numpy as np
 
 from tagger.corpus import schemes
 from tagger.corpus.corpus import Corpus, format_names
-from tagger.data.sentences import Sentences
-from tagger.data.tag_set import OUTSIDE, TagSet
-from tagger.data.tags import Tags
+from tagger.data.tag_set import TagSet
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 
 _PREDICTIONS_NAME = re.compile(r"pred(icted|ictions?|s)?(?![a-z]).*", re.IGNORECASE)
-_OWN_AGREEMENT = 0.99
-"""A model agrees this well with what it wrote, whichever decoder it used."""
 
 
-def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], Tags] | None = None) -> Corpus:
-    """The corpus under the column to score a model against: the main one if it fits the tag set, or else the first.
-
-    `predict` gives the model's tags, by which a column that it wrote itself is known.
-    """
+def gold_layer(corpus: Corpus, tag_set: TagSet) -> Corpus:
+    """Return the corpus under its main column if that fits the tag set, or else under the first column that does."""
     if not corpus.layers:
         layers = [corpus]
     else:
@@ -44,18 +35,24 @@ def gold_layer(corpus: Corpus, tag_set: TagSet, predict: Callable[[Sentences], T
     if not fitting:
         raise InputError(f"{mismatch}; {remedy}", corpus.sources[0])
 
-    predicted = cache(lambda: predict and predict(corpus.sentences))
     chosen = next((layer for layer in fitting if layer.column == corpus.column), fitting[0])
-    if chosen is not fitting[0] and any(_agrees(layer, predicted()) for layer in fitting[1:]):
-        chosen = fitting[0]  # predictions can be so much denser than the gold tags that they pass for the main layer
-    if _may_be_appended(chosen, corpus, layers) and _agrees(chosen, predicted()):
-        message = f"{mismatch}, and column {chosen.column} repeats the model's own predictions; {remedy}"
-        raise InputError(message, corpus.sources[0])
     if len(fitting) > 1 or chosen.column != corpus.column:
         others = [str(layer.column) for layer in fitting if layer is not chosen]
         also = f" ({option('tag_column')} takes another that fits: {format_names(others)})" if others else ""
         log.info(f"{corpus.sources[0]}: taking the tags from column {chosen.column}, which fits the model{also}.")
     return chosen
+
+
+def scored_layer(corpus: Corpus, tag_set: TagSet) -> Corpus:
+    """Return `gold_layer`, unless it may as well be predictions that were added to sparser gold tags."""
+    gold = gold_layer(corpus, tag_set)
+    if len(gold.layers) < 2 or not str(gold.column).isdecimal():
+        return gold
+    first = _fitting(_layers(corpus), tag_set)[0]
+    if first.column != gold.column:
+        cause = f"columns {first.column} and {gold.column} could each hold the gold tags"
+        raise InputError(f"{cause}; choose with {option('tag_column')}", corpus.sources[0])
+    return gold
 
 
 def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool) -> tuple[Corpus, Corpus]:
@@ -152,17 +149,6 @@ def _without_copies(layers: list[Corpus], originals: list[Corpus]) -> list[Corpu
     return rest
 
 
-def _may_be_appended(layer: Corpus, main: Corpus, layers: list[Corpus]) -> bool:
-    """Whether it stands after the main layer, where `tag` writes: in a bare column, or beside other entities."""
-    columns = [each.column for each in layers]
-    earlier = layers[: columns.index(layer.column)]
-    if main not in earlier:
-        return False
-    return str(layer.column).isdecimal() or (
-        layer.column in ("NE", "NER") and any(each.tag_set.has_spans for each in earlier)
-    )
-
-
 def _is_named_as_predictions(layer: Corpus) -> bool:
     return bool(_PREDICTIONS_NAME.fullmatch(layer.column or ""))
 
@@ -187,13 +173,3 @@ def _fits(layer: Corpus, tag_set: TagSet) -> bool:
 
 def _same(layer: Corpus, other: Corpus) -> bool:
     return layer.tags.names == other.tags.names and np.array_equal(layer.tags.ids, other.tags.ids)
-
-
-def _agrees(layer: Corpus, predicted: Tags | None) -> bool:
-    """Whether a layer is all but the same as a model's tags, leaving aside where both say O."""
-    if predicted is None:
-        return False
-    ids = predicted.numbered_as(layer.tags.names).ids
-    same = ids == layer.tags.ids
-    telling = ~same | (ids != OUTSIDE) if layer.tag_set.has_spans else np.ones(len(ids), bool)
-    return bool(telling.any() and same[telling].mean() >= _OWN_AGREEMENT)

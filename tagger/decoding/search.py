@@ -6,7 +6,6 @@ from typing import Any
 from tagger.choices import Decoder
 from tagger.data.tag_set import TagSet
 from tagger.decoding.constraints import Pins
-from tagger.features.rules.matching import Rules
 from tagger.runtime.errors import InputError
 
 MOST_ALTERNATIVES = 1000
@@ -26,7 +25,6 @@ class Search:
     """An id for each sentence's document."""
     context: bool = True
     """Whether a model that was trained with document context uses it."""
-    rules: Rules | None = None
 
     @property
     def has_beam(self) -> bool:

@@ -1,31 +1,33 @@
 """Scoring a model on a labelled corpus."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from tagger.corpus import Corpus
+from tagger.corpus.layers import scored_layer
 from tagger.corpus.matching import Comparison, Side, spans_of, token_spans
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
-from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
+from tagger.evaluation.gold import check_independence, check_labelled, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.raw import Overlay
 from tagger.evaluation.result import Evaluation
 from tagger.formats.base.listing import scored_spans
 from tagger.formats.sources import as_corpus
-from tagger.models import Tagger
-from tagger.models.own_output import gold_for, notice_full_agreement
-from tagger.runtime.notices import log
+from tagger.models import Tagger, load
+from tagger.models.inputs import CorpusLike, RulesLike, SentencesLike, TagsLike
+from tagger.models.options import chosen_types
+from tagger.runtime.files import PathLike
 
 
 def evaluate(
-    model: Tagger,
-    corpus: Any,
-    tags: Any = None,
+    model: Tagger | PathLike,
+    corpus: CorpusLike | SentencesLike,
+    tags: TagsLike | None = None,
     *,
     types: str | Iterable[str] | None = None,
+    rules: RulesLike | None = None,
+    context: bool = True,
     decoder: str = "viterbi",
     strict: bool = False,
     raw: bool = False,
@@ -33,23 +35,43 @@ def evaluate(
     beam: float | None = None,
     beam_width: int | None = None,
 ) -> Evaluation:
-    """Score a model on a corpus, on anything that `read` takes, or on sentences with their `tags`.
+    """Score a model against gold tags.
 
-    `types` are the only types of entity to score.
-    `strict` leaves out gold entities whose tags are ill-formed. `raw` has the model cut the text itself.
+    Args:
+        model: A model, or anything that `load` takes.
+        corpus: A corpus, anything that `read` takes, or sentences.
+        tags: The gold tags of each sentence, if `corpus` is sentences.
+        types: The only types of entity to score, as a list or as "A,B".
+        rules: Terms and patterns whose matches are pinned, as in `Tagger.tag`.
+        context: Whether a name's other mentions in its document have a say in its type.
+        decoder: "viterbi" or "marginal", as in `Tagger.tag`.
+        strict: Whether to leave out gold entities whose tags are ill-formed.
+        raw: Whether the model cuts the text into tokens and sentences itself.
+        min_confidence: Predict the entities whose confidence is above this.
+        beam: Drop the states that are more than this far behind a token's best, in log score.
+        beam_width: Keep only this many states at each token.
     """
+    model = model if isinstance(model, Tagger) else load(model)
+    rules = model.all_rules(rules)
+    tag_set = model.tag_set_with(rules)
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
-    corpus = gold_for(corpus, model.tag_set, model.best_tags)
+    corpus = scored_layer(corpus, tag_set)
     notice_unlabelled(corpus)
-    types = chosen_types(types, corpus.tag_set, model.tag_set)
-    overlay = Overlay(corpus, model.tokenisation_) if raw else None
+    types = chosen_types(types, corpus.tag_set, tag_set)
+    overlay = Overlay(corpus, model.tokenisation_for(rules)) if raw else None
     sentences = overlay.passage.sentences if overlay else corpus.sentences
     prediction = model.decode(
-        sentences, decoder=decoder, min_confidence=min_confidence, beam=beam, beam_width=beam_width
+        sentences,
+        rules=rules,
+        context=context,
+        decoder=decoder,
+        min_confidence=min_confidence,
+        beam=beam,
+        beam_width=beam_width,
     )
 
-    gold_spans = spans_of(corpus.strict()[0] if strict else corpus.tags, model.tag_set)
+    gold_spans = spans_of(corpus.strict()[0] if strict else corpus.tags, tag_set)
     gold = _side(model, corpus.sentences, gold_spans).of_types(types)
     predicted = _predicted_side(model, sentences, prediction).of_types(types)
     if overlay is None:
@@ -63,22 +85,9 @@ def evaluate(
         result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
         result.token_f1 = overlay.token_f1()
         result.sentence_f1 = overlay.sentence_f1()
-    result.note_types(model.tag_set, types)
-    _check_independence(result, model, corpus)
+    result.note_types(tag_set, types)
+    result.trained_share = check_independence(model, "the model", corpus, result.accuracy)
     return result
-
-
-def _check_independence(result: Evaluation, model: Tagger, corpus: Corpus) -> None:
-    """Say so where a score may owe more to the corpus's history than to the model."""
-    if (known := model.knows_sentences(corpus.sentences)) is not None:
-        result.trained_share = float(known.mean())
-    if result.overlaps_training:
-        log.warning(
-            f"{corpus.sources[0]}: the model was trained on {result.trained_share:.0%} of these sentences, "
-            "so it will score lower on new text."
-        )
-    else:
-        notice_full_agreement(corpus, result.accuracy)
 
 
 def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:

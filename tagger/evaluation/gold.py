@@ -1,16 +1,16 @@
-"""Taking a corpus as the gold standard."""
-
-from collections.abc import Iterable
+"""Checking that a corpus can serve as the gold standard."""
 
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.corpus import format_names
-from tagger.corpus.spellings import to_known
-from tagger.data.tag_set import TagSet
 from tagger.data.tags import UNLABELLED
-from tagger.runtime.errors import InputError, option
+from tagger.models import Tagger
+from tagger.models.options import chosen_types  # noqa: F401
+from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
+
+MUCH_OVERLAP = 0.2
+"""Honest test sets repeat some sentences of training too, such as headings and greetings."""
 
 
 def check_labelled(corpus: Corpus) -> None:
@@ -23,18 +23,19 @@ def notice_unlabelled(gold: Corpus) -> None:
         log.warning(f"{gold.sources[0]}: tokens without a gold tag are not scored: {unlabelled:,}.")
 
 
-def chosen_types(types: str | Iterable[str] | None, gold: TagSet, *others: TagSet) -> list[str] | None:
-    """The types that the user named, as a list or as "A,B", in the spelling of the tag sets."""
-    if types is None:
-        return None
-    if not gold.has_spans:
-        raise InputError(f"{option('types')} chooses among types of entity, but these tags are not spans")
-    known = sorted({name for tag_set in (gold, *others) for name in tag_set.types})
-    named = {name.strip() for name in (types.split(",") if isinstance(types, str) else types)} - {""}
-    spelled = to_known(named - set(known), known, has_spans=True)
-    chosen = sorted({spelled.get(name, name) for name in named})
-    unknown = [name for name in chosen if name not in known]
-    if unknown or not chosen:
-        cause = f"there is no type {unknown[0]!r}" if unknown else f"{option('types')} names no type"
-        raise InputError(f"{cause}; the types are {format_names(known, 100)}")
-    return chosen
+def check_independence(model: Tagger, name: str, gold: Corpus, accuracy: float) -> float | None:
+    """Warn if a model was trained on the gold sentences, or else agrees with all their tags, as with its own output.
+
+    Return the share of the sentences that it was trained on, if it can tell.
+    """
+    known = model.knows_sentences(gold.sentences)
+    share = None if known is None else float(known.mean())
+    source = gold.sources[0]
+    if share is not None and share >= MUCH_OVERLAP:
+        log.warning(
+            f"{source}: {name} was trained on {share:.0%} of these sentences, so it will score lower on new text."
+        )
+    elif gold.layers and accuracy == 1:  # A column that the user named has no other layers, and is believed.
+        caveat = "If it wrote that column, this score means nothing."
+        log.warning(f"{source}: {name} agrees with every tag in column {gold.column}. {caveat}")
+    return share

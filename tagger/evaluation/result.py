@@ -7,6 +7,7 @@ import numpy as np
 from tagger.corpus.matching import CaseOutcome, Comparison
 from tagger.data.tag_set import TagSet
 from tagger.evaluation import statistics
+from tagger.evaluation.gold import MUCH_OVERLAP
 from tagger.evaluation.metrics import Scores, counted_scores, seqeval_scores
 from tagger.evaluation.mistakes import Mistake, QuotedText, case_confidences, describe
 from tagger.runtime.errors import InputError
@@ -17,8 +18,6 @@ _PLAIN_VALUES = (
     *("default_f1", "strict_f1", "invalid_tags", "token_f1", "sentence_f1", "sentences", "tokens", "errors"),
     *("types", "model_only_types", "corpus_only_types", "shared_types", "shared_f1", "trained_share"),
 )
-MUCH_OVERLAP = 0.2
-"""Honest test sets repeat some sentences of training too, such as headings and greetings."""
 
 
 class Evaluation:

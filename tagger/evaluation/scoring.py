@@ -8,20 +8,21 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.corpus.corpus import format_names
-from tagger.corpus.layers import gold_and_predicted, lone_file_layers
+from tagger.corpus.layers import gold_and_predicted, lone_file_layers, scored_layer
 from tagger.corpus.matching import Comparison, Side, spans_of
 from tagger.corpus.origin import Origin
 from tagger.corpus.spellings import spelling_key
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
-from tagger.evaluation.gold import check_labelled, chosen_types, notice_unlabelled
+from tagger.evaluation.gold import check_independence, check_labelled, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, seqeval_scores
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.result import MUCH_OVERLAP, Evaluation
+from tagger.evaluation.result import Evaluation
 from tagger.evaluation.statistics import paired_p_value
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger, is_model, load
-from tagger.models.own_output import gold_for, notice_full_agreement
+from tagger.models.inputs import CorpusLike, TagsLike
+from tagger.models.options import chosen_types
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 from tagger.text import infer_tokenisation
@@ -30,13 +31,19 @@ SIGNIFICANT = 0.05
 
 
 def score(
-    gold: Any, *predicted: Any, types: str | Iterable[str] | None = None, strict: bool = False
+    gold: CorpusLike | TagsLike,
+    *predicted: CorpusLike | TagsLike | Tagger,
+    types: str | Iterable[str] | None = None,
+    strict: bool = False,
 ) -> list[Evaluation]:
     """Score each system, and test each against the first.
 
-    Each argument is a corpus, anything that `read` takes, or a list of tags for each sentence. A system may also be a
-    model, or anything that `load` takes, which then tags the gold sentences.
-    A lone argument holds both, with the predicted tags last, as for conlleval. `types` are the only ones to score.
+    Args:
+        gold: A corpus, anything that `read` takes, or a list of tags for each sentence. If it is the lone argument,
+            it holds the predicted tags too, in its last column, as for conlleval.
+        predicted: Each system's tags, given as `gold` is, or a model, or anything that `load` takes.
+        types: The only types of entity to score, as a list or as "A,B".
+        strict: Whether the headline leaves out entities whose tags are ill-formed.
     """
     gold = _corpus(gold, None, "the gold tags")
     systems: list[Corpus] = []
@@ -45,7 +52,7 @@ def score(
         if model is None:
             system = _corpus(data, gold, f"system {number}")
         else:
-            gold = gold if systems else gold_for(gold, model.tag_set, model.best_tags)
+            gold = gold if systems else scored_layer(gold, model.tag_set)
             system = _tagged_by(model, gold, f"system {number}" if data is model else str(data))
         _check_lined_up(gold, system)
         gold, system = gold_and_predicted(gold, system, may_change_gold=not systems)
@@ -62,7 +69,7 @@ def score(
     results = [_score_one(text, system, types, strict) for system in systems]
     for model, result in zip(models, results, strict=False):
         if model:
-            notice_full_agreement(gold, result.accuracy)
+            check_independence(model, str(result.file), gold, result.accuracy)
     for result in results[1:]:
         result.p_value = paired_p_value(results[0].sentence_counts, result.sentence_counts)
         result.verdict = _verdict(results[0], result, result.p_value)
@@ -86,9 +93,6 @@ def _model(data: Any) -> Tagger | None:
 
 
 def _tagged_by(model: Tagger, gold: Corpus, name: str) -> Corpus:
-    known = model.knows_sentences(gold.sentences)
-    if known is not None and known.mean() >= MUCH_OVERLAP:
-        log.warning(f"{name} was trained on {known.mean():.0%} of these sentences, so it will score lower on new text.")
     return Corpus.from_written(gold.sentences, model.best_tags(gold), Origin(name, "lists"), gold.lines)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,8 @@ from spacy.tokens import Doc
 from tagger.features.rules.matching import Rules
 from tagger.integrations import spacy_docs
 from tagger.models import Tagger, load
+from tagger.models.inputs import RulesLike
+from tagger.models.options import TagOptions
 from tagger.models.rules_model import RulesModel
 from tagger.results import Document
 from tagger.runtime.errors import InputError
@@ -27,15 +30,12 @@ _JUDGED_TOKENS = 2000  # after so many, the language of further texts is not che
 
 
 class Component:
-    def __init__(
-        self, name: str, source: str, rules: Any, retokenize: bool, lines: str, search: dict[str, Any]
-    ) -> None:
+    def __init__(self, name: str, source: str, rules: RulesLike | None, retokenize: bool, options: TagOptions) -> None:
         self.name = name
         self._source = source
         self._rules_source = rules
         self._retokenize = retokenize
-        self._lines = lines
-        self._search = search
+        self._options = options
         self._on_error: Callable[..., Any] = util.raise_error
         self._model: Tagger | None = None
         self._rules: Rules | None = None
@@ -44,7 +44,7 @@ class Component:
         with suppress(InputError, OSError):  # a saved pipeline brings its own copy, after the component is made
             self._open(source, rules)
 
-    def _open(self, source: PathLike, rules: Any) -> Tagger:
+    def _open(self, source: PathLike, rules: RulesLike | None) -> Tagger:
         model = load(source)
         self._rules = model.all_rules(rules)
         self._model = model
@@ -60,7 +60,7 @@ class Component:
         """Entity types or tags, as spaCy's own components list them."""
         if self._model is None:  # spaCy asks while it is still loading a pipeline
             return ()
-        tag_set = self._tagger.tag_set.including(self._rules.tag_set.names if self._rules else [])
+        tag_set = self._tagger.tag_set_with(self._rules)
         return tuple(tag_set.types if tag_set.has_spans else tag_set.names)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -78,11 +78,12 @@ class Component:
     def _annotate(self, docs: list[Doc]) -> list[Doc]:
         texts = [doc.text for doc in docs]
         model = self._tagger
-        passage = split_texts(texts, model.tokenisation_for(self._rules), self._lines)
+        options = model.checked_options(replace(self._options, rules=self._rules))
+        passage = split_texts(texts, model.tokenisation_for(options.rules), options.lines)
         if self._tokens_judged < _JUDGED_TOKENS:
             is_foreign = model.notice_foreign_text(passage)
             self._tokens_judged += _JUDGED_TOKENS if is_foreign else len(passage.starts)
-        tagged = Document(passage, model.decode(passage.sentences, rules=self._rules, **self._search))
+        tagged = Document(passage, model.tag_passage(passage, options))
         tags = tagged.prediction.tags
         spans = tagged.prediction.spans
         assert passage.rows is not None

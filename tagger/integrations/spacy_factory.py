@@ -10,6 +10,8 @@ from spacy.language import Language
     default_config={
         "model": "en-ner",
         "rules": None,
+        "types": None,
+        "ignore": None,
         "retokenize": True,
         "lines": "auto",
         "decoder": "viterbi",
@@ -21,12 +23,17 @@ def make_component(
     name: str,
     model: str,
     rules: Any,
+    types: str | list[str] | None,
+    ignore: list[str] | None,
     retokenize: bool,
     lines: str,
     decoder: str,
     min_confidence: float | None,
 ) -> Any:
+    from tagger.features.rules.ignoring import IgnoreList
     from tagger.integrations.spacy_component import Component
+    from tagger.models.options import TagOptions
 
-    search = {"decoder": decoder, "min_confidence": min_confidence, "context": lines != "sentences"}
-    return Component(name, model, rules, retokenize, lines, search)
+    options = TagOptions(lines=lines, types=types, decoder=decoder, min_confidence=min_confidence)
+    options.ignore = None if ignore is None else IgnoreList(ignore)
+    return Component(name, model, rules, retokenize, options)

@@ -1,8 +1,8 @@
-"""Where a stream of passages meets a model."""
+"""Tagging a stream of passages, each with its neighbours as context."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,41 +11,36 @@ from tagger.data.arrays import join_offsets
 from tagger.data.pinned import PinnedSentences
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
-from tagger.data.spans import Spans
 from tagger.data.strings import Strings
-from tagger.data.tag_set import OUTSIDE
 from tagger.models import Tagger
+from tagger.models.options import TagOptions
 from tagger.text import Passage
 
 
 @dataclass(frozen=True)
 class PredictionTask:
-    """Call it on any thread."""
+    """Calling a task, on any thread, tags its passage with the sentences `before` and `after` it as context."""
 
     passage: Passage
     model: Tagger
+    options: TagOptions
     before: list[Sentences]
     after: list[Sentences]
-    types: list[str] | None
-    search: dict[str, Any]
 
     def __call__(self) -> tuple[Passage, Prediction]:
-        first = sum(map(len, self.before))
-        sentences = _joined([*self.before, self.passage.sentences, *self.after])
-        only = slice(first, first + len(self.passage.sentences)) if self.before or self.after else None
-        prediction = self.model.decode(sentences, only=only, **self.search)
-        return self.passage, prediction if self.types is None else _of_types(prediction, self.types)
+        within = _joined([*self.before, self.passage.sentences, *self.after]) if self.before or self.after else None
+        return self.passage, self.model.tag_passage(self.passage, self.options, within, sum(map(len, self.before)))
 
 
 def prediction_tasks(
-    model: Tagger, passages: Iterable[Passage], types: list[str] | None = None, look_ahead: bool = True, **search: Any
+    model: Tagger, passages: Iterable[Passage], options: TagOptions | None = None, look_ahead: bool = True, **old: Any
 ) -> Iterator[PredictionTask]:
-    """A task for each passage of one source, with enough around it that no result depends on where they were cut.
+    """Yield a task for each passage of one source, with so much context that no result depends on where it was cut.
 
-    Only entities of `types` are kept. Without `look_ahead`, no passage waits for the next, nor has it as context.
-    The other options are those of `decode`.
+    Without `look_ahead`, no passage waits for the next, nor has it as context.
     """
-    context = model.trained.context if search.get("context", True) else None
+    options = options or TagOptions(**old)
+    context = model.trained.context if options.uses_context else None
     reach = context.reach if context else 0
     waiting: deque[Passage] = deque()
     before: list[Sentences] = []
@@ -54,10 +49,10 @@ def prediction_tasks(
         nonlocal before
         passage = waiting.popleft()
         sentences = passage.sentences
-        if before and not _goes_on(before[0], sentences):
+        if before and not _same_document(before[0], sentences):
             before = []
-        after = [_head(later.sentences, reach) for later in waiting if _goes_on(sentences, later.sentences)]
-        task = PredictionTask(passage, model, before, after, types, search)
+        after = [_head(later.sentences, reach) for later in waiting if _same_document(sentences, later.sentences)]
+        task = PredictionTask(passage, model, options, before, after)
         if reach and len(sentences) and sentences.documents is not None:
             before = [_tail(_joined([*before, _tail(sentences, reach)]), reach)]
         return task
@@ -76,8 +71,8 @@ def prediction_tasks(
         yield next_task()
 
 
-def _goes_on(earlier: Sentences, later: Sentences) -> bool:
-    """Whether the last document of the one is the first of the other."""
+def _same_document(earlier: Sentences, later: Sentences) -> bool:
+    """Return whether the last document of the one is the first of the other."""
     if earlier.documents is None or later.documents is None or not (len(earlier) and len(later)):
         return False
     return bool(earlier.documents[-1] == later.documents[0])
@@ -93,7 +88,7 @@ def _tail(sentences: Sentences, reach: int) -> Sentences:
 
 
 def _joined(parts: list[Sentences]) -> Sentences:
-    """Unlike `Sentences.concat`, this lets a document run on."""
+    """Join sentences. Unlike `Sentences.concat`, this lets a document run on from one part into the next."""
     if len(parts) == 1:
         return parts[0]
     tokens = Strings.concat([part.tokens for part in parts])
@@ -103,14 +98,3 @@ def _joined(parts: list[Sentences]) -> Sentences:
         pins = np.concatenate([part.pins for part in pinned])
         return PinnedSentences(tokens, offsets, documents, pins=pins, pinned_by=pinned[0].pinned_by)
     return Sentences(tokens, offsets, documents)
-
-
-def _of_types(prediction: Prediction, types: list[str]) -> Prediction:
-    """The tokens of other entities become O."""
-    tags = prediction.tags
-    assert prediction.spans is not None
-    kept = np.isin(prediction.spans.types, types)[prediction.spans.type_ids]
-    is_wanted = np.array([name[2:] in types for name in tags.names])
-    tags = replace(tags, ids=np.where(is_wanted[tags.ids], tags.ids, OUTSIDE).astype(tags.ids.dtype))
-    probabilities, confidences = prediction.probabilities[kept], prediction.confidences[kept]
-    return replace(prediction, tags=tags, spans=Spans.of(tags), probabilities=probabilities, confidences=confidences)

@@ -1,4 +1,4 @@
-"""What a trained model can be asked."""
+"""The base class of all models, with every method that a trained model offers."""
 
 import hashlib
 import json
@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 import numpy as np
 
-from tagger.corpus import Corpus
-from tagger.data import pylists
+from tagger.corpus.layers import scored_layer
 from tagger.data.arrays import Array, batches
 from tagger.data.arrow import is_arrow
 from tagger.data.prediction import Prediction
-from tagger.data.sentences import Sentences, number_documents
+from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
@@ -23,14 +22,25 @@ from tagger.data.tags import Tags
 from tagger.decoding.batch import Decoding
 from tagger.decoding.constraints import Pins
 from tagger.decoding.search import MOST_ALTERNATIVES, Search
+from tagger.features.rules.ignoring import IgnoreLike, IgnoreList
 from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
-from tagger.models.own_output import gold_for
+from tagger.models.inputs import (
+    ArrowArray,
+    CorpusLike,
+    DocumentIds,
+    RulesLike,
+    SentencesLike,
+    TagsLike,
+    TextsLike,
+    batch_reader,
+)
+from tagger.models.options import TagOptions, chosen_types
 from tagger.models.trained import Trained
 from tagger.models.training.held_out import Hits
 from tagger.results import Document, Documents
 from tagger.results.documents import texts_and_index
-from tagger.runtime.errors import InputError
+from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
 from tagger.runtime.settings import Settings
@@ -38,17 +48,23 @@ from tagger.runtime.threads import parallel_map, thread_count
 from tagger.text import Passage, Tokenisation, split_text, split_texts
 
 Result = TypeVar("Result")
-_FEWEST_FOR_A_THREAD = 4096  # tokens
+_MIN_THREAD_TOKENS = 4096
 
 
 @dataclass(eq=False, kw_only=True)
 class Tagger(Settings):
     """A trained model never changes, so threads may share one.
 
-    `sentences` is a list of lists of str, an Arrow array of lists of strings, or a corpus. Every method takes
-    `constraints` (for each sentence None, or {token index: a tag or the tags allowed}), `beam` and `beam_width`.
-    A list of sentences has document context only with `documents`, an id for each; `context=False` switches it off.
-    `rules` are terms and patterns whose matches are pinned: a `tagger.Rules`, or anything that it is made from.
+    The methods that take sentences share these parameters.
+
+    Args:
+        sentences: A list of lists of str, an Arrow array of lists of strings, or a corpus.
+        beam: Drop the states that are more than this far behind a token's best, in log score.
+        beam_width: Keep only this many states at each token.
+        constraints: For each sentence, None or a dict from a token's index to a tag or to the tags allowed.
+        documents: An id for each sentence's document. Without these, a list of sentences has no document context.
+        context: Whether a name's other mentions in its document have a say in its type.
+        rules: Terms and patterns whose matches are pinned: a `tagger.Rules`, or anything that it is made from.
     """
 
     kind: ClassVar[str]
@@ -68,7 +84,7 @@ class Tagger(Settings):
 
     @property
     def labels(self) -> list[str]:
-        """The tags that the model gives, span tags as IOB2, in the order of the marginals' columns."""
+        """These are the model's tags, with span tags as IOB2, in the order of the marginals' columns."""
         return list(self.tag_set.names)
 
     @property
@@ -79,8 +95,8 @@ class Tagger(Settings):
     def tokenisation_(self) -> Tokenisation:
         return self.trained.tokenisation
 
-    def all_rules(self, given: Any) -> Rules | None:
-        """The rules that hold when these are given."""
+    def all_rules(self, given: RulesLike | None) -> Rules | None:
+        """Return the rules that hold when these are given."""
         if given is None:
             return None
         if not self.finds_spans:
@@ -88,90 +104,249 @@ class Tagger(Settings):
         return Rules.of(given)
 
     def tokenisation_for(self, rules: Rules | None) -> Tokenisation:
-        """How to cut raw text, so that the rules see it whole and each match is whole tokens."""
+        """Return how to cut raw text, so that the rules see it whole and each match is whole tokens."""
         return self.tokenisation_ if rules is None else replace(self.tokenisation_, matcher=rules)
+
+    def tag_set_with(self, rules: Rules | None) -> TagSet:
+        """Return the tags that the model gives together with these rules."""
+        return self.tag_set if rules is None else self.tag_set.including(rules.tag_set.names)
 
     def predict(
         self,
-        sentences: Any,
+        sentences: SentencesLike,
         decoder: str = "viterbi",
         *,
         min_confidence: float | None = None,
         beam: float | None = None,
         beam_width: int | None = None,
         constraints: Pins | None = None,
-        documents: Any = None,
+        documents: DocumentIds | None = None,
         context: bool = True,
-        rules: Any = None,
-    ) -> Any:
-        """A tag for each token: lists for lists, and Arrow for Arrow."""
-        search = Search(decoder, min_confidence, beam, beam_width, constraints, documents, context, rules)
+        rules: RulesLike | None = None,
+    ) -> list[list[str]] | ArrowArray:
+        """Return a tag for each token: lists for lists, and Arrow for Arrow. The class describes the other parameters.
+
+        Args:
+            decoder: "viterbi" gives the likeliest sequence, and "marginal" the most tokens right on average.
+            min_confidence: Give the entities whose confidence is above this, even if the best path lacks them.
+        """
+        search = Search(decoder, min_confidence, beam, beam_width, constraints, documents, context)
         if is_arrow(sentences):
             import pyarrow as pa
 
-            parts = self._map(sentences, search, lambda batch: batch.tags().to_arrow())
+            parts = self._map(sentences, search, rules, lambda batch: batch.tags().to_arrow())
             return pa.chunked_array(parts) if isinstance(sentences, pa.ChunkedArray) else pa.concat_arrays(parts)
-        return Tags.concat(self._map(sentences, search, lambda batch: batch.tags())).to_lists()
+        return Tags.concat(self._map(sentences, search, rules, lambda batch: batch.tags())).to_lists()
 
-    def predict_marginals(self, sentences: Any, **search: Any) -> list[Array]:
-        """For each sentence, P(label | sentence) as an array of (tokens, len(labels))."""
+    def predict_marginals(
+        self,
+        sentences: SentencesLike,
+        *,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        documents: DocumentIds | None = None,
+        context: bool = True,
+        rules: RulesLike | None = None,
+    ) -> list[Array]:
+        """Return P(label | sentence) for each sentence, as (tokens, labels). The class describes the parameters."""
 
         def by_sentence(batch: Decoding) -> list[Array]:
             marginals = batch.marginals()
             return [marginals[first:last] for first, last in pairwise(batch.lattice.offsets.tolist())]
 
-        return list(chain.from_iterable(self._map(sentences, Search(**search), by_sentence)))
+        search = Search(beam=beam, beam_width=beam_width, constraints=constraints, documents=documents, context=context)
+        return list(chain.from_iterable(self._map(sentences, search, rules, by_sentence)))
 
-    def predict_n_best(self, sentences: Any, n: int, **search: Any) -> list[list[tuple[list[str], float]]]:
-        """For each sentence, its `n` likeliest tag sequences, or all there are, each with its probability."""
-        found = self.decode(sentences, n_best=n, **search).alternatives
+    def predict_n_best(
+        self,
+        sentences: SentencesLike,
+        n: int,
+        *,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        documents: DocumentIds | None = None,
+        context: bool = True,
+        rules: RulesLike | None = None,
+    ) -> list[list[tuple[list[str], float]]]:
+        """Return each sentence's `n` likeliest tag sequences, or all there are, each with its probability.
+
+        The class describes the other parameters.
+        """
+        search = Search(beam=beam, beam_width=beam_width, constraints=constraints, documents=documents, context=context)
+        found = self._prediction(sentences, search, rules, n_best=n).alternatives
         if found is None:
             raise InputError("ask for at least 1 tag sequence")
         ranked = list(zip(found.tags.to_lists(), found.probabilities.tolist(), strict=True))
         return [ranked[first:last] for first, last in pairwise(found.offsets.tolist())]
 
-    def log_scores(self, sentences: Any, **search: Any) -> Array:
-        """Each sentence's log score, summed over its tag sequences. For the textbook HMM it is the log-likelihood."""
-        return np.concatenate(self._map(sentences, Search(**search), lambda batch: batch.posterior.log_partition))
+    def log_scores(
+        self,
+        sentences: SentencesLike,
+        *,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        documents: DocumentIds | None = None,
+        context: bool = True,
+        rules: RulesLike | None = None,
+    ) -> Array:
+        """Return each sentence's log partition function, which for the textbook HMM is its log-likelihood.
 
-    @overload
-    def tag(self, text: str, *, lines: str = "auto", **options: Any) -> Document: ...
-    @overload
-    def tag(self, text: Iterable[str | None], *, lines: str = "auto", **options: Any) -> Documents: ...
-    def tag(self, text: Any, *, lines: str = "auto", **options: Any) -> Document | Documents:
-        """Tag raw text, cut into tokens as the training corpus was. The options are those of `decode`.
-
-        A list, a pandas Series or an Arrow array of texts gives a `Document` for each.
+        The class describes the parameters.
         """
-        texts, index = (None, None) if isinstance(text, str) else texts_and_index(text)
-        options["rules"] = self.all_rules(options.get("rules"))
-        tokenisation = self.tokenisation_for(options["rules"])
-        passage = split_text(text, tokenisation, lines) if texts is None else split_texts(texts, tokenisation, lines)
-        self.notice_foreign_text(passage)
-        if lines == "sentences":
-            options["context"] = False
-        prediction = self.decode(passage.sentences, **options)
-        return Document(passage, prediction) if texts is None else Documents(passage, prediction, len(texts), index)
-
-    def best_tags(self, sentences: Any, **search: Any) -> Tags:
-        """`predict`, as flat arrays."""
-        return Tags.concat(self._map(sentences, Search(**search), lambda batch: batch.tags()))
+        search = Search(beam=beam, beam_width=beam_width, constraints=constraints, documents=documents, context=context)
+        return np.concatenate(self._map(sentences, search, rules, lambda batch: batch.posterior.log_partition))
 
     def decode(
-        self, sentences: Any, *, marginals: bool = False, n_best: int = 0, only: slice | None = None, **search: Any
+        self,
+        sentences: SentencesLike,
+        *,
+        decoder: str = "viterbi",
+        min_confidence: float | None = None,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        documents: DocumentIds | None = None,
+        context: bool = True,
+        rules: RulesLike | None = None,
+        marginals: bool = False,
+        n_best: int = 0,
     ) -> Prediction:
-        """Tags with their entities, probabilities and confidences, as flat arrays.
+        """Return tags with their entities, probabilities and confidences, as flat arrays.
 
-        With `only`, the other sentences are just the context of those.
+        The parameters are those of `predict`, with `marginals` and `n_best` as in `tag`.
         """
-        if not 0 <= n_best <= MOST_ALTERNATIVES:
-            raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
-        parts = self._map(sentences, Search(**search), lambda batch: batch.prediction(marginals, n_best), only)
-        return Prediction.concat(parts)
+        search = Search(decoder, min_confidence, beam, beam_width, constraints, documents, context)
+        return self._prediction(sentences, search, rules, marginals, n_best)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """What scikit-learn's searches maximise: entity F1, or accuracy where the tags are not spans."""
-        corpus = gold_for(as_corpus(X, y), self.tag_set, self.best_tags)
+    def best_tags(self, sentences: SentencesLike) -> Tags:
+        """Return the tags that `predict` gives `sentences` by default, as flat arrays."""
+        return Tags.concat(self._map(sentences, Search(), None, lambda batch: batch.tags()))
+
+    @overload
+    def tag(
+        self,
+        text: str,
+        *,
+        lines: str = "auto",
+        types: str | Iterable[str] | None = None,
+        ignore: IgnoreLike | None = None,
+        rules: RulesLike | None = None,
+        context: bool = True,
+        decoder: str = "viterbi",
+        min_confidence: float | None = None,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        marginals: bool = False,
+        n_best: int = 0,
+    ) -> Document: ...
+    @overload
+    def tag(
+        self,
+        text: TextsLike,
+        *,
+        lines: str = "auto",
+        types: str | Iterable[str] | None = None,
+        ignore: IgnoreLike | None = None,
+        rules: RulesLike | None = None,
+        context: bool = True,
+        decoder: str = "viterbi",
+        min_confidence: float | None = None,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        marginals: bool = False,
+        n_best: int = 0,
+    ) -> Documents: ...
+    def tag(
+        self,
+        text: str | TextsLike,
+        *,
+        lines: str = "auto",
+        types: str | Iterable[str] | None = None,
+        ignore: IgnoreLike | None = None,
+        rules: RulesLike | None = None,
+        context: bool = True,
+        decoder: str = "viterbi",
+        min_confidence: float | None = None,
+        beam: float | None = None,
+        beam_width: int | None = None,
+        constraints: Pins | None = None,
+        marginals: bool = False,
+        n_best: int = 0,
+    ) -> Document | Documents:
+        """Tag raw text, which is cut into tokens as the training corpus was.
+
+        Args:
+            text: A str gives a `Document`. A list, a pandas Series or an Arrow array of texts gives one for each.
+            lines: "sentences" if each line stands alone, "wrapped" if lines only wrap paragraphs, or "auto".
+            types: The only types of entity to keep, as a list or as "A,B".
+            ignore: Terms that are never entities, or the path of a file that lists them.
+            rules: Terms and patterns whose matches are pinned: a `tagger.Rules`, or anything that it is made from.
+            context: Whether a name's other mentions in its text have a say in its type.
+            decoder: "viterbi" gives the likeliest sequence, and "marginal" the most tokens right on average.
+            min_confidence: Give the entities whose confidence is above this, even if the best path lacks them.
+            beam: Drop the states that are more than this far behind a token's best, in log score.
+            beam_width: Keep only this many states at each token.
+            constraints: For each sentence, None or a dict from a token's index to a tag or to the tags allowed.
+            marginals: Whether `prediction.marginals` holds each token's distribution over the tags.
+            n_best: How many of each sentence's likeliest tag sequences `prediction.alternatives` holds.
+        """
+        options = TagOptions(
+            lines=lines,
+            types=types,
+            ignore=None if ignore is None else IgnoreList.of(ignore),
+            rules=self.all_rules(rules),
+            context=context,
+            decoder=decoder,
+            min_confidence=min_confidence,
+            beam=beam,
+            beam_width=beam_width,
+            constraints=constraints,
+            marginals=marginals,
+            n_best=n_best,
+        )
+        options = self.checked_options(options)
+        tokenisation = self.tokenisation_for(options.rules)
+        if isinstance(text, str):
+            texts, index, passage = None, None, split_text(text, tokenisation, lines)
+        else:
+            texts, index = texts_and_index(text)
+            passage = split_texts(texts, tokenisation, lines)
+        self.notice_foreign_text(passage)
+        prediction = self.tag_passage(passage, options)
+        return Document(passage, prediction) if texts is None else Documents(passage, prediction, len(texts), index)
+
+    def checked_options(self, options: TagOptions) -> TagOptions:
+        """Return `options` with the model's own rules and its spelling of the types. Refuse those that do not apply."""
+        for name in () if self.finds_spans else ("ignore", "min_confidence"):
+            if getattr(options, name) is not None:
+                raise InputError(f"{option(name)} chooses among entities, and this model tags single words")
+        rules = self.all_rules(options.rules)
+        if options.types is None and rules is options.rules:
+            return options
+        return replace(options, rules=rules, types=chosen_types(options.types, self.tag_set_with(rules)))
+
+    def tag_passage(
+        self, passage: Passage, options: TagOptions, within: Sentences | None = None, first: int = 0
+    ) -> Prediction:
+        """Tag a `passage` by checked `options`. It may lie `within` more sentences, its context, from `first` on."""
+        search = Search(options.decoder, options.min_confidence, options.beam, options.beam_width, options.constraints)
+        search.context = options.uses_context
+        sentences = passage.sentences if within is None else within
+        only = None if within is None else slice(first, first + len(passage.sentences))
+        prediction = self._prediction(sentences, search, options.rules, options.marginals, options.n_best, only)
+        return options.filtered(prediction, passage.words, self.trained.tokenisation.spaced)
+
+    def score(self, X: CorpusLike | SentencesLike, y: TagsLike | None = None) -> float:
+        """Return entity F1, or else accuracy, on a corpus `X`, or on sentences `X` and their tags `y`.
+
+        This is what scikit-learn's searches maximise.
+        """
+        corpus = scored_layer(as_corpus(X, y), self.tag_set)
         return Hits.of(self.best_tags(corpus), corpus).score
 
     @property
@@ -179,22 +354,24 @@ class Tagger(Settings):
         return self.labels
 
     def __sklearn_tags__(self) -> Any:
-        """Not a classifier to scikit-learn, which would take each sentence's list of tags for a class."""
+        """Tell scikit-learn that this is no classifier, or it would take each sentence's list of tags for a class."""
         from sklearn import utils
 
         return utils.Tags(None, utils.TargetTags(required=True), input_tags=utils.InputTags(string=True))
 
     def describe(self) -> dict[str, Any]:
+        """Return the facts that `tagger inspect` shows, as JSON values."""
         return {"kind": self.kind, "settings": self._plain_settings(), **self.trained.describe()}
 
     def save(self, path: PathLike) -> None:
+        """Write the model to `path`, where it appears whole or not at all. `tagger.load` opens it."""
         self.to_stored().write(path)
 
     def to_stored(self) -> Stored:
         raise InputError("only a model that seqtagger trained can be saved")
 
     def digest(self) -> str:
-        """The same for two models only if they give the same answers."""
+        """Return a digest that two models share only if they give the same answers."""
         stored = self.to_stored()
         digest = hashlib.sha256(json.dumps(stored.header, sort_keys=True).encode())
         for name in sorted(stored.arrays):
@@ -202,14 +379,15 @@ class Tagger(Settings):
         return digest.hexdigest()
 
     def knows_words(self, words: Strings) -> Array | None:
-        """Whether each word occurred in training. This and the next two give None where the model cannot tell."""
+        """Return whether each of the `words` occurred in training, or None if the model cannot tell."""
         return familiarity.knows_words(words) if (familiarity := self.trained.familiarity) else None
 
     def knows_entities(self, sentences: Sentences, spans: Spans) -> Array | None:
-        """Whether each span's tokens were an entity in training."""
+        """Return whether each of the `spans` in `sentences` was an entity in training, or else None."""
         return familiarity.knows_entities(sentences, spans) if (familiarity := self.trained.familiarity) else None
 
     def knows_sentences(self, sentences: Sentences) -> Array | None:
+        """Return whether each of the `sentences` was trained on, or None if the model cannot tell."""
         return familiarity.knows_sentences(sentences) if (familiarity := self.trained.familiarity) else None
 
     def notice_foreign_text(self, passage: Passage) -> bool:
@@ -221,30 +399,52 @@ class Tagger(Settings):
         return False
 
     def _plain_settings(self) -> dict[str, Any]:
-        """As JSON values."""
+        """Return the settings as JSON values."""
         settings = self.get_params().items()
         return {name: value.item() if isinstance(value, np.generic) else value for name, value in settings}
 
+    def _prediction(
+        self,
+        sentences: SentencesLike,
+        search: Search,
+        rules: RulesLike | None,
+        marginals: bool = False,
+        n_best: int = 0,
+        only: slice | None = None,
+    ) -> Prediction:
+        if not 0 <= n_best <= MOST_ALTERNATIVES:
+            raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
+        parts = self._map(sentences, search, rules, lambda batch: batch.prediction(marginals, n_best), only)
+        return Prediction.concat(parts)
+
     def _map(
-        self, sentences: Any, search: Search, finish: Callable[[Decoding], Result], only: slice | None = None
+        self,
+        sentences: SentencesLike,
+        search: Search,
+        given_rules: RulesLike | None,
+        finish: Callable[[Decoding], Result],
+        only: slice | None = None,
     ) -> list[Result]:
-        """Decode in batches that fit the cache, each on one thread from Python's objects in to its result out."""
+        """Decode in batches that fit the cache, each on one thread from Python's objects in to its result out.
+
+        With `only`, the other sentences are just the context of those.
+        """
         trained = self.trained
-        offsets, documents, take = _batch_reader(sentences, search.documents)
-        rules = search.rules = self.all_rules(search.rules)
+        offsets, documents, take = batch_reader(sentences, search.documents)
+        rules = self.all_rules(given_rules)
         search.check(trained.tag_set, len(offsets) - 1)
 
         def run(rows: slice) -> Result:
             wider = trained.surroundings(offsets, documents, rows, search)
             wanted = slice(rows.start - wider.start, rows.stop - wider.start)
-            some = take(wider)
-            pins = rules.pins(some, trained.tokenisation) if rules else None
-            return finish(trained.decode(some, search, wider.start, wanted, pins))
+            batch = take(wider)
+            pins = rules.pins(batch, trained.tokenisation) if rules else None
+            return finish(trained.decode(batch, search, wider.start, wanted, pins))
 
         first, stop, _ = (only or slice(None)).indices(len(offsets) - 1)
         size, wanted = trained.scorer.batch_tokens, offsets[first : stop + 1] - offsets[first] if only else offsets
-        if wanted[-1] > _FEWEST_FOR_A_THREAD:
-            size = min(size, max(_FEWEST_FOR_A_THREAD, wanted[-1] // thread_count() + 1))
+        if wanted[-1] > _MIN_THREAD_TOKENS:
+            size = min(size, max(_MIN_THREAD_TOKENS, wanted[-1] // thread_count() + 1))
         parts = [slice(first + rows.start, first + rows.stop) for rows in batches(wanted, size)]
         if len(parts) > 2 and len(parts) > 2 * thread_count():
             trained = replace(trained, scorer=trained.scorer.for_many_batches())
@@ -252,20 +452,4 @@ class Tagger(Settings):
 
 
 class NotTrainedError(InputError, AttributeError):
-    """Also an AttributeError, so that `hasattr(model, "labels")` has an answer."""
-
-
-def _batch_reader(sentences: Any, ids: Any) -> tuple[Array, Array | None, Callable[[slice], Sentences]]:
-    """The offsets, each sentence's document, and a function that converts some of the sentences."""
-    if type(sentences) is not list and (isinstance(sentences, Corpus | Sentences) or is_arrow(sentences)):
-        whole = Sentences.of(sentences.sentences if isinstance(sentences, Corpus) else sentences, ids)
-        return whole.offsets, whole.documents, whole.take
-    lists, offsets = pylists.measure(sentences)
-    documents = None if ids is None else number_documents(ids, len(lists))
-
-    def take(rows: slice) -> Sentences:
-        part = offsets[rows.start : rows.stop + 1] - offsets[rows.start] if len(lists) > 1 else offsets
-        tokens = Strings.from_packed(*pylists.flatten(lists[rows], part[-1], rows.start))
-        return Sentences(tokens, part, None if documents is None else documents[rows])
-
-    return offsets, documents, take
+    """This is also an AttributeError, so that `hasattr(model, "labels")` has an answer."""

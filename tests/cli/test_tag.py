@@ -3,6 +3,7 @@ import io
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tagger
+from tagger.choices import OutputFormat
 from tagger.jobs import folders
 from tagger.jobs.tagging import Job
 
@@ -124,14 +126,45 @@ def test_nothing_asked_for_is_dropped(cli, ner, pos, arguments):
 
 
 @pytest.mark.parametrize(("content", "message"), [(b"\x89PNG\0", "encoding"), (b"ok\n\0", "binary"), (None, "No such")])
-def test_bad_input_leaves_the_old_output(cli, ner, content, message):
+@pytest.mark.parametrize("names", [["bad"], ["bad", "missing"]])
+def test_the_old_output_stays_if_no_input_can_be_read(cli, ner, content, message, names):
     if content:
         Path("bad").write_bytes(content)
     Path("out.csv").write_text("old")
-    run = cli("tag", ner, "a.txt", "bad", "-o", "out.csv")
+    run = cli("tag", ner, *names, "-o", "out.csv")
     assert (run.status, Path("out.csv").read_text()) == (1, "old")
     assert message in run.err
     assert not list(Path().glob(".*"))
+
+
+@pytest.mark.parametrize("format", OutputFormat)
+def test_a_file_that_fails_halfway_loses_only_its_own_results(cli, ner, format, monkeypatch):
+    monkeypatch.setattr("tagger.jobs.tagging.PIECE_SIZE", 256)
+    Path("bad.txt").write_bytes(b"Ivo Petrov left Oslo.\n\n" * 400 + b"\xff")
+    Path("b.txt").write_text("Anna Lee flew to Porto.")
+    cli("tag", ner, "a.txt", "b.txt", "-o", "good", "--format", format)
+    run = cli("tag", ner, "missing", "a.txt", "bad.txt", "b.txt", "-o", "out", "--format", format)
+    assert run.status == 1 and "bad.txt, line 801" in run.err and "2 of 4 file(s)" in run.err
+    document_number = rb'"doc_id": \d+|(?<=txt"),\d+,' if format in ("jsonl", "counts") else b"$"
+    found, expected = (re.sub(document_number, b"", Path(name).read_bytes()) for name in ("out", "good"))
+    assert found == expected
+
+
+def test_standard_output_goes_on_after_a_bad_file(cli, ner):
+    run = cli("tag", ner, "missing", "a.txt")
+    assert (run.status, "Porto" in run.out, "missing: No such file" in run.err) == (1, True, True)
+
+
+def test_ignored_terms_are_no_entities(cli):
+    Path("a.md").write_text("**Mira** Novak met Anna Lee in Porto.")
+    Path("ignore.txt").write_text("mira novak\nAnna\n")
+    tagged = cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt", "--format", "jsonl").out
+    assert [text for _, _, text, _ in entities(tagged)] == ["Anna Lee", "Porto"]
+    assert cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt", "-o", "ignore.txt").status == 1
+    cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt", "-o", "out/")
+    Path("ignore.txt").write_text("Porto")
+    cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt", "-o", "out/")
+    assert "[Mira Novak" in Path("out/a.txt").read_text()
 
 
 def test_an_input_is_never_replaced(cli, ner):

@@ -1,7 +1,6 @@
 """No column is scored against itself."""
 
 import json
-import os
 import pickle
 
 import pytest
@@ -62,53 +61,33 @@ def test_gold_under_another_key_of_misc(cli, f1, tmp_path):
     assert f1("score", "tagged.conllu") == 0.4
 
 
-def test_gold_tags_that_are_far_sparser_than_the_predictions(f1):
-    assert f1("evaluate", "model", write("a", "O O O O O O", OURS)) == 0
+def test_a_bare_column_after_far_sparser_tags_is_ambiguous(cli, f1):
+    run = cli("evaluate", "model", write("a", "O O O O O O", OURS))
+    assert run.status == 1 and "columns 2 and 3 could each hold the gold tags" in run.err
+    assert f1("evaluate", "model", "a", "--tag-column", 2) == 0
 
 
-def test_the_models_own_column_does_not_stand_in_for_gold_that_does_not_fit(cli):
-    for name in (
-        write("a", GENES, OURS),
-        write("b", GENES, POS, OURS),
-        write("c", GENES, OURS, header="word\ttag\tpredicted\n"),
-    ):
-        run = cli("evaluate", "model", name)
-        assert run.status == 1 and "do not match the model's" in run.err
+def test_a_column_named_as_predictions_is_never_gold(cli):
+    run = cli("evaluate", "model", write("a", GENES, OURS, header="word\ttag\tpredicted\n"))
+    assert run.status == 1 and "do not match the model's" in run.err
 
 
-@pytest.mark.parametrize(
-    ("name", "column"), [("out.conll", 4), ("out.conll.gz", 4), ("out.jsonl", "tags"), ("out.conllu", "NER")]
-)
-def test_what_the_model_made_of_raw_text_is_no_gold(cli, f1, tmp_path, name, column):
+@pytest.mark.parametrize("name", ["out.conll", "out.jsonl", "out.conllu"])
+def test_what_the_model_made_of_raw_text_draws_a_warning(cli, tmp_path, name):
     (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 3)
     cli("tag", "model", "raw.txt", "-o", name)
     for command in (["evaluate", "model", name], ["evaluate", "model", name, "--raw"], ["score", name, "model"]):
-        run = cli(*command)
-        assert run.status == 1 and "the model's own output" in run.err
-    with pytest.raises(tagger.InputError, match="the model's own output"):
-        tagger.load("model").score(name)
-    assert f1("evaluate", "model", name, "--tag-column", column) == 1
+        assert "this score means nothing" in cli(*command).err
 
 
-@pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
-def test_nor_is_it_gold_when_it_comes_through_a_pipe(cli, tmp_path, format):
-    (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 3)
-    reader, writer = os.pipe()
-    with os.fdopen(writer, "w") as pipe:
-        pipe.write(cli("tag", "model", "raw.txt", "--format", format).out)
-    with os.fdopen(reader):
-        run = cli("evaluate", "model", f"/dev/fd/{reader}")
-    assert run.status == 1 and "the model's own output" in run.err
-
-
-def test_its_output_is_gold_once_it_is_corrected(cli, f1, tmp_path):
-    (tmp_path / "raw.txt").write_text("Ivo left Porto on Monday.\n\n" * 50)
-    output = cli("tag", "model", "raw.txt", "--format", "conll").out
-    (tmp_path / "much.conll").write_text(output.replace("B-LOC", "B-ORG"))
-    (tmp_path / "little.conll").write_text(output.replace("B-LOC", "B-ORG", 1))
-    assert (f1("evaluate", "model", "much.conll"), f1("evaluate", "model", "little.conll")) == (0.5, 0.99)
-    assert "own output" not in cli("evaluate", "model", "much.conll").err
-    assert "own output" in cli("evaluate", "model", "little.conll").err
+@pytest.mark.parametrize("raw", [[], ["--raw"]])
+def test_rules_are_scored_with_the_model(f1, tmp_path, raw):
+    (tmp_path / "rules.toml").write_text('[DATE]\nterms = ["Monday"]\n[ORG]\nterms = ["Porto"]')
+    assert f1("evaluate", "model", write("a", GOLD), "--rules", "rules.toml", *raw) == 1
+    assert (
+        f1("evaluate", "model", write("b", "O O O O B-DATE O"), "--rules", "rules.toml", "--types", "DATE", *raw) == 1
+    )
+    assert tagger.evaluate("model", "a", rules={"DATE": {"terms": ["Monday"]}}).f1 == pytest.approx(2 / 3)
 
 
 def test_a_perfect_model_is_believed_with_a_warning(cli, f1):

@@ -8,6 +8,7 @@ import pytest
 
 import tagger
 from tagger.jobs.tagging import Job
+from tagger.models.options import TagOptions
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ TEXT = "".join(
 
 
 def tagged(model, path, **options):
-    Job(model, "jsonl", **options).write([path], output := path.with_name("out"))
+    Job(model, "jsonl", TagOptions(**options)).write([path], output := path.with_name("out"))
     return output.read_text()
 
 
@@ -45,7 +46,7 @@ def confidences(jsonl):
 def test_the_output_is_the_same_wherever_the_stream_is_cut(model, tmp_path, monkeypatch, name, content):
     (path := tmp_path / name).write_text(content)
     whole = tagged(model, path)
-    assert whole != tagged(model, path, search={"context": False})
+    assert whole != tagged(model, path, context=False)
     expected = [entity.confidence for entity in model.tag(TEXT).entities]
     assert confidences(whole)[: len(expected)] == pytest.approx(expected, abs=1e-5)
     for size in (16, 50, 300):

@@ -62,7 +62,6 @@ def test_results_do_not_depend_on_batches_and_the_tags_are_the_best_path(kind, r
         cut = model.decode(sentences, marginals=True)
         assert cut.tags == whole.tags
         assert np.array_equal(cut.marginals, whole.marginals)
-    assert model.decode(sentences, only=slice(50, 90)).tags == whole.tags[50:90]
 
 
 @pytest.mark.parametrize("step", [2, -1])

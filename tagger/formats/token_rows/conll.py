@@ -1,6 +1,5 @@
 """CoNLL, and any other file of columns with a token on each row."""
 
-import re
 from collections.abc import Iterator
 
 from tagger.corpus.corpus import Corpus
@@ -18,18 +17,10 @@ from tagger.formats.token_rows.column_files import DOCUMENT_MARK, parse_columns
 from tagger.formats.token_rows.recognising import has_token_rows
 from tagger.formats.token_rows.tokenised import read_tokenised
 
-_TAGGED_TEXT = re.compile(
-    r"[^\t\n]+\t\d+\t\d+\t\S[^\t\n]*[\t\r\n]"  # token, start, end and tag
-    r"|(# newdoc\r?\n)?# sent_id = \S*@\d+\r?\n",  # CoNLL-U
-    re.ASCII,
-)
-
 
 def _read_corpus(source: Source) -> TokenTable:
     refuse_foreign_text(source.head, source.name)
-    sheet = parse_columns(source.utf8, source.name, source.options)
-    sheet.origin.is_tagged_text = bool(_TAGGED_TEXT.match(source.head))
-    return sheet
+    return parse_columns(source.utf8, source.name, source.options)
 
 
 def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:

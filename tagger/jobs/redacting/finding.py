@@ -7,7 +7,6 @@ import numpy as np
 
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
-from tagger.evaluation.gold import chosen_types
 from tagger.features.rules.matching import Rules
 from tagger.jobs.redacting.cells import Cells, Edits
 from tagger.jobs.redacting.date_names import Verdict, date_words
@@ -15,6 +14,7 @@ from tagger.jobs.redacting.placeholders import placeholders
 from tagger.jobs.redacting.spreading import in_batches, spread
 from tagger.jobs.redacting.suspects import LIKELY, THRESHOLD, find_suspects, has_context, joined
 from tagger.models import Tagger
+from tagger.models.options import chosen_types
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
 from tagger.text.invisible import without_invisible

@@ -14,6 +14,7 @@ from tagger.formats.base.source import PIECE_SIZE
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
 from tagger.jobs.redacting.cells import Cells
 from tagger.models import Tagger
+from tagger.models.options import TagOptions
 from tagger.runtime.threads import parallel_map
 from tagger.text import split_rows
 from tagger.text.offsets import continuation_bytes, in_code_points
@@ -118,7 +119,7 @@ def _tokens(model: Tagger, prose: Strings, types: list[str], floor: float, lines
         return Tokens(starts, ends, rows, by_type[kept].argmax(axis=1), probabilities[kept], follows)
 
     passages = split_rows(prose, 0, model.tokenisation_, source, lines, PIECE_SIZE) if types and len(prose) else []
-    tasks = prediction_tasks(model, passages, marginals=True, context=lines != "sentences")
+    tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True))
     nothing = np.zeros(0, np.int64)
     none = Tokens(nothing, nothing, nothing, nothing, nothing, nothing > 0)
     return Tokens(*map(np.concatenate, zip(none, *parallel_map(of_task, tasks), strict=True)))

@@ -18,6 +18,7 @@ from tagger.jobs.suggesting.appraising import Words, appraise
 from tagger.jobs.suggesting.shortlist import Shortlist
 from tagger.jobs.suggesting.suggestions import Suggestions
 from tagger.models import Tagger, load
+from tagger.models.options import TagOptions
 from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
@@ -58,8 +59,8 @@ def suggest(
     phrase_length = _PHRASE_CHARACTERS if tokenisation.of_characters else _PHRASE_WORDS
     shortlist = Shortlist(n, phrase_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
 
-    search: dict[str, Any] = {"marginals": model.finds_spans, "context": lines != "sentences"}
-    tasks = (task for stream in streams for task in prediction_tasks(model, stream, **search))
+    options = TagOptions(lines=lines, marginals=model.finds_spans)
+    tasks = (task for stream in streams for task in prediction_tasks(model, stream, options))
     pool_size = known_count = 0
     with progress("Reading the pool"):
         for passage, prediction, words, known in parallel_map(_appraised, tasks):

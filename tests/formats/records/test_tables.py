@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import tagger
 from tagger.formats.passages import read_passages
 from tagger.jobs.tagging import Job
+from tagger.models.options import TagOptions
 from tagger.text import Tokenisation
 
 FIRST, SECOND = "Mira Novak flew to Porto, then left.", "Ivo flew to Porto."
@@ -42,7 +43,7 @@ def rows(path, **options):
 
 
 def written(model, format, *sources, **options):
-    Job(model, format, **options).write(sources, "out")
+    Job(model, format, TagOptions(**options)).write(sources, "out")
     if format == "parquet":
         return pq.read_table("out").to_pylist()
     with open("out", encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
@@ -220,7 +221,7 @@ def test_only_some_types_are_kept(ner):
     [row] = written(ner, "jsonl", saved("a.txt", FIRST), types=["loc"])
     assert ([entity["text"] for entity in row["entities"]], set(row["tags"])) == (["Porto"], {"O", "B-LOC"})
     with pytest.raises(tagger.InputError, match="no type 'CITY'"):
-        Job(ner, types=["CITY"])
+        Job(ner, options=TagOptions(types=["CITY"]))
 
 
 def test_a_data_set_on_the_hub_is_a_table(ner, hub):
