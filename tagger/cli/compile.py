@@ -19,7 +19,7 @@ _FILES = {
     "notes.txt": _TEXT,
     "notes.md": f"# Notes\n\n*{_TEXT}*",
     "notes.html": f"<p>{_TEXT} &amp; <a href='x'>more</a></p>",
-    "notes.csv": f'id,text\n1,"{_TEXT}"\n2,"{_TEXT}"\n',
+    "notes.csv": f'id,text\n1,"{_TEXT}"\n2,"""{_TEXT}"""\n',
     "names.conll": "".join(f"# {i}\nMira\tB-PER\nsaw\tO\n{i}\tO\nin\tO\nPorto\tB-LOC\n.\tO\n\n" for i in range(250)),
     "habits.conll": "".join(f"Dr.\tA\nMira\tB\nvit\tA\nl'\tA\nart\tA\n{i}\tB\n.\tA\n\n" for i in range(50)),
     "unspaced.conll": "".join(f"北京\tA\n很\tB\n漂亮\tB\n{i}\tA\n。\tB\n\n" for i in range(50)),

@@ -6,9 +6,9 @@ from itertools import zip_longest
 from tagger.data.strings import Strings
 from tagger.formats.base.format import RowBatch
 from tagger.formats.base.source import TABLE_SUFFIXES, ReadOptions, Source, open_source
-from tagger.formats.records.delimited import delimited_rows
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES
 from tagger.formats.registry import format_named, recognise
+from tagger.formats.tables.table import read_delimited
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
@@ -37,7 +37,8 @@ def _in_text(source: Source) -> list[str]:
 
 def _main_column(text: str, source: str) -> list[str]:
     """The first that is about as varied in words as any, so not one of numbers or types."""
-    rows = [cells for _, cells in delimited_rows([text], source)]
+    table = read_delimited([text], source, ReadOptions(header="none"))
+    rows = [row.cells for batch in table.batches for row in batch.to_list(table.value_rows(batch))]
     columns = [[cell for cell in column if cell.strip()] for column in zip_longest(*rows, fillvalue="")]
     sizes = [sum(sum(map(str.isalpha, cell)) for cell in set(column[:2000])) for column in columns]
     if not any(sizes):

@@ -61,13 +61,17 @@ class TokenTable:
             return self._with_tags(self._main_layer())
         return replace(self._open(tag_column), layers=[])
 
-    def name_tags(self, names: dict[int, str], tag_column: str | int | None) -> None:
-        """Name the integers in the column that the user named, or else in the likeliest. Other tags stay."""
+    def name_tags(self, names: dict[int, str], tag_column: str | int | None, ids: list[Column]) -> None:
+        """Name the integers in the column that the user named, or else in the likeliest. Other tags stay.
+
+        `ids` are the columns that number documents, sentences or tokens.
+        """
         if tag_column is not None:
             likely = [find_column(self.columns, tag_column, self.origin.name)]
         else:
             likely = [column for column in self.layers if TAG_NAME.fullmatch(column.name)]
-            likely += [] if any(column.holds == SPANS for column in self.layers) else self.columns[-1:]
+            others = [column for column in self.columns if column is not self.tokens and column not in ids]
+            likely += [] if any(column.holds == SPANS for column in self.layers) else others[-1:]
         for column in likely:
             values = column.cells(slice(None)).distinct()[0].to_list()
             if column is not self.tokens and all(map(_INTEGER.fullmatch, values)):

@@ -12,7 +12,8 @@ from tagger.formats.base.format import Format, RowBatch
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records.corpora import parse_arrow
-from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
+from tagger.formats.records.text_column import choose_column
+from tagger.formats.tables.dialect import SAMPLE_ROWS
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import check_unpacked_size
 

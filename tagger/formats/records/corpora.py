@@ -143,7 +143,7 @@ def _sheet_of_token_records(records: Records, lines: Array, origin: Origin, opti
     """A token in each, read as the rows of a table under a header."""
     names = list(records[0])
     rows = [["" if record.get(name) is None else str(record[name]) for name in names] for record in records]
-    sheet = parse_cells([names, *rows], origin.name, options)
+    sheet = parse_cells([names, *rows], origin.name, replace(options, header=1))
     line_of_row = np.append([lines[0]] * 2, lines)  # rows count from 1, which is the header
     origin = replace(origin, layout="columns, with a token a record")
     for what, numbers in sheet.origin.problems:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -15,11 +14,11 @@ from tagger.formats.base.listing import Heading, Listing, collect_columns, sente
 from tagger.formats.base.numbers import format_decimals, format_integers
 from tagger.formats.base.places import format_places
 from tagger.formats.base.shown import MarkupPassage, as_shown
-from tagger.formats.base.source import TABLE_SUFFIXES, Source
+from tagger.formats.base.source import Source
 from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
-from tagger.formats.records.delimited import SAMPLE_SIZE, delimited_rows
-from tagger.formats.records.layout import batches_of_cells, holds_texts
-from tagger.formats.records.rows import SAMPLE_ROWS
+from tagger.formats.records.text_rows import holds_texts, text_batches
+from tagger.formats.tables.editor import DelimitedEditor
+from tagger.formats.tables.table import is_named_table, read_delimited
 from tagger.text import Passage
 
 _HEADINGS = [*map(Heading, ["file", "start", "end", "text", "label", "confidence", "sentence"])]
@@ -27,25 +26,24 @@ _CONTEXT = 500  # bytes of its sentence on each side of an entity
 
 
 def _recognises(source: Source) -> bool:
-    """A table of texts. One of tokens is a file of columns like any other."""
-    column = source.options.token_column
-    if source.options.tokenised is not None:
+    """Return whether the source is a table of texts. One of tokens is a file of columns like any other."""
+    options = source.options
+    if options.tokenised is not None:
         return False
-    if source.suffix not in TABLE_SUFFIXES and not _starts_with_header(source.head, str(column or "text")):
+    if not is_named_table(source) and not _starts_with_header(source.head, str(options.token_column or "text")):
         return False
-    rows = islice(delimited_rows([source.head[:SAMPLE_SIZE]], source.name), 4 * SAMPLE_ROWS)
-    return holds_texts([cells for _, cells in rows], column)
+    return holds_texts(read_delimited([source.head], source.name, options), options.token_column)
 
 
 def _starts_with_header(text: str, column: str) -> bool:
-    """As a table in a pipe does, or one that a spreadsheet saved as .txt."""
+    """Return whether the first line names the column, as in a table that is piped in or was saved as .txt."""
     first = text[:1000].partition("\n")[0].strip()
     names = [name.strip('"').casefold() for name in re.split("[,;\t]", first)]
     return len(names) > 1 and column.casefold() in names and not any(name.startswith(" ") for name in names)
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
-    return batches_of_cells(delimited_rows(source.blocks_of_lines(), source.name), source)
+    return text_batches(read_delimited(source.pieces(), source.name, source.options), source)
 
 
 def _render(tagged: Tagged) -> Listing:
@@ -69,7 +67,7 @@ def _render(tagged: Tagged) -> Listing:
 
 
 def _contexts(passage: Passage, starts: Array, ends: Array, sentences: Array) -> Strings:
-    """The sentence around each run of tokens, cut short so that the output stays in proportion to the input."""
+    """Return the sentence around each run of tokens, cut short to keep the output in proportion to the input."""
     written = passage.written
     opens, closes = passage.sentences.offsets[sentences], passage.sentences.offsets[sentences + 1]
     firsts = np.maximum(opens, np.searchsorted(written.starts, written.starts[starts] - _CONTEXT))
@@ -86,4 +84,10 @@ def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> Non
         stream.write(joined_cells(listing, headings, "\r\n").data.tobytes())
 
 
-FORMAT = Format((".csv",), _recognises, read_rows=_read_rows, writer=Writer(_render, write=_write, needs_spans=True))
+FORMAT = Format(
+    (".csv",),
+    _recognises,
+    read_rows=_read_rows,
+    editor=DelimitedEditor.of,
+    writer=Writer(_render, write=_write, needs_spans=True),
+)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from tagger.corpus.corpus import format_names
 from tagger.formats.base.format import Format, RowBatch
 from tagger.formats.base.source import Source
-from tagger.formats.records.layout import batches_of_cells, holds_texts
-from tagger.formats.records.rows import SAMPLE_ROWS
+from tagger.formats.records.text_rows import holds_texts, text_batches
+from tagger.formats.tables.rows import Row, Rows
+from tagger.formats.tables.table import Table, read_table
 from tagger.formats.token_rows.column_files import parse_cells
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import check_unpacked_size
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _LONGEST_NOTE = 10  # rows
+_BATCH_ROWS = 2048
 
 
 def open_sheet(source: Source, name: str | None = None) -> "CalamineSheet":
-    """The sheet of that name, or else the only one that is shown and holds more than a note."""
+    """Return the sheet of that name, or else the only one that is shown and holds more than a note."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     file = source.binary()
@@ -61,16 +63,22 @@ def open_sheet(source: Source, name: str | None = None) -> "CalamineSheet":
     return tables[0]
 
 
-def sheet_rows(sheet: "CalamineSheet") -> Iterator[tuple[int, list[str]]]:
-    """Each row's number as the sheet shows it, and its cells as text. An empty cell is ""."""
+def sheet_rows(sheet: "CalamineSheet") -> Iterator[Row]:
+    """Yield each row's number as the sheet shows it, and its cells as text. An empty cell is ""."""
     if sheet.height:
         rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
         for number, row in enumerate(rows, 1):
-            yield number, [cell if type(cell) is str else _spelled(cell) for cell in row]
+            yield Row(number, [cell if type(cell) is str else _format_cell(cell) for cell in row])
 
 
-def _spelled(cell: Any) -> str:
-    """As under the General format, and dates as in ISO 8601."""
+def sheet_table(sheet: "CalamineSheet", source: Source) -> Table[Rows]:
+    rows = sheet_rows(sheet)
+    batches = iter(lambda: list(islice(rows, _BATCH_ROWS)), [])
+    return read_table(map(Rows.from_list, batches), source.name, source.options)
+
+
+def _format_cell(cell: Any) -> str:
+    """Return a number as the General format shows it, and a date as in ISO 8601."""
     match cell:
         case bool():
             return str(cell).upper()
@@ -84,8 +92,9 @@ def _spelled(cell: Any) -> str:
 def _read_rows(source: Source) -> Iterator[RowBatch]:
     options = source.options
     sheet = open_sheet(source, options.sheet)
-    if holds_texts([cells for _, cells in islice(sheet_rows(sheet), 4 * SAMPLE_ROWS)], options.token_column):
-        yield from batches_of_cells(sheet_rows(sheet), source)
+    table = sheet_table(sheet, source)
+    if holds_texts(table, options.token_column):
+        yield from text_batches(table, source)
     else:
         log.info("%s: read as columns with a token on each row.", source.name)
         sentences = parse_cells([cells for _, cells in sheet_rows(sheet)], source.name, options).sentences

@@ -23,7 +23,8 @@ from tagger.formats.base.source import STDIN, Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records.corpora import parse_records
 from tagger.formats.records.json_records import json_texts, parse_json, stream_json
-from tagger.formats.records.rows import SAMPLE_ROWS, choose_column
+from tagger.formats.records.text_column import choose_column
+from tagger.formats.tables.dialect import SAMPLE_ROWS
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 from tagger.text import Passage

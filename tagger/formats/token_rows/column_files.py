@@ -1,6 +1,7 @@
 """Files with a token a row: which rows are tokens, and where their sentences start."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -24,9 +25,10 @@ from tagger.formats.base.documents import DOCUMENT_NAME, documents_from_starts
 from tagger.formats.base.plausibility import LONGEST_LONE_SENTENCE
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.base.token_table import CONLLU, TokenTable
+from tagger.formats.tables.dialect import DECLARATION
 from tagger.formats.token_rows import dialects, treebanks
 from tagger.formats.token_rows.headers import skip_preamble
-from tagger.formats.token_rows.separators import find_separator, first_lines, split_table
+from tagger.formats.token_rows.separators import find_separator, split_table
 from tagger.formats.token_rows.table import Table
 from tagger.formats.token_rows.uneven import evened
 from tagger.runtime.errors import InputError, option
@@ -47,15 +49,16 @@ class ColumnFile(NamedTuple):
     """The header's row."""
 
 
-def read_columns(
-    text: bytes, source: str, tokens: str | int | None = None, tags: str | int | None = None
-) -> ColumnFile:
-    """Read UTF-8 with LF line ends. `tokens` and `tags` are the columns that the user named."""
-    table = split_table(text, find_separator(first_lines(text)), source)
-    origin = Origin(source, f"columns split at {_SEPARATORS[table.separator]}")
-    is_break = table.blank_rows()
+def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
+    """Read a file of columns from UTF-8 with LF line ends."""
+    tokens, tags = options.token_column, options.tag_column
+    table = split_table(text, find_separator(text, options.delimiter), source)
+    origin = Origin(source, f"columns split at {_SEPARATORS.get(table.separator, repr(table.separator))}")
+    is_blank = table.blank_rows()
+    is_break = is_blank.copy()
     marks = _document_marks(table) if DOCUMENT_MARK.encode() in text else np.empty(0, np.int64)
     is_break[marks] = True
+    is_break[0] |= bool(DECLARATION.match(text))
     is_break[_rows_between_sentences(table)] = True
     is_plain = ~is_break
     for mark in ("#", '"#') if table.quoted else "#":
@@ -80,7 +83,7 @@ def read_columns(
         hashed = hashed[:0]
     else:
         table = table.aligned(rows)
-        rows, header = skip_preamble(table, rows, is_break, [str(name) for name in (tokens, tags) if name], origin)
+        rows, header = skip_preamble(table, rows, is_break, options, origin)
         names = [] if header is None else table.row(header)
         hashed = hashed if header is None else hashed[hashed > header]
         widest = table.filled[rows].max()
@@ -105,25 +108,32 @@ def read_columns(
     else:
         words = token_column(columns, tokens, tags, source)
         layers = tag_columns([column for column in columns if column not in groups], words)
-        if tokens is None and len(rows) > 20 and _lacks_words(words):
-            message = f"column {words.name} holds no words; name the tokens' column with {option('token_column')}"
-            raise origin.error(message, table.lines[rows[0]])
         judges = layers or ([find_column(columns, tags, source)] if tags else [])
         if len(hashtags := _tokens_among(hashed, table, rows, columns, judges, is_break, origin)):
             rows = np.sort(np.concatenate([rows, hashtags]), kind="stable")
             table.check_widths(rows, source)
-            for number, column in enumerate(columns):
-                column.cells = partial(_cells, table, number, rows)
-                column.size = len(rows)
+            _point_at(columns, table, rows)
+        if groups == document_ids and len(separators := _empty_separators(words, layers, rows, is_blank)):
+            origin.note("rows with an empty token, taken for the ends of sentences", table.lines[separators])
+            is_break[separators] = True
+            rows = rows[~is_break[rows]]
+            _point_at(columns, table, rows)
+        if tokens is None and len(rows) > 20 and _lacks_words(words):
+            message = f"column {words.name} holds no words; name the tokens' column with {option('token_column')}"
+            raise origin.error(message, table.lines[rows[0]])
 
     starts = _changes(np.cumsum(is_break)[rows])
+    ids: dict[Column, Array] = {}
     if origin.layout != CONLLU:
         starts = np.union1d(starts, flagged) if len(flagged := _after_flags(columns, layers)) else starts
         too_long = len(rows) > LONGEST_LONE_SENTENCE // 2 * len(starts)
-        others = [column for column in columns if column is not words and column not in layers]
-        if (groups or len(starts) == 1) and len(numbered := _numbered_starts(groups, others)):
-            are_documents = bool(groups) and groups == document_ids
-            starts = np.union1d(starts, numbered) if are_documents else numbered
+        others = [column for column in columns if column is not words and column not in [*layers, *groups]]
+        are_documents = bool(groups) and groups == document_ids
+        ids = _numbered_starts(groups, others) if groups or len(starts) == 1 else {}
+        if ids and len(starts) == 1 and groups == document_ids:
+            ids |= _restarting_ids([column for column in others if column not in ids], _union(ids))
+        if ids:
+            starts = np.union1d(starts, _union(ids)) if are_documents else _union(ids)
         elif too_long or (len(starts) == 1 and not is_break[rows[0] :].any()):
             cuts = _after_full_stops(words, layers)
             origin.note("sentences cut after . ! or ?, as nothing else marks their ends", table.lines[rows[cuts]])
@@ -134,22 +144,21 @@ def read_columns(
     sheet.treebank = partial(treebanks.gather, table, columns if origin.layout == CONLLU else [], rows, starts, hashed)
     openers = [np.searchsorted(rows[starts], marks)]
     if document_ids:
-        openers.append(np.searchsorted(starts, _numbered_starts(document_ids, [])))
+        openers.append(np.searchsorted(starts, _union(_numbered_starts(document_ids, []))))
     sheet.documents = documents_from_starts(np.concatenate(openers), len(starts))
+    if options.label_names:
+        sheet.name_tags(options.label_names, tags, [*groups, *ids])
     return ColumnFile(table, sheet, header)
 
 
 def parse_columns(text: bytes, source: str, options: ReadOptions) -> TokenTable:
-    sheet = read_columns(text, source, options.token_column, options.tag_column).sheet
-    if options.label_names:
-        sheet.name_tags(options.label_names, options.tag_column)
-    return sheet
+    return read_columns(text, source, options).sheet
 
 
 def parse_cells(rows: list[list[str]], source: str, options: ReadOptions) -> TokenTable:
     """From rows that are cut already, which are numbered from 1."""
     lines = ("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in row) for row in rows)
-    return parse_columns("".join(line + "\n" for line in lines).encode(), source, options)
+    return parse_columns("".join(line + "\n" for line in lines).encode(), source, replace(options, delimiter="\t"))
 
 
 def _rows_between_sentences(table: Table) -> Array:
@@ -167,6 +176,27 @@ def _rows_between_sentences(table: Table) -> Array:
 
 def _cells(table: Table, column: int, rows: Array, chosen: slice) -> Strings:
     return table.column(column, rows[chosen])
+
+
+def _point_at(columns: list[Column], table: Table, rows: Array) -> None:
+    """Make the columns give the cells of other rows."""
+    for number, column in enumerate(columns):
+        column.cells = partial(_cells, table, number, rows)
+        column.size = len(rows)
+        vars(column).pop("sample", None)
+
+
+def _empty_separators(words: Column, layers: list[Column], rows: Array, is_blank: Array) -> Array:
+    """Return the rows without a token or an entity, in a file that does not end its sentences with blank rows."""
+    if is_blank[rows[0] : rows[-1]].any():
+        return rows[:0]
+    tokens = words.cells(slice(None))
+    is_empty = tokens.starts == tokens.ends
+    for layer in layers:
+        if layer.holds == SPANS:
+            is_empty &= is_among(layer.cells(slice(None)), "O", "")
+    # A blank row at the end is as good a sign of the file's habit as one empty token is.
+    return rows[is_empty] if is_blank[rows[-1] :].any() < is_empty.sum() < len(rows) else rows[:0]
 
 
 def _lacks_words(column: Column) -> bool:
@@ -219,22 +249,42 @@ def _tokens_among(
     return hashed[is_token]
 
 
-def _numbered_starts(groups: list[Column], others: list[Column]) -> Array:
-    """Where a column of sentence ids changes, or a column of token numbers starts again."""
-    starts = [np.empty(0, np.int64)]
+def _numbered_starts(groups: list[Column], others: list[Column]) -> dict[Column, Array]:
+    """Return the columns of ids, each with the tokens at which its id changes or its count of tokens starts again."""
+    starts = {}
     for column in groups or [column for column in others if column.holds == NUMBERS]:
         cells = column.cells(slice(None))
         values, ids = cells.distinct()
-        filled = np.flatnonzero(cells.ends > cells.starts)  # an id may stand on a sentence's first row alone
+        filled = np.flatnonzero(cells.ends > cells.starts)  # An id may stand on a sentence's first row alone.
         if not len(filled):
             continue
         changes = filled[_changes(ids[filled])]
         in_runs = len(changes) == len(values) - (len(filled) < len(ids)) and 2 * len(changes) <= len(ids)
         if groups or (in_runs and filled[0] == 0 and len(changes) > 1):
-            starts += [np.zeros(1, np.int64), changes]
+            starts[column] = np.append(0, changes)
         elif values[0] in ("0", "1") and np.all((ids[1:] == ids[:-1] + 1) | (ids[1:] == 0)) and (ids[1:] == 0).any():
-            starts.append(np.flatnonzero(ids == 0))
-    return np.unique(np.concatenate(starts))
+            starts[column] = np.flatnonzero(ids == 0)
+    return starts
+
+
+def _restarting_ids(columns: list[Column], document_starts: Array) -> dict[Column, Array]:
+    """Return the columns of sentence numbers that rise within each document, with the tokens at which they change."""
+    starts = {}
+    for column in [column for column in columns if column.holds == NUMBERS]:
+        values, ids = column.cells(slice(None)).distinct()
+        if not all(value.isdecimal() and len(value) < 19 for value in values.to_list()):
+            continue
+        numbers = np.array([int(value) for value in values.to_list()])[ids]
+        changes = _changes(numbers)
+        falls = np.flatnonzero(np.diff(numbers) < 0) + 1
+        start_alike = len(set(numbers[document_starts].tolist())) == 1
+        if start_alike and np.isin(falls, document_starts).all() and 2 < 2 * len(changes) <= len(ids):
+            starts[column] = changes
+    return starts
+
+
+def _union(starts: dict[Column, Array]) -> Array:
+    return np.unique(np.concatenate([np.empty(0, np.int64), *starts.values()]))
 
 
 def _after_flags(columns: list[Column], layers: list[Column]) -> Array:

@@ -1,78 +1,54 @@
-"""What stands above a table's first token: titles, and a row of column names."""
+"""What stands above a table's first token: titles, and the header."""
+
+from itertools import takewhile
 
 import numpy as np
 
 from tagger.corpus import schemes
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
-from tagger.formats.base.columns import GROUP_NAME, TAG_NAME, TOKEN_NAME
+from tagger.formats.base.source import ReadOptions
+from tagger.formats.tables.dialect import SAMPLE_ROWS
+from tagger.formats.tables.header import MOST_TITLES, are_token_headings, find_header, named_header
+from tagger.formats.tables.table import header_on_line, wanted_columns
 from tagger.formats.token_rows.table import Table
-from tagger.runtime.errors import InputError
-
-_MOST_TITLES = 10
+from tagger.runtime.errors import InputError, option
 
 
 def skip_preamble(
-    table: Table, rows: Array, is_break: Array, wanted: list[str], origin: Origin
+    table: Table, rows: Array, is_break: Array, options: ReadOptions, origin: Origin
 ) -> tuple[Array, int | None]:
-    """The rows of tokens, and the header's row. A header that comes again is marked in `is_break`."""
-    top = rows[:_MOST_TITLES]
-    header = None
-    fits = table.fit(top, rows[:200]) & ((table.filled[top] > 1) | (table.usual_width(rows[:200]) == 1))
-    names = {name.lower() for name in wanted if not name.isdecimal()}
-    for place, row in enumerate(top):
-        if has_names(table.row(row), names) and (place == 0 or not _among_tags(table, top[place - 1], rows[place:])):
-            header = row
-            titles = place
-            break
+    """Return the rows of tokens and the header's row. A header that comes again is marked in `is_break`."""
+    named = named_header(options.header)
+    if named is None:
+        place = find_header(table.to_list(rows[:SAMPLE_ROWS]), wanted_columns(options), of_tokens=True)
     else:
-        titles = 0
-        while titles < min(len(top), len(rows) - 1) and _is_title(table, rows[titles:], fits[titles], is_break):
-            titles += 1
-    origin.note("rows above the table left out, as titles or headers", table.lines[rows[:titles]])
-    rows = rows[titles + (header is not None) :]
-    if header is not None:
-        again = rows
-        for number in reversed(range(table.filled[header])):
-            again = again[table.column(number, again).keys() == table.column(number, np.array([header])).keys()]
-        is_break[again] = True
-        rows = rows[~is_break[rows]]
+        rows = np.union1d(rows, np.flatnonzero((table.lines == named) & ~is_break))  # It may start with #.
+        place = header_on_line(table.lines[rows[:named]].tolist(), named, origin.name)
+    titles = place or 0
+    if place is None:
+        is_title = (_is_title(table, rows[number:], is_break) for number in range(min(MOST_TITLES, len(rows) - 1)))
+        titles = len(list(takewhile(bool, is_title)))
+    origin.note("rows above the table left out, as titles", table.lines[rows[:titles]])
+    if place is None:
+        return rows[titles:], None
+    header = int(rows[place])
+    if named is None and not are_token_headings(table.row(header)):
+        origin.note(f"rows taken for the header, unless you give {option('header', 'none')}", table.lines[[header]])
+    rows = rows[place + 1 :]
+    is_break[table.matching(table.row(header), rows)] = True
+    rows = rows[~is_break[rows]]
     if not len(rows):
         raise InputError("there are no tokens under the header", origin.name)
     return rows, header
 
 
-def has_names(cells: list[str], wanted: set[str]) -> bool:
-    known = any(map(TOKEN_NAME.fullmatch, cells)) and any(
-        TAG_NAME.fullmatch(c) or GROUP_NAME.fullmatch(c) for c in cells
-    )
-    return known or (len(cells) > 1 and any(cell.lower() in wanted for cell in cells))
-
-
-def _sampled_columns(table: Table, rows: Array) -> list[list[str]]:
-    """The different values in each column of some of the rows."""
-    rows = rows[:: len(rows) // 300 | 1]
-    return [
-        table.column(number, rows).distinct()[0].take(slice(20)).to_list() for number in range(table.usual_width(rows))
-    ]
-
-
-def _among_tags(table: Table, row: int, below: Array) -> bool:
-    """Whether a row is a token's, by its last cell."""
-    last = int(table.filled[row]) - 1
-    return last > 0 and bool(np.isin(table.column(last, np.array([row])).keys(), table.column(last, below).keys())[0])
-
-
-def _is_title(table: Table, rows: Array, fits: bool, is_break: Array) -> bool:
-    """Whether the first row is prose, or has a word where the others have tags. Else it is a token, or a fault."""
+def _is_title(table: Table, rows: Array, is_break: Array) -> bool:
+    """Return whether the first row has another width than the others, and is prose or stands apart."""
     cells = table.row(rows[0])
-    if any(map(schemes.is_prefixed, cells[1:])):
+    sample = rows[:SAMPLE_ROWS]
+    usual = table.usual_width(sample)
+    fits = table.fit(rows[:1], sample)[0] and (len(cells) > 1 or usual == 1)
+    if fits or any(map(schemes.is_prefixed, cells[1:])):
         return False
-    if not fits:
-        return bool(is_break[rows[0] + 1]) or len(" ".join(cells).split()) > table.usual_width(rows)
-    for cell, values in zip(cells, _sampled_columns(table, rows[1:]), strict=False):
-        spans = len(values) > 1 and 10 * sum(map(schemes.is_prefixed, values)) >= 7 * len(values)
-        tags = spans or (len(values) > 2 and schemes.are_parts_of_speech(values))
-        if tags and len(cell) > 1 and not (cell.isupper() or schemes.is_prefixed(cell)) and cell[0].isalpha():
-            return True
-    return False
+    return bool(is_break[rows[0] + 1]) or len(" ".join(cells).split()) > usual

@@ -3,8 +3,9 @@
 import re
 
 from tagger.corpus import schemes
-from tagger.formats.base.source import TABLE_SUFFIXES, Source
-from tagger.formats.token_rows.headers import has_names
+from tagger.formats.base.source import Source
+from tagger.formats.tables.header import are_token_headings
+from tagger.formats.tables.table import is_named_table
 from tagger.runtime.files import unpacked_name
 from tagger.runtime.notices import log
 
@@ -24,7 +25,7 @@ def has_token_rows(source: Source) -> bool:
         return True
     lines = source.head[:_SAMPLE].split("\n")[:-1]
     rows = [line.rstrip() for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
-    is_table = source.suffix in TABLE_SUFFIXES and source.options.lines == "auto"  # and it holds no texts
+    is_table = is_named_table(source) and source.options.lines == "auto"  # and it holds no texts
     found = is_table or (len(rows) > 2 and _are_token_rows(rows))
     if found:
         log.info(
@@ -55,7 +56,7 @@ def _are_token_rows(rows: list[str]) -> bool:
 
 def are_token_names(cells: list[str]) -> bool:
     """Whether a header is that of a token on each row. A column named text is likelier to hold whole texts."""
-    return has_names([cell.strip() for cell in cells if cell.strip().lower() != "text"], set())
+    return are_token_headings([cell.strip() for cell in cells if cell.strip().lower() != "text"])
 
 
 def is_text(cell: str) -> bool:

@@ -7,43 +7,28 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
+from tagger.formats.tables.rows import Rows
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
 
 
 @dataclass
-class Table:
-    """Row i has the cells `offsets[i]:offsets[i + 1]`. Blank rows are kept."""
+class Table(Rows):
+    """Blank rows are kept. A row whose cells hold line breaks has the number of its last line."""
 
     text: Strings
     """The file's lines, without their ends."""
     separator: str
-    cells: Strings
-    offsets: Array
     filled: Array
     """Each row's width without the blank cells at its end, so 0 for a blank row."""
-    lines: Array
-    """The number of each row's line."""
     quoted: bool = False
     """Whether it was read as CSV."""
-
-    def column(self, number: int, rows: Array) -> Strings:
-        """The cells of one column, counted from 0. A row that is too short gives an empty one."""
-        at = self.offsets[rows] + number
-        last = self.offsets[1:][rows] - 1
-        if (at <= last).all():
-            return self.cells.take(at)
-        cells = self.cells.take(np.minimum(at, last))
-        return Strings(cells.data, np.where(at <= last, cells.starts, cells.ends), cells.ends)
 
     def row(self, row: int) -> list[str]:
         return [self.cells[self.offsets[row] + i].strip() for i in range(self.filled[row])]
 
-    def width(self, rows: Array) -> Array:
-        return self.offsets[1:][rows] - self.offsets[rows]
-
     def starting_with(self, prefix: str, rows: Array) -> Array:
-        """Those of the rows whose line starts so."""
+        """Return those of the rows whose line starts with the prefix."""
         matches = np.empty(len(rows), bool)
         _start_with(
             self.text.data, self.text.starts, self.lines[rows], np.frombuffer(prefix.encode(), np.uint8), matches
@@ -54,7 +39,7 @@ class Table:
         return self.text[self.lines[row] - 1]
 
     def blank_rows(self) -> Array:
-        """Whether each row holds nothing but whitespace, of any kind."""
+        """Return whether each row holds nothing but whitespace, of any kind."""
         blank = self.filled == 0
         if len(lone := np.flatnonzero(self.filled == 1)):
             values, ids = self.column(0, lone).distinct()
@@ -62,17 +47,17 @@ class Table:
         return blank
 
     def usual_width(self, rows: Array) -> int:
-        """The commonest width, without blank cells at the end; the wider one in a tie."""
+        """Return the commonest width without blank cells at the end, and the wider one in a tie."""
         counts = np.bincount(self.filled[rows])
         return len(counts) - 1 - int(counts[::-1].argmax())
 
     def fit(self, rows: Array, others: Array) -> Array:
-        """Whether each row is as wide as most others, with or without the blank cells at their ends."""
+        """Return whether each row is as wide as most others, with or without the blank cells at their ends."""
         fits = self.filled[rows] == self.usual_width(others)
         return fits if fits.all() else fits | (self.width(rows) == np.bincount(self.width(others)).argmax())
 
     def aligned(self, rows: Array) -> "Table":
-        """The table cut another way if its rows are uneven: columns lined up with several tabs, or a single column."""
+        """Cut uneven rows again, as columns that are lined up with several tabs or as a single column."""
         if (fits := self.fit(rows, rows)).all():
             return self
         if self.separator == " " and 10 * np.count_nonzero(self.filled[rows] == 1) > 6 * len(rows):
@@ -109,9 +94,12 @@ class Table:
 
 @kernel
 def _start_with(data: Array, starts: Array, lines: Array, prefix: Array, matches: Array) -> None:
-    """data: uint8 (bytes,); starts: (all lines,); lines: (rows,), from 1; prefix: uint8 (length,); matches: (rows,)."""
+    """Mark the lines that start with the prefix.
+
+    data: uint8 (bytes,); starts: (all lines,); lines: (rows,), from 1; prefix: uint8 (length,); matches: (rows,).
+    """
     for i in range(len(lines)):
-        same = 0  # a line's end never matches, so this stays inside the text
+        same = 0  # A line's end never matches, so this stays inside the text.
         while same < len(prefix) and data[starts[lines[i] - 1] + same] == prefix[same]:
             same += 1
         matches[i] = same == len(prefix)

@@ -21,7 +21,7 @@ def read_tokenised(source: Source) -> "Tokenised | None":
     """Read a column file or CoNLL-U, which needs no tags. None if it is blank."""
     if source.utf8.isspace():
         return None
-    file = read_columns(source.utf8, source.name, source.options.token_column)
+    file = read_columns(source.utf8, source.name, source.options)
     report_problems([file.sheet.origin])
     return Tokenised(file)
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tagger.data.strings import Strings
-from tagger.formats.records.delimited import find_delimiter
+from tagger.formats.tables.dialect import find_dialect, named_dialect
 from tagger.jobs.redacting.cells import Cells, Find
 from tagger.jobs.redacting.views import JSON_ESCAPE, View
 from tagger.runtime.errors import InputError
@@ -16,7 +16,9 @@ _DECLARATION = re.compile(rb'"?sep=.*\n')
 
 
 def redact_delimited(source: bytes, find: Find) -> bytes:
-    delimiter = re.escape(find_delimiter(source[: 1 << 18].decode(errors="ignore")).encode())
+    delimiter = re.escape(
+        (named_dialect(source, None) or find_dialect(source[: 1 << 18], len(source) < 1 << 18))[0].encode()
+    )
     cell = re.compile(rb'(?: *"((?:[^"]++|"")*+)"|([^\r\n%b]*))(?:(%b)|\r\n?|\n|\Z)' % (delimiter, delimiter))
     places, quotes = [], []
     row = column = 0

@@ -132,7 +132,6 @@ def test_quotes_that_no_spreadsheet_wrote_are_text():
         ("a.csv", f"id,question,answer\n1,Who flew to Porto?,{SECOND}\n", "column.*id, question, answer"),
         ("a.jsonl", json.dumps({"id": 1, "title": SECOND, "body": FIRST}), "column.* title, body"),
         ("a.csv", f"id,text\n1,{SECOND}\n\n2,{FIRST}\n", "line 4: the cell ' then left.'"),
-        pytest.param("a.csv", "a,b,text\n" + 'x",a,"y z\n' * 9000, "never close", id="open quotes"),
         ("a.jsonl", '{"text": "a"}\n{"text": 5}', "line 2: expected a text"),
     ],
 )

@@ -1,27 +1,20 @@
 """Choosing the column of a table that is to be tagged."""
 
-import re
 from typing import Any
 
 from tagger.corpus.corpus import format_names
 from tagger.formats.base.columns import named_column
 from tagger.formats.base.source import Source
+from tagger.formats.tables.header import word_count
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 
-SAMPLE_ROWS = 200
-_WORD = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]{1,5}|[\u3040-\u9fff]{1,2}|[^\W\d_]\S*")  # some scripts have no spaces
 _SEVERAL_WORDS = 1.5  # on average
 _LONGEST_NAME = 3  # words
 
 
-def word_count(cell: str) -> int:
-    """Of its start. Numbers do not count."""
-    return len(_WORD.findall(cell, 0, 400))
-
-
 def choose_column(samples: dict[str, list[Any]], source: Source) -> str:
-    """The column that the user named, one with a usual name, or else the only one that holds running text.
+    """Return the column that the user named, one with a usual name, or else the only one that holds running text.
 
     `samples` has the first values of every column. A column of tokens has lists of them.
     """
@@ -60,7 +53,7 @@ def _holds_strings(values: list[Any]) -> bool:
 
 
 def _wordy(samples: dict[str, list[Any]]) -> list[str]:
-    """The wordiest column, and any other that holds more than names, or a few phrases again and again."""
+    """Return the wordiest column, and any other that holds more than names or a few phrases that come again."""
     texts = {
         name: [text for text in values if isinstance(text, str) and text.strip()] for name, values in samples.items()
     }

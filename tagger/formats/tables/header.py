@@ -1,0 +1,178 @@
+"""Finding a table's header: the row near its top that is most unlike the values below it."""
+
+import re
+from collections.abc import Callable, Collection
+from statistics import median, median_high
+
+from tagger.corpus import schemes
+from tagger.formats.base.columns import GROUP_NAME, TAG_NAME, TOKEN_NAME
+from tagger.formats.tables.rows import Row
+from tagger.runtime.errors import InputError, option
+
+MOST_TITLES = 20  # rows
+NO_HEADER = 0
+"""This stands for the header's line in a table that has none."""
+
+_KEY_HEADING = re.compile(r"(\w+[ _-]){0,2}(id|(first|last|full|sur|fore|user)?name)", re.IGNORECASE)
+_USUAL_HEADING = re.compile(
+    r"(\w+[ _-])?(text|body|content|sentence|comment|review|message|description|note|tweet|abstract|title|subject"
+    r"|question|answer|label|category|status|date|e-?mail|phone|address|city|country|company|author|owner|customer"
+    r"|client|patient|employee|contact|user|sender|recipient|name)s?",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*")
+# In scripts without spaces, a few characters count as a word.
+_WORD = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]{1,5}|[\u3040-\u9fff]{1,2}|[^\W\d_]\S*")
+_DIGITS = re.compile(r"\d+")
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+def named_header(header: int | str | None) -> int | None:
+    """Return the line that the user gave for the header, or NO_HEADER. None leaves it to be worked out."""
+    if header is None:
+        return None
+    if header is False or str(header).lower() == "none":
+        return NO_HEADER
+    if not str(header).isdecimal() or int(header) < 1:
+        raise InputError(f"{option('header')} takes the number of a row, counted from 1, or none, but not {header!r}")
+    return int(header)
+
+
+def find_header(rows: list[Row], wanted: Collection[str] = (), of_tokens: bool = False) -> int | None:
+    """Return the place of the header among a table's first rows, which are not blank, or None if it has none.
+
+    `wanted` are the columns that the user named. Any word may be a token, so a table `of_tokens` needs firmer signs.
+    """
+    names = {name.strip().casefold() for name in wanted if not name.isdecimal()}
+    table = [_trimmed(row.cells) for row in rows]
+    usual = median_high(map(len, table)) if table else 0
+    header = None
+    best = 0
+    for place, cells in enumerate(table[:MOST_TITLES]):
+        if 2 * len(cells) <= usual:
+            continue
+        below = [row for row in table[place + 1 :] if row != cells]
+        columns = [(cell, [row[i] for row in below if i < len(row) and row[i]]) for i, cell in enumerate(cells) if cell]
+        against = sum(_is_like_values(*column) for column in columns)
+        named = [column for column in columns if column[0].casefold() in names and not _is_like_values(*column)]
+        if are_token_headings(cells) or (named and (len(cells) > 1 or not of_tokens)):
+            return place
+        if of_tokens:
+            may_be_header = not against and usual <= len(cells) <= max(map(len, below), default=0)
+            # A cell in capitals may be a tag that is rare.
+            votes = sum(_is_word_above_codes(cell, values) and not cell.isupper() for cell, values in columns)
+        else:
+            is_plain = any(cell.casefold() == "text" for cell in cells)
+            may_be_header = is_plain or not place or _are_titles(rows[: place + 1])
+            votes = sum(_heading_votes(*column) for column in columns) - against
+        if may_be_header and votes > 0 and (votes > best or (votes == best and _are_titles(rows[: place + 1]))):
+            header = place
+            best = votes
+        elif against and (of_tokens or (len(cells) >= usual and not is_set_off(rows, place))):
+            break  # The values have begun.
+    return header
+
+
+def count_titles(rows: list[Row]) -> int:
+    """Count the titles of a table without a header. They are lone cells, set off by a blank row from wider rows."""
+    lone = [place for place, row in enumerate(rows) if sum(map(bool, _trimmed(row.cells))) == 1]
+    count = len(lone)
+    return count if 0 < count < MOST_TITLES and lone[-1] == count - 1 and is_set_off(rows, count - 1) else 0
+
+
+def is_set_off(rows: list[Row], place: int) -> bool:
+    """Return whether a blank row stands between this row and the next."""
+    line, cells = rows[place]
+    return place + 1 < len(rows) and rows[place + 1].line > line + 1 + "".join(cells).count("\n")
+
+
+def are_token_headings(cells: list[str]) -> bool:
+    """Return whether the cells name a column of tokens, and one of tags or of sentence ids."""
+    has_tokens = any(map(TOKEN_NAME.fullmatch, cells))
+    return has_tokens and any(TAG_NAME.fullmatch(cell) or GROUP_NAME.fullmatch(cell) for cell in cells)
+
+
+def is_usual_heading(cell: str) -> bool:
+    return bool(_KEY_HEADING.fullmatch(cell) or _USUAL_HEADING.fullmatch(cell))
+
+
+def are_tags(cells: list[str]) -> bool:
+    """Return whether most cells are span tags or parts of speech. A lone letter or a code such as B-17 is neither."""
+    spans = [cell for cell in cells if schemes.is_prefixed(cell) and cell[2:3].isalpha()]
+    are_spans = bool(spans) and 10 * (len(spans) + cells.count("O")) >= 7 * (len(cells) - 1)
+    return are_spans or (len(set(cells)) > 3 and schemes.are_parts_of_speech(cells))
+
+
+def word_count(cell: str) -> int:
+    """Count the words in a cell's first 400 characters. A number is no word."""
+    return len(_WORD.findall(cell, 0, 400))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """Strip the cells, and drop the blank ones at the row's end."""
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _are_titles(rows: list[Row]) -> bool:
+    """Return whether the rows above the last one are narrower than it, or are set off from it by a blank row."""
+    *above, width = (sum(map(bool, _trimmed(row.cells))) for row in rows)
+    return max(above, default=0) < width or is_set_off(rows, len(rows) - 2)
+
+
+def _is_like_values(cell: str, values: list[str]) -> bool:
+    """Return whether a cell is plainly a value, or comes again below with no change but in its digits."""
+    if _YEAR.fullmatch(cell):  # A year may head a column of other numbers.
+        return any(map(_YEAR.fullmatch, values))
+    is_sentence = cell.endswith((".", "!", "。")) and word_count(cell) > 2
+    is_span_tag = schemes.is_prefixed(cell) and any(map(schemes.is_prefixed, values))
+    is_tag = is_span_tag or (schemes.are_parts_of_speech([cell]) and schemes.are_parts_of_speech(values))
+    is_list_or_address = _is_code(cell) and (cell[0] in "[{" or "@" in cell)
+    return is_sentence or is_tag or is_list_or_address or _shape(cell) in map(_shape, values)
+
+
+def _heading_votes(cell: str, values: list[str]) -> int:
+    """Return 2 for a name that is hardly ever a value, 1 for any other sign of a heading, and else 0."""
+    if _is_like_values(cell, values):
+        return 0
+    if _KEY_HEADING.fullmatch(cell) and not _most(_KEY_HEADING.fullmatch, values):
+        return 2
+    if is_usual_heading(cell) or _IDENTIFIER.fullmatch(cell):
+        return not _most(lambda value: is_usual_heading(value) or _IDENTIFIER.fullmatch(value), values)
+    words = word_count(cell)
+    if not values or not words:
+        return 0
+    is_lower_case = cell.islower() and cell.isalpha() and all(value[0].isupper() for value in values)
+    is_short = cell.isidentifier() or 2.5 * len(cell) < median(map(len, values))
+    is_above_texts = is_short and words <= 4 and median(map(word_count, values)) >= 2 * words
+    return is_lower_case or is_above_texts or _is_word_above_codes(cell, values)
+
+
+def _is_word_above_codes(cell: str, values: list[str]) -> bool:
+    """Return whether a cell has words where its column has tags, numbers, dates, addresses or lists."""
+    if not word_count(cell):
+        return False
+    if are_tags(values) or (len(set(values)) > 2 and schemes.are_parts_of_speech(values)):
+        return len(cell) > 1 and not cell.isupper()
+    if _most(_is_number, values):
+        return not cell[0].isdigit()
+    return not _is_code(cell) and _most(_is_code, values)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_DIGITS.search(cell)) and not word_count(cell)
+
+
+def _is_code(cell: str) -> bool:
+    """Return whether a cell is a list, or a number, a date, an id or an e-mail address rather than words."""
+    return cell[0] + cell[-1] in ("[]", "{}") or (bool(_DIGITS.search(cell) or "@" in cell) and word_count(cell) <= 1)
+
+
+def _most(test: Callable[[str], object], values: list[str]) -> bool:
+    return 2 * sum(bool(test(value)) for value in values) > len(values)
+
+
+def _shape(cell: str) -> str:
+    return _DIGITS.sub("0", cell[:40])
