@@ -57,7 +57,8 @@ def distill_command(
         if model == "hmm" and value is not None:
             raise typer.BadParameter("it needs --model crf or neural", param_hint=flag)
 
-    from tagger import distill, read
+    from tagger import distill
+    from tagger.formats.sources import read_corpora
     from tagger.jobs.sources import expand_folders
 
     check_not_among(output, [*model_files(teacher), *expand_folders(files), *(train or []), *(vectors or [])])
@@ -66,7 +67,7 @@ def distill_command(
     distilled = distill(
         teacher,
         files,
-        train=[read(source, lang=lang, **reading) for source in train or []],
+        train=read_corpora(train or [], ("encoding", "sheet", "delimiter", "header"), lang=lang, **reading),
         column=column,
         encoding=reading["encoding"],
         sheet=reading["sheet"],

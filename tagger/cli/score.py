@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -32,7 +32,8 @@ def score_command(
     predicted_column: Annotated[str | None, typer.Option(help="The systems' tags: a name, or a number from 1.")] = None,
 ) -> None:
     """Score models or any system's output, and test whether one system beats another."""
-    from tagger import evaluation, read
+    from tagger import evaluation
+    from tagger.formats.sources import read_corpora
     from tagger.models.loading import is_model
 
     token_column, tag_column, encoding = map(reading.pop, ("token_column", "tag_column", "encoding"))
@@ -40,7 +41,12 @@ def score_command(
         raise typer.BadParameter("for a lone file, give both --tag-column and --predicted-column, or neither")
     if html:
         check_not_among(html, [gold, *model_files(*predicted or [])])
-    read_test = partial(read, encoding=encoding, label_names=reading.pop("label_names"), default_split="test")
+    common = {"encoding": encoding, "label_names": reading.pop("label_names"), "offsets": reading.pop("offsets")}
+
+    def read_test(source: str, **own: Any) -> "Corpus":
+        shared = [*common, *(table if source != gold else ())] if predicted else []
+        return read_corpora([source], shared, default_split="test", **common, **own)[0]
+
     read_gold = partial(read_test, gold, token_column=token_column, **reading)
     table = {name: reading[name] for name in ("sheet", "delimiter", "header")}
 

@@ -73,14 +73,18 @@ def train_command(
     _check_settings(model.value, [*settings, *options.given(unlabeled=unlabeled, run=scheduler)])
     check_not_among(output, [*corpus, *filter(None, [dev, unlabeled]), *(vectors or []), *(gazetteer or [])])
 
-    from tagger import Corpus, read
+    from tagger import Corpus
     from tagger.formats.name_lists import read_names
+    from tagger.formats.sources import check_options, read_corpora
     from tagger.models.loading import model_class
 
-    labelled = Corpus.concat([read(source, lang=lang, **reading) for source in corpus])
+    corpora = read_corpora(corpus, shared=reading, lang=lang, **reading)
+    labelled = Corpus.concat(corpora)
     data: dict[str, Any] = {
         "dev": _read_dev(dev, labelled, reading | {"split": dev_split, "lang": lang}) if dev else None
     }
+    own = reading | ({"encoding": None} if gazetteer or unlabeled else {})  # which may be meant for those
+    check_options([*corpus, dev] if dev else corpus, [*corpora, data["dev"]] if dev else corpora, own)
     encoding, started = reading["encoding"], time.time()
     if gazetteer:
         settings["gazetteers"] = {f"{i} {path.name}": read_names(path, encoding) for i, path in enumerate(gazetteer, 1)}
@@ -104,14 +108,14 @@ def train_command(
 
 def _read_dev(source: str, labelled: "Corpus", reading: options.Reading) -> "Corpus":
     """As the training corpus was read, so far as its options apply."""
-    from tagger import read
     from tagger.formats.base.columns import NoSuchColumn
+    from tagger.formats.sources import read_corpora
     from tagger.formats.splits import NoSuchSplit
 
     if Path(source).exists() and any(name.startswith("hf:") for name in labelled.sources):
         reading = reading | {"subset": None}
     try:
-        return read(source, default_split="dev", **reading)
+        return read_corpora([source], shared=reading, default_split="dev", **reading)[0]
     except NoSuchColumn:  # `fit` takes the column that suits the training tags
         return _read_dev(source, labelled, reading | {"token_column": None, "tag_column": None})
     except NoSuchSplit as error:

@@ -43,7 +43,13 @@ class Origin:
         return self.layout.startswith(("columns", "word", "character spans"))
 
     def note(self, what: str, lines: Array | list[int]) -> None:
-        if len(lines):
+        """Record the lines that have a problem, after any that are already known to have it."""
+        if not len(lines):
+            return
+        known = next((problem for problem in self.problems if problem.what == what), None)
+        if known:
+            known.lines.extend(np.asarray(lines).tolist())
+        else:
             self.problems.append(Problem(what, np.asarray(lines).tolist()))
 
     def error(self, message: str, line: int) -> InputError:

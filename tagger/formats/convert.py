@@ -17,13 +17,13 @@ from tagger.runtime.files import PathLike, check_output, packed_write
 
 
 def corpus_format(output: PathLike) -> Format:
-    """The format that a name asks for, and else CoNLL."""
+    """Return the format that a file's name asks for, or else CoNLL."""
     able = [name for name, format in all_formats().items() if format.write_corpus]
     return format_named(output_format(output, able) or "conll")
 
 
 def save_corpus(corpus: Corpus, output: PathLike, scheme: str | None = None) -> None:
-    """Span tags are IOB2 unless `scheme` says otherwise."""
+    """Write a corpus. Span tags are IOB2 unless `scheme` says otherwise."""
     format = corpus_format(output)
     assert format.write_corpus
     check_output(output, corpus.sources)
@@ -37,7 +37,7 @@ def save_corpus(corpus: Corpus, output: PathLike, scheme: str | None = None) -> 
 
 
 def _first_faithful(drafts: Iterable[bytes], corpus: Corpus, path: Path) -> bytes:
-    """Without escapes, the one sure test of what a format can hold is to read it back."""
+    """Return the first draft that reads back as the corpus, which is the one sure test of a format without escapes."""
     lost = 0
     for data in (draft.replace(b"\0", b"") for draft in drafts):  # no text file holds a NUL
         with suppress(InputError):
@@ -51,7 +51,7 @@ def _first_faithful(drafts: Iterable[bytes], corpus: Corpus, path: Path) -> byte
 
 
 def _first_difference(corpus: Corpus, copy: Corpus) -> int | None:
-    """The flat position of the first token that differs, or whose tag or sentence does."""
+    """Return the flat position of the first token that differs, or whose tag or sentence does."""
     size = min(len(corpus.lines), len(copy.lines))
     differs = np.zeros(size + 1, bool)
     differs[:size] = corpus.sentences.tokens.keys()[:size] != copy.sentences.tokens.keys()[:size]

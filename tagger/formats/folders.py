@@ -1,6 +1,5 @@
 """Several files as one corpus, without the copies among them."""
 
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from tagger.runtime.notices import log, progress
 
 
 def read_folder(folder: Path, split: str | None, default_split: str, options: ReadOptions) -> Corpus:
+    """Read the split that the user named, or else `default_split`, or a folder without splits whole."""
     if not (files := splits.without_companions(splits.data_files(folder))):
         raise InputError("there are no corpus files in this folder", folder)
     named: dict[str, list[str]] = {}
@@ -47,9 +47,9 @@ def read_folder(folder: Path, split: str | None, default_split: str, options: Re
 
 
 def read_files(files: dict[str, Path], source: str, options: ReadOptions) -> Corpus:
-    """`files` has each one's path under the name that messages show."""
+    """Read files as one corpus. `files` has each one's path under the name that messages show."""
     parts = []
-    idle = []
+    unannotated = []
     with progress(f"Reading {source}", len(files)) as advance:
         for name in splits.without_companions(list(files)):
             path = files[name]
@@ -57,19 +57,21 @@ def read_files(files: dict[str, Path], source: str, options: ReadOptions) -> Cor
                 try:
                     parts.append(read_file(path, name, options))
                 except NoSpans as error:  # an annotator who has done nothing has a file too
-                    idle.append(error)
+                    unannotated.append(error)
             advance(1)
     if not parts:
-        raise idle[0] if idle else InputError("the files here are empty", source)
-    if idle:
+        raise unannotated[0] if unannotated else InputError("the files here are empty", source)
+    if unannotated:
         log.warning(
-            "%s: files without any span, left out: %s.", source, format_names([str(error.source) for error in idle])
+            "%s: files without any span, left out: %s.",
+            source,
+            format_names([str(error.source) for error in unannotated]),
         )
     return Corpus.concat(_each_text_once(_without_copies(parts), source) if len(parts) > 1 else parts)
 
 
 def _without_copies(parts: list[Corpus]) -> list[Corpus]:
-    """train.conll and train.jsonl are often one corpus in two layouts."""
+    """Keep one of the files with the same stem and content, as train.conll and train.jsonl often have."""
     kept: dict[tuple[str, bytes, tuple[str, ...]], Corpus] = {}
     for part in parts:
         stem = str(unpacked_name(part.sources[0]).with_suffix(""))
@@ -79,37 +81,34 @@ def _without_copies(parts: list[Corpus]) -> list[Corpus]:
 
 
 def _each_text_once(parts: list[Corpus], source: str) -> list[Corpus]:
-    """Annotation tools write every text for every annotator. The curated copy stays, or else the most labelled."""
-    texts = {part: _texts(part) for part in parts if part.origins[0].is_export}
-    copies = Counter(text for own in texts.values() for text in set(own))
-    # A file that shares only a few texts with others is no annotator's copy.
-    texts = {part: own for part, own in texts.items() if 2 * sum(copies[text] > 1 for text in own) > len(own)}
+    """Keep one copy of each text that several annotators' files hold: the curated one, or else the most labelled."""
+    texts = {part: _document_texts(part) for part in parts if part.origins[0].is_export}
     best: dict[bytes, tuple[tuple[bool, int], Corpus]] = {}
     for part, own in texts.items():
         is_curated = "curation" in part.sources[0].removeprefix(source).lower()
-        labelled = np.add.reduceat(part.tags.ids > OUTSIDE, _document_tokens(part)[:-1], dtype=np.int64)
+        labelled = np.add.reduceat(part.tags.ids > OUTSIDE, _document_offsets(part)[:-1], dtype=np.int64)
         for text, count in zip(own, labelled.tolist(), strict=True):
-            merit = is_curated, count
-            if text not in best or merit > best[text][0]:
-                best[text] = merit, part
+            rank = is_curated, count
+            if text not in best or rank > best[text][0]:
+                best[text] = rank, part
     kept = []
     for part in parts:
         stays = np.array([best[text][1] is part for text in texts.get(part, [])], bool)
         if stays.all():
             kept.append(part)
         elif stays.any():
-            lines = part.lines[_document_tokens(part)[:-1][~stays]]
+            lines = part.lines[_document_offsets(part)[:-1][~stays]]
             part.origins[0].note("texts that are taken from another annotator's file", lines)
             kept.append(part.take(np.flatnonzero(np.repeat(stays, np.diff(part.sentences.document_offsets())))))
     return kept
 
 
-def _document_tokens(corpus: Corpus) -> Array:
-    """The offsets of the documents among the tokens."""
+def _document_offsets(corpus: Corpus) -> Array:
+    """Return the offsets of the documents among the tokens."""
     return corpus.sentences.offsets[corpus.sentences.document_offsets()]
 
 
-def _texts(corpus: Corpus) -> list[bytes]:
-    """Each document without spaces, since spans change where its tokens are cut."""
+def _document_texts(corpus: Corpus) -> list[bytes]:
+    """Return each document's text without spaces, since spans change where its tokens are cut."""
     data, bounds = corpus.sentences.tokens.packed()
-    return [text.tobytes() for text in np.split(data, bounds[_document_tokens(corpus)[1:-1]])]
+    return [text.tobytes() for text in np.split(data, bounds[_document_offsets(corpus)[1:-1]])]

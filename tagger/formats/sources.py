@@ -1,25 +1,41 @@
-"""From what the user names (a file, a folder, a hub corpus or a data set) to a corpus."""
+"""Reading what the user names (a file, a folder, a hub corpus or a data set) as a corpus."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from tagger.corpus.corpus import Corpus, format_count, format_names
-from tagger.corpus.origin import report_problems
+from tagger.corpus.origin import Origin, report_problems
+from tagger.corpus.schemes import type_of
+from tagger.corpus.spellings import spelling_key
 from tagger.formats import splits
+from tagger.formats.annotated.offsets import parse_convention
 from tagger.formats.base.plausibility import check_corpus
-from tagger.formats.base.source import ReadOptions
+from tagger.formats.base.source import TABLE_SUFFIXES, ReadOptions
 from tagger.formats.base.token_table import NoSpans
 from tagger.formats.folders import read_folder
 from tagger.formats.passages import is_on_hub
-from tagger.formats.records.corpora import parse_dataset
+from tagger.formats.records.corpora import read_dataset
+from tagger.formats.records.excel import WORKBOOK_SUFFIXES
 from tagger.formats.registry import read_file
 from tagger.runtime.errors import InputError, option
+from tagger.runtime.files import suffix_of
 from tagger.runtime.notices import log, progress
 
 _SLOW_TO_READ = 1 << 22  # bytes
+_SCOPES = {
+    "subset": "a hub corpus or a folder",
+    "revision": "a hub corpus",
+    "label_names": "tags that are integers",
+    "sheet": "a workbook",
+    "delimiter": "a table in a text file",
+    "header": "a table in a text file or a workbook",
+    "encoding": "text files",
+    "offsets": "spans that are given by their offsets",
+}
+"""These options apply to some sources only. The readers themselves refuse a column that they lack."""
 
 
 def read(
@@ -35,6 +51,7 @@ def read(
     delimiter: str | None = None,
     header: int | str | None = None,
     encoding: str | None = None,
+    offsets: str | None = None,
     lang: str | None = None,
     default_split: str = "train",
 ) -> Corpus:
@@ -43,41 +60,50 @@ def read(
     A column is a name, or a number from 1. `label_names` names the tags 0, 1, 2 and so on. `lang` picks the
     tokeniser for text with character spans. Of a source with several splits only `split` is read, or else
     `default_split`. A table's `delimiter` is a character, and its `header` is a row's number from 1, or "none".
+    `offsets` says how spans' offsets are counted, such as "utf-16" or "bytes,inclusive". An option that does not
+    apply to the source is refused.
     """
-    options = ReadOptions(
-        token_column,
-        tag_column,
-        encoding,
-        lang or "en",
+    (corpus,) = read_corpora(
+        [source],
+        split=split,
+        subset=subset,
+        revision=revision,
+        token_column=token_column,
+        tag_column=tag_column,
+        label_names=label_names,
         sheet=sheet,
         delimiter=delimiter,
         header=header,
-        label_names=_label_names(label_names),
+        encoding=encoding,
+        offsets=offsets,
+        lang=lang,
+        default_split=default_split,
     )
-    if isinstance(source, str) and not source:  # a Path would take it for the current folder
-        raise InputError("the name of the corpus is empty")
-    if is_on_hub(source):
-        from tagger.formats.hub import read_hub
-
-        corpus = read_hub(source, subset, split or default_split, revision, options)
-    elif not isinstance(source, str | os.PathLike):
-        corpus = _read_dataset(source, split or default_split, options)
-    elif Path(source).is_dir():
-        corpus = read_folder(Path(source, subset or ""), split, default_split, options)
-    else:
-        if split:
-            log.warning("%s is a single file, so all of it is read, not only a %s split.", source, split)
-        with progress(f"Reading {source}") if Path(source).stat().st_size > _SLOW_TO_READ else nullcontext():
-            corpus = read_file(Path(source), os.fspath(source), options)
-    if corpus.origins[0].is_export and corpus.scheme and not corpus.tag_set.types:
-        raise NoSpans("no text here has a labelled span", corpus.sources[0])
-    check_corpus(corpus, tags_were_named=tag_column is not None)
-    _report(corpus)
     return corpus
 
 
+def read_corpora(sources: Sequence[Any], shared: Collection[str] = (), **options: Any) -> list[Corpus]:
+    """Read several sources under one set of the options of `read`, and refuse an option that applies to none.
+
+    The options named in `shared` are not refused, since the caller has other inputs that they may be meant for.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    corpora = [_read_source(source, **given) for source in sources]
+    check_options(sources, corpora, {name: value for name, value in given.items() if name not in shared})
+    for corpus in corpora:
+        _report(corpus)
+    return corpora
+
+
+def check_options(sources: Sequence[Any], corpora: list[Corpus], options: dict[str, Any]) -> None:
+    """Refuse an option that had no say in how any of the sources became its corpus."""
+    for name in [name for name in _SCOPES if options.get(name) is not None and corpora]:
+        if not any(_applies(name, options[name], *pair) for pair in zip(sources, corpora, strict=True)):
+            raise InputError(f"{option(name)} applies only to {_SCOPES[name]}; leave it out", corpora[0].sources[0])
+
+
 def as_corpus(data: Any, tags: Any = None, default_split: str = "train") -> Corpus:
-    """A corpus to train or score on: one as it is, anything that `read` takes, or sentences with their tags."""
+    """Return a corpus to train or score on, given one, anything that `read` takes, or sentences with their tags."""
     if tags is not None:
         corpus = Corpus.of(data, tags)
     elif isinstance(data, Corpus):
@@ -90,10 +116,63 @@ def as_corpus(data: Any, tags: Any = None, default_split: str = "train") -> Corp
     return corpus
 
 
-def _label_names(given: str | Sequence[str] | None) -> dict[int, str] | None:
-    """From a list, or from one string with commas."""
-    if given is None:
-        return None
+def _read_source(
+    source: Any,
+    split: str | None = None,
+    subset: str | None = None,
+    revision: str | None = None,
+    default_split: str = "train",
+    label_names: str | Sequence[str] | None = None,
+    offsets: str | None = None,
+    **reading: Any,
+) -> Corpus:
+    names = None if label_names is None else _parse_label_names(label_names)
+    options = ReadOptions(label_names=names, offsets=None if offsets is None else parse_convention(offsets), **reading)
+    if isinstance(source, str) and not source:  # a Path would take it for the current folder
+        raise InputError("the name of the corpus is empty")
+    if is_on_hub(source):
+        from tagger.formats.hub import read_hub
+
+        corpus = read_hub(source, subset, split or default_split, revision, options)
+    elif not isinstance(source, str | os.PathLike):
+        corpus = _read_loaded(source, split, default_split, options)
+    elif Path(source).is_dir():
+        corpus = read_folder(Path(source, subset or ""), split, default_split, options)
+    else:
+        if split:
+            log.warning("%s is a single file, so all of it is read, not only a %s split.", source, split)
+        with progress(f"Reading {source}") if Path(source).stat().st_size > _SLOW_TO_READ else nullcontext():
+            corpus = read_file(Path(source), os.fspath(source), options)
+    if corpus.origins[0].is_export and corpus.scheme and not corpus.tag_set.types:
+        raise NoSpans("no text here has a labelled span", corpus.sources[0])
+    check_corpus(corpus, tags_were_named=options.tag_column is not None)
+    return corpus
+
+
+def _applies(name: str, value: Any, source: Any, corpus: Corpus) -> bool:
+    if name in ("subset", "revision"):
+        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+        return is_on_hub(source) or (name == "subset" and is_folder)
+    if name == "label_names":
+        known = {spelling_key(type_of(tag), has_spans=True) for tag in _parse_label_names(value).values()}
+        return any(spelling_key(type_of(tag), has_spans=True) in known for tag in corpus.written.names if tag != "O")
+    return any(name in _file_options(origin) for origin in corpus.origins)
+
+
+def _file_options(origin: Origin) -> Iterator[str]:
+    suffix = suffix_of(origin.name)
+    if suffix in WORKBOOK_SUFFIXES:
+        yield from ("sheet", "header")
+    elif origin.unit == "line":
+        yield "encoding"
+        if suffix in TABLE_SUFFIXES or not origin.layout.startswith(("JSON", "word", "Web", "character", "token")):
+            yield from ("delimiter", "header")
+    if " spans" in origin.layout and "inline" not in origin.layout:
+        yield "offsets"
+
+
+def _parse_label_names(given: str | Sequence[str]) -> dict[int, str]:
+    """Number the names in a list, or in one string with commas."""
     names = given.split(",") if isinstance(given, str) else list(given)
     if isinstance(given, dict | set) or not names or not all(isinstance(n, str) and n.strip() for n in names):
         raise InputError(
@@ -102,14 +181,18 @@ def _label_names(given: str | Sequence[str] | None) -> dict[int, str] | None:
     return dict(enumerate(name.strip() for name in names))
 
 
-def _read_dataset(data: Any, split: str, options: ReadOptions, name: str = "the data set") -> Corpus:
+def _read_loaded(data: Any, split: str | None, default_split: str, options: ReadOptions) -> Corpus:
     from datasets import Dataset, DatasetDict
 
+    name = "the data set"
     if isinstance(data, DatasetDict):
-        return splits.read_split(list(data), split, lambda s: _read_dataset(data[s], s, options, f"split {s}"), name)
+        wanted = split or default_split
+        return splits.read_split(data, wanted, lambda each: read_dataset(data[each], f"split {each}", options), name)
     if not isinstance(data, Dataset):
         raise InputError(f"expected a path, hf:OWNER/NAME or a datasets.Dataset, not {type(data).__name__}")
-    return parse_dataset(data, name, options).corpus(options.tag_column)
+    if split:
+        log.warning("This is a single Dataset, so all of it is read, not only a %s split.", split)
+    return read_dataset(data, name, options)
 
 
 def _report(corpus: Corpus) -> None:

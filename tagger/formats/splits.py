@@ -9,12 +9,12 @@ from tagger.formats.base.token_table import Unlabelled
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import suffix_of
 
-_SAME_SPLIT = {
+_SPLIT_SYNONYMS = {
     **dict.fromkeys(("train", "training", "trn"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation", "testa"), "dev"),
     **dict.fromkeys(("test", "testing", "tst", "testb", "eval", "evaluation", "heldout", "holdout"), "test"),
 }
-_ABOUT_THE_DATA = re.compile(
+_METADATA = re.compile(
     r"(readme|licen[cs]e|changelog|contributing|citation|labels?|stats|state|dataset_(dict|infos?))(\.\w+)?", re.I
 )
 _OTHER_SUFFIXES = {
@@ -22,7 +22,7 @@ _OTHER_SUFFIXES = {
     *(".model", ".zip", ".tar", ".png", ".jpg", ".bak", ".lock", ".conf"),
 }
 STANDOFF_SUFFIXES = (".ann", ".a1")
-"""Of files that hold the spans of the .txt file beside them."""
+"""These files hold the spans of the .txt file beside them."""
 
 
 class NoSuchSplit(InputError):
@@ -30,21 +30,21 @@ class NoSuchSplit(InputError):
 
 
 def may_hold_data(path: str) -> bool:
-    """Whether a file of a folder or repository could be part of the corpus."""
+    """Return whether a file of a folder or repository could be part of the corpus."""
     parts = PurePosixPath(path).parts
     hidden = any(part.startswith((".", "__", "~")) for part in parts) or path.endswith("~")
-    return not (hidden or _ABOUT_THE_DATA.fullmatch(parts[-1]) or suffix_of(path) in _OTHER_SUFFIXES)
+    return not (hidden or _METADATA.fullmatch(parts[-1]) or suffix_of(path) in _OTHER_SUFFIXES)
 
 
 def data_files(folder: Path) -> list[str]:
-    """The relative paths of the files that could be part of a folder's corpus."""
+    """Return the relative paths of the files that could be part of a folder's corpus."""
     paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     found = [path for path in paths if may_hold_data(path)]
     return found or [path for path in paths if may_hold_data(path.removesuffix(".xml"))]  # XML is mostly metadata
 
 
 def without_companions(files: list[str]) -> list[str]:
-    """Texts beside standoff files are read through those, and one that has none was never annotated."""
+    """Leave out the texts beside standoff files, which are read through those or were never annotated."""
     folders = {PurePosixPath(file).parent for file in files if file.endswith(STANDOFF_SUFFIXES)}
     return [
         file for file in files if not (file.endswith((".txt", ".a2", ".rel")) and PurePosixPath(file).parent in folders)
@@ -52,7 +52,7 @@ def without_companions(files: list[str]) -> list[str]:
 
 
 def corpus_files(folder: Path) -> list[str]:
-    """Those that some command reads. Beside a training split, files that name no split are never read."""
+    """Return the files that some command reads. Beside a training split, those that name no split never are."""
     files = data_files(folder)
     named = {file: split for file in files if (split := split_of(file))}
     return list(named) if find_split(named.values(), "train") else files
@@ -63,22 +63,22 @@ def _words_of(path: str) -> list[str]:
 
 
 def split_of(path: str) -> str | None:
-    """The split that a relative path names, as it spells it: the file's name counts before its folders'."""
+    """Return the split that a relative path names, as it spells it. The file's name counts before its folders'."""
     for part in reversed(PurePosixPath(path).parts):
         words = [re.sub("(set|data)$", "", word.lower()) for word in _words_of(part)]
-        if any(word in _SAME_SPLIT for word in words):
+        if any(word in _SPLIT_SYNONYMS for word in words):
             return "-".join(dict.fromkeys(filter(is_split_word, words)))
     return None
 
 
 def is_split_word(word: str) -> bool:
-    return word.lower() in _SAME_SPLIT
+    return word.lower() in _SPLIT_SYNONYMS
 
 
 def find_split(names: Collection[str], wanted: str) -> str | None:
-    """That very name, or else the first that means the same, such as validation for dev."""
-    meaning = _SAME_SPLIT.get(wanted.lower(), wanted)
-    return wanted if wanted in names else next((name for name in names if _SAME_SPLIT.get(name) == meaning), None)
+    """Return the wanted name, or else the first that means the same, such as validation for dev."""
+    meaning = _SPLIT_SYNONYMS.get(wanted.lower(), wanted)
+    return wanted if wanted in names else next((name for name in names if _SPLIT_SYNONYMS.get(name) == meaning), None)
 
 
 def read_split(names: Collection[str], wanted: str, read_one: Callable[[str], Corpus], source: str) -> Corpus:

@@ -15,14 +15,14 @@ from tagger.text import Passage, Tokenisation
 
 
 def read_unlabelled(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Sentences:
-    """From any file that can be tagged, a corpus whose tags are ignored, or sentences."""
+    """Read the sentences of any file that can be tagged, of a corpus, or of lists."""
     if not isinstance(source, str | os.PathLike):
         return source.sentences if isinstance(source, Corpus) else Sentences.of(source)
     return gather_sentences(read_passages(source, tokenisation, encoding=encoding), source)
 
 
 def gather_sentences(passages: Iterable[Passage], path: PathLike) -> Sentences:
-    """All of one source, in memory. A document may go on through several passages."""
+    """Join the sentences of one source in memory. A document may go on through several passages."""
     parts = []
     documents = [np.empty(0, np.int64)]
     size = 0

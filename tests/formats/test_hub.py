@@ -7,7 +7,6 @@ import zipfile
 
 import datasets
 import pytest
-from datasets.packaged_modules.parquet.parquet import Parquet
 from huggingface_hub import constants
 
 import tagger
@@ -139,19 +138,33 @@ def test_a_wrong_name(hub, name, message):
         tagger.read(name)
 
 
-def test_what_the_datasets_library_has_cached_is_read_offline(hub, tmp_path, monkeypatch):
-    for split in "train", "test":
-        (tmp_path / f"{split}.parquet").write_bytes(parquet(split))
-    files = {split: str(tmp_path / f"{split}.parquet") for split in ("train", "test")}
+def test_what_the_datasets_library_has_cached_is_read_offline(hub, monkeypatch):
+    hub.branches["main"] = {f"{split}.parquet": parquet(split) for split in ("train", "test")}
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+    monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
+    datasets.load_dataset("owner/name")["train"].map(lambda row: {"tokens": ["a", "b", "c"]})
     hub.shutdown()
     hub.server_close()
-    builder = Parquet(data_files=files, dataset_name="name", hash="0")
-    builder.download_and_prepare()
-    builder.as_dataset("train").map(lambda row: {"tokens": ["a", "b", "c"]})
-    (tmp_path / "datasets/name").rename(tmp_path / "datasets/owner___name")  # as for a data set from the hub
     assert (first_words(), first_words(split="test"), read().tags) == (["train"], ["test"], TAGS)
-    with pytest.raises(InputError, match="not in the cache"):
-        read(revision="v1")
+    assert hub_rows("hf:owner/name", split="test").read_all()["tokens"][0][0].as_py() == "test"
+    for options in {"revision": "v1"}, {"subset": "other"}:
+        with pytest.raises(InputError, match="not in the cache"):
+            read(**options)
+
+
+@pytest.mark.parametrize("folder", ["partial-train", "partial/train", "train-part0", "partial-train-part1"])
+def test_the_parquet_copy_of_a_large_split(hub, folder, caplog):
+    copies = {f"name/{folder}/0000.parquet": parquet("Ivo"), "name/test/0000.parquet": parquet()}
+    hub.branches = {"main": {"name.py": b""}, BRANCH: copies}
+    assert first_words() == ["Ivo"]
+    assert ("only the first part of the train split" in caplog.text) == ("partial" in folder)
+
+
+@pytest.mark.parametrize("names", ["[O, B-PER, I-PER]", "{'2': I-PER, '0': O, '1': B-PER}"])
+def test_the_card_names_the_labels_of_a_script(hub, names):
+    info = f"dataset_info: {{features: [{{name: ner_tags, sequence: {{class_label: {{names: {names}}}}}}}]}}"
+    hub.branches = {"main": {"name.py": b""} | card(info), BRANCH: {"name/train/0000.parquet": parquet(named=False)}}
+    assert read().tags == TAGS
 
 
 def zipped(name, content):
@@ -235,8 +248,9 @@ def test_what_arrow_cannot_type_is_read_too(hub):
 
 
 def test_rows_without_tags(hub):
-    hub.branches["main"] = {"test.csv": b"id,body\n7,Ivo left\n"}
-    assert hub_rows("hf:owner/name").read_all().to_pylist() == [{"id": 7, "body": "Ivo left"}]
+    for name, content in ("test.csv", b"id,body\n7,Ivo left\n"), ("test.tsv", b"id\tbody\n7\tIvo left\n"):
+        hub.branches["main"] = {name: content}
+        assert hub_rows("hf:owner/name").read_all().to_pylist() == [{"id": 7, "body": "Ivo left"}]
 
 
 def test_a_busy_hub_is_asked_again_and_a_refusal_is_named(hub, monkeypatch):

@@ -1,4 +1,4 @@
-"""From texts with character spans to sentences of tagged tokens."""
+"""Texts with character spans, as sentences of tagged tokens."""
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import UNLABELLED
-from tagger.formats.annotated.examples import Example, Mark, misquotes
-from tagger.formats.annotated.offsets import with_code_point_offsets
+from tagger.formats.annotated.examples import Example, Span
+from tagger.formats.annotated.offsets import to_python_offsets
 from tagger.formats.base.columns import Column
 from tagger.formats.base.plausibility import UNSPACED_SCRIPTS
 from tagger.formats.base.source import PIECE_SIZE, ReadOptions
@@ -21,8 +21,8 @@ from tagger.text import Tokenisation, split_rows
 
 
 def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOptions, name: str = "spans") -> TokenTable:
-    """`name` is given to the column of tags."""
-    examples = _checked(with_code_point_offsets(examples, origin), origin)
+    """Cut texts into sentences and tokens, and turn their spans into a column of tags with the given name."""
+    examples = _usable_examples(to_python_offsets(examples, options.offsets, origin), origin)
     # One run of offsets serves all the examples. The space keeps the end of each from being the start of the next.
     text = "".join(example.text + " " for example in examples)
     shifts = offsets_of([len(example.text) + 1 for example in examples])
@@ -31,7 +31,7 @@ def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOpti
     def lines_at(points: Array) -> Array:
         return numbers[np.searchsorted(shifts, points, "right") - 1]
 
-    span_starts, span_ends = _bounds([example.spans for example in examples], shifts)
+    span_starts, span_ends = _joined_bounds([example.spans for example in examples], shifts)
     starts, ends, sentence_starts = _tokenise(text, examples, shifts, options.lang)
     if not len(starts):
         raise NoSpans("there is no text here", origin.name)
@@ -41,7 +41,7 @@ def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOpti
     origin.note("tokens split where a span starts or ends inside them", lines_at(cuts))
     starts, ends = np.sort(np.append(starts, cuts)), np.sort(np.append(ends, cuts))
 
-    labels = named_types([mark.label for example in examples for mark in example.spans], options.label_names, origin)
+    labels = named_types([span.label for example in examples for span in example.spans], options.label_names, origin)
     types, kinds = np.unique(labels, return_inverse=True)
     spans = Spans(
         types.tolist(), np.searchsorted(starts, span_starts), np.searchsorted(ends, span_ends, "right"), kinds
@@ -74,18 +74,18 @@ def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOpti
     )
 
 
-def _bounds(marks: list[list[Mark]], shifts: Array) -> tuple[Array, Array]:
-    """Where the marks of each example start and end in the joined text."""
-    bounds = np.array([mark[:2] for some in marks for mark in some], np.int64).reshape(-1, 2)
-    shift = np.repeat(shifts[:-1], [len(some) for some in marks])
+def _joined_bounds(spans: list[list[Span]], shifts: Array) -> tuple[Array, Array]:
+    """Return where the spans of all examples start and end in the joined text."""
+    bounds = np.array([span[:2] for own in spans for span in own], np.int64).reshape(-1, 2)
+    shift = np.repeat(shifts[:-1], [len(own) for own in spans])
     return bounds[:, 0] + shift, bounds[:, 1] + shift
 
 
 def _tokenise(text: str, examples: list[Example], shifts: Array, lang: str) -> tuple[Array, Array, Array]:
-    """Where tokens start and end, and where sentences start. The tool's own tokens are kept if all have them."""
+    """Return where tokens start and end, and where sentences start. The tool's own are kept if all texts have them."""
     if all(example.tokens for example in examples):
         own = [[token for token in e.tokens if e.text[token.start : token.end].strip()] for e in examples]
-        starts, ends = _bounds(own, shifts)
+        starts, ends = _joined_bounds(own, shifts)
         if len(starts) and (ends[:-1] <= starts[1:]).all():
             return starts, ends, starts[np.unique(offsets_of([len(tokens) for tokens in own]))[:-1]]
     sample = text[:: len(text) // 5000 | 1]
@@ -102,27 +102,28 @@ def _tokenise(text: str, examples: list[Example], shifts: Array, lang: str) -> t
     return starts, ends, np.concatenate(sentence_starts)
 
 
-def _checked(examples: list[Example], origin: Origin) -> list[Example]:
-    """With spans in order that do not overlap. The one that starts first, and then the longer one, stays."""
+def _usable_examples(examples: list[Example], origin: Origin) -> list[Example]:
+    """Return the examples whose spans meet their quotes. Of overlapping spans, the first and longest stays."""
     kept = []
     overlapping = []
     misquoted = []
     origin.note("examples without text, left out", [example.line for example in examples if not example.text.strip()])
-    for line, text, spans, tokens, is_complete in (example for example in examples if example.text.strip()):
-        for mark in (*spans, *tokens):
-            if not 0 <= mark.start <= mark.end <= len(text):
-                message = f"the span {mark.start} to {mark.end} is not in the text of {len(text)} characters"
-                raise origin.error(message, mark.line or line)
-        if wrong := _misquoted(spans, text):
+    for line, text, spans, tokens, is_complete, _ in (example for example in examples if example.text.strip()):
+        for span in (*spans, *tokens):
+            if not 0 <= span.start <= span.end <= len(text):
+                message = f"the span {span.start} to {span.end} is not in the text of {len(text)} characters"
+                raise origin.error(message, span.line or line)
+        if wrong := next((span for span in spans if span.misses_quote(text)), None):
             misquoted.append(wrong.line or line)
             continue
-        outer: list[Mark] = []
-        for mark in sorted(spans, key=lambda mark: (mark.start, -mark.end)):
-            if not outer or mark.start >= outer[-1].end:
-                outer.append(mark)
-            elif mark[:3] != outer[-1][:3]:
-                overlapping.append(mark.line or line)
-        kept.append(Example(line, text, outer, [] if _misquoted(tokens, text) else tokens, is_complete))
+        outer: list[Span] = []
+        for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+            if not outer or span.start >= outer[-1].end:
+                outer.append(span)
+            elif span[:3] != outer[-1][:3]:
+                overlapping.append(span.line or line)
+        own_tokens = [] if any(token.misses_quote(text) for token in tokens) else tokens
+        kept.append(Example(line, text, outer, own_tokens, is_complete))
     if misquoted and not kept:
         raise origin.error(
             "a span's offsets do not point at the text that it quotes; was the text changed?", misquoted[0]
@@ -132,7 +133,3 @@ def _checked(examples: list[Example], origin: Origin) -> list[Example]:
     origin.note("spans that overlap an earlier or longer one, left out", overlapping)
     origin.note("examples in which a span's offsets do not point at its text, left out", misquoted)
     return kept
-
-
-def _misquoted(marks: list[Mark], text: str) -> Mark | None:
-    return next((mark for mark in marks if misquotes(mark.quote, text[mark.start : mark.end])), None)

@@ -2,34 +2,41 @@
 
 from typing import NamedTuple
 
+Convention = tuple[str, ...]
+"""These words say how offsets are counted, such as ("utf-16", "inclusive"). Without any, they are Python's."""
 
-class Mark(NamedTuple):
+
+class Span(NamedTuple):
     start: int
     end: int
     label: str
     quote: str | None = None
-    """What the source says lies under the span."""
+    """The source says that this text lies under the span."""
     part: str | int | None = None
-    """The field or the sentence that the offsets count in, where the source names one."""
+    """The offsets count within this field or sentence, where the source names one."""
     line: int | None = None
-    """Where it has a line of its own."""
+
+    def misses_quote(self, text: str) -> bool:
+        return differs_from_quote(text[self.start : self.end], self.quote)
 
 
 class Example(NamedTuple):
     line: int
     text: str
-    spans: list[Mark]
-    tokens: list[Mark] = []  # noqa: RUF012
-    """The tool's own tokens, if it has any."""
+    spans: list[Span]
+    tokens: list[Span] = []  # noqa: RUF012
+    """These are the annotation tool's own tokens, if it has any."""
     is_complete: bool = True
-    """Whether the tokens outside the spans are O. If not, they are unlabelled."""
+    """The tokens outside the spans are O if this is true, and else unlabelled."""
+    convention: Convention | None = None
+    """This is given where the source states how its offsets are counted."""
 
 
-def misquotes(quote: str | None, under: str) -> bool:
-    """Tools differ in how they quote spaces and punctuation, so letters and digits decide."""
-    if not quote or quote == under:
+def differs_from_quote(text: str, quote: str | None) -> bool:
+    """Compare letters and digits alone, since tools differ in how they quote spaces and punctuation."""
+    if not quote or quote == text:
         return False
-    return _letters(under) not in (_letters(quote), _letters(quote.replace("\\n", " ")))
+    return _letters(text) not in (_letters(quote), _letters(quote.replace("\\n", " ")))
 
 
 def _letters(text: str) -> str:

@@ -1,166 +1,152 @@
-"""What a source's offsets count. The reading under which its spans meet their quotes and word boundaries is taken."""
+"""How a source counts its offsets. Unless it or the user says, the convention that aligns the most spans is taken."""
 
 import re
 from bisect import bisect_right
 from itertools import accumulate, product
-from typing import NamedTuple
 
 from tagger.corpus.origin import Origin
-from tagger.formats.annotated.examples import Example, Mark, misquotes
+from tagger.formats.annotated.examples import Convention, Example, Span
+from tagger.runtime.errors import InputError, option
 
-_SAMPLE = 100  # examples
-_SPANS_OF_EACH = 10  # the last ones, which a wrong count shifts most
-_SLIPS_AMONG = 30  # one span astray among so many is an annotator's slip
-_FEWEST_CUTS = 3
-
-
-class _Unit(NamedTuple):
-    """A way in which some characters count as more or less than they are."""
-
-    name: str
-    pattern: re.Pattern[str]
-    surplus: int | None
-    """For each match. None for its further bytes in UTF-8."""
-
-
-_UTF16 = _Unit("UTF-16 units", re.compile("[\U00010000-\U0010ffff]"), 1)
-_BYTES = _Unit("bytes", re.compile("[^\0-\x7f]"), None)
-_CR_LF_AS_ONE = _Unit("CR LF as one character", re.compile("\r\n"), -1)
-_LF_AS_TWO = _Unit("a line end as two characters", re.compile("(?<!\r)\n"), 1)
-_UNITS = [
-    (*characters, *line_ends)
-    for line_ends, characters in product([(), (_CR_LF_AS_ONE,), (_LF_AS_TWO,)], [(), (_UTF16,), (_BYTES,)])
-]
+_CHOICES = ("exclusive", "inclusive"), ("as-written", "lf", "crlf"), ("characters", "utf-16", "bytes")
+"""A convention has one word of each group, and leaves out those that come first."""
+_DEFAULTS = {words[0] for words in _CHOICES}
+_MISCOUNTED = {
+    "utf-16": (re.compile("[\U00010000-\U0010ffff]"), lambda found: 2),
+    "bytes": (re.compile("[^\0-\x7f]"), lambda found: len(found.encode())),
+    "lf": (re.compile("\r\n"), lambda found: 1),
+    "crlf": (re.compile("(?<!\r)\n"), lambda found: 2),
+}
+"""Each word gives some characters another length than Python does."""
+_SEPARATORS = frozenset(",;，。、；：！？")
 
 
-def with_code_point_offsets(examples: list[Example], origin: Origin) -> list[Example]:
-    """With offsets in characters and exclusive ends. Refuse those that make sense under no reading."""
-    units, inclusive = _best_reading(examples)
-    if inclusive:
-        examples = [_recounted(example, (), inclusive) for example in examples]
-        origin.note("examples whose end offsets are inclusive, converted", [e.line for e in examples if e.spans])
-    if units in ((), (_UTF16,)):
-        examples = _from_utf16_where_it_fits(examples, origin)
-    else:
-        recounted = [_recounted(example, units) for example in examples]
-        changed = [old.line for old, new in zip(examples, recounted, strict=True) if old != new]
-        origin.note(f"examples whose offsets count {' and '.join(unit.name for unit in units)}, converted", changed)
-        examples = recounted
-    _check_boundaries(examples, origin)
+def parse_convention(given: str) -> Convention:
+    """Parse the user's words, such as "utf-16,inclusive"."""
+    words = {word.strip().lower() for word in str(given).split(",")}
+    if len(words) != sum(not words.isdisjoint(group) for group in _CHOICES):
+        choices = "characters, utf-16 or bytes; lf or crlf; inclusive or exclusive"
+        raise InputError(f"{option('offsets')} takes at most one word of each group, with commas between: {choices}")
+    return tuple(sorted(words - _DEFAULTS))
+
+
+def to_python_offsets(examples: list[Example], named: Convention | None, origin: Origin) -> list[Example]:
+    """Return the examples with offsets in characters and exclusive ends. `named` is the user's convention."""
+    if named is None:
+        examples = _infer_conventions(examples, origin)
+    examples = [_convert(e, (named if e.convention is None else e.convention) or ()) for e in examples]
+    if named is None:
+        _check_alignment(examples, origin)
     return examples
 
 
-def from_utf16(example: Example) -> Example:
-    """Where the unit is known. Spans that fit get quotes, so that no other reading can seem better."""
-    recounted = _recounted(example, (_UTF16,))
-    text = example.text
-    spans = [m if is_astray(m, text) else m._replace(quote=text[m.start : m.end]) for m in recounted.spans]
-    return recounted._replace(spans=spans)
+def is_misaligned(span: Span, text: str) -> bool:
+    """Return whether a span is not just its quote or, lacking one, has an edge in a word, on a space or on a comma."""
+    under = text[span.start : span.end]
+    if span.quote == under or _is_wrong(span, text):
+        return span.quote != under
+    return bool(span.quote) or any(not edge.strip() or edge in _SEPARATORS for edge in (under[:1], under[-1:]))
 
 
-def _sample(examples: list[Example]) -> list[Example]:
-    marked = [example for example in examples if example.spans]
-    chosen = marked[:: len(marked) // _SAMPLE + 1]
-    return [Example(example.line, example.text, example.spans[-_SPANS_OF_EACH:]) for example in chosen]
-
-
-def _best_reading(examples: list[Example]) -> tuple[tuple[_Unit, ...], bool]:
-    """The units and whether ends are inclusive. Another reading than the plain one must halve the flaws."""
-    sample = _sample(examples)
-    if len(examples) > _SAMPLE:  # few texts may have several lines
-        sample += _sample([example for example in examples if "\r" in example.text])
-    astray = [sum(is_astray(mark, example.text) for mark in example.spans) for example in sample]
-    best: tuple[tuple[_Unit, ...], bool] = (), False
-    most_gained = 2
-    for inclusive, units in product((False, True), _UNITS) if any(astray) else ():
-        touched = [i for i, e in enumerate(sample) if inclusive or any(unit.pattern.search(e.text) for unit in units)]
-        if _SLIPS_AMONG * sum(astray[i] for i in touched) <= sum(len(sample[i].spans) for i in touched):
-            continue
-        pairs = [(sample[i], _recounted(sample[i], units, inclusive)) for i in touched]
-        before = sum(_flaws(plain) for plain, reading in pairs if reading != plain)
-        gain = before - sum(_flaws(reading) for plain, reading in pairs if reading != plain)
-        if gain > most_gained and 2 * gain >= before:
-            best = units, inclusive
-            most_gained = gain
-    return best
-
-
-def _from_utf16_where_it_fits(examples: list[Example], origin: Origin) -> list[Example]:
-    """A browser counts an emoji as two, unlike the program that may have added other spans. So each text decides."""
-    readings = {i: _recounted(e, (_UTF16,)) for i, e in enumerate(examples) if _has_two_units(e.text)}
-    readings = {i: reading for i, reading in readings.items() if reading != examples[i]}
-    gains = {i: _flaws(examples[i]) - _flaws(reading) for i, reading in readings.items()}
-    usual = sum(gains.values())
-    shifted = {i: reading for i, reading in readings.items() if (gains[i] or usual) > 0}
-    origin.note("examples whose offsets count UTF-16 units, converted", [examples[i].line for i in shifted])
-    unsure = [] if usual else [examples[i].line for i in readings if not gains[i]]
-    origin.note("examples whose offsets fit both UTF-16 units and characters, read as characters", unsure)
-    return [shifted.get(i, example) for i, example in enumerate(examples)]
-
-
-def _has_two_units(text: str) -> bool:
-    return not text.isascii() and len(text.encode("utf-16-le")) > 2 * len(text)
-
-
-def _recounted(example: Example, units: tuple[_Unit, ...], inclusive: bool = False) -> Example:
-    steps = sorted(
-        (match.end(), unit.surplus or len(match[0].encode()) - 1)
-        for unit in units
-        for match in unit.pattern.finditer(example.text)
-    )
-    if not steps and not inclusive:
-        return example
-    surpluses = [0, *accumulate(surplus for _, surplus in steps)]
-    as_counted = [end + surplus for (end, _), surplus in zip(steps, surpluses[1:], strict=True)]
-
-    def place(offset: int) -> int:
-        return offset - surpluses[bisect_right(as_counted, offset)]
-
-    spans = [Mark(place(mark.start), place(mark.end + inclusive), *mark[2:]) for mark in example.spans]
-    tokens = [Mark(place(mark.start), place(mark.end), *mark[2:]) for mark in example.tokens]
-    return example._replace(spans=spans, tokens=tokens)
+def _is_wrong(span: Span, text: str) -> bool:
+    """Return whether a span has other letters than its quote or, lacking one, cuts a word or leaves the text."""
+    if span.quote:
+        return span.misses_quote(text)
+    return span.end > len(text) or _cuts_word(text, span.start) or _cuts_word(text, span.end)
 
 
 def _cuts_word(text: str, edge: int) -> bool:
-    """Only in scripts with case. Others have no spaces, or join particles to a name."""
+    """Judge only scripts with case, since others have no spaces, or join particles to a name."""
     pair = text[edge - 1 : edge + 1] if edge > 0 else ""
     return len(pair) == 2 and pair.isalnum() and all(c.isdigit() or c.lower() != c.upper() for c in pair)
 
 
-def is_astray(mark: Mark, text: str) -> bool:
-    """Whether a span misses its quote or, lacking one, cuts a word or starts on a space."""
-    under = text[mark.start : mark.end]
-    if mark.quote:
-        return mark.quote != under
-    return not under[:1].strip() or _cuts_word(text, mark.start) or _cuts_word(text, mark.end)
+def _count_misaligned(example: Example, convention: Convention) -> int:
+    example = _convert(example, convention)
+    return sum(is_misaligned(span, example.text) for span in example.spans)
 
 
-def _flaws(example: Example) -> int:
-    """How much speaks against the offsets: a wrong quote, or an edge in a word, on a space or past the end."""
-    text = example.text
-    flaws = 0
-    for mark in (*example.spans, *example.tokens):
-        under = text[mark.start : mark.end]
-        if under != mark.quote:
-            flaws += 10 * (mark.end > len(text) or misquotes(mark.quote, under))
-            flaws += (not under[:1].isalnum()) + (not under[-1:].isalnum()) + under[:1].isspace()
-            flaws += 2 * (_cuts_word(text, mark.start) + _cuts_word(text, mark.end))
-    return flaws
+def _infer_conventions(examples: list[Example], origin: Origin) -> list[Example]:
+    """Give a convention to each example that has spans and states none."""
+    unstated = {i: example for i, example in enumerate(examples) if example.spans and example.convention is None}
+    usual = _best_convention(list(unstated.values()), origin)
+    # A browser counts an emoji as two, unlike the program that may have added the spans of other texts.
+    other = tuple(sorted({*usual} ^ {"utf-16"})) if "bytes" not in usual else usual
+    examples = list(examples)
+    for i, example in unstated.items():
+        convention = usual
+        if _convert(example, usual) != _convert(example, other):
+            misaligned = _count_misaligned(example, usual), _count_misaligned(example, other)
+            convention = other if misaligned[1] < misaligned[0] else usual
+            if not usual and not any(misaligned):
+                what = f"examples whose offsets fit characters, as they are read, and {option('offsets', 'utf-16')} too"
+                origin.note(what, [example.line])
+        if _convert(example, convention) != example:
+            origin.note(f"examples whose offsets are read as with {_as_option(convention)}", [example.line])
+        examples[i] = example._replace(convention=convention)
+    return examples
 
 
-def _check_boundaries(examples: list[Example], origin: Origin) -> None:
-    sample = _sample(examples)
-    astray = [
-        (example, mark)
-        for example in sample
-        for mark in example.spans
-        if is_astray(mark, example.text)
-        and (not mark.quote or misquotes(mark.quote, example.text[mark.start : mark.end]))
-    ]
-    if len(astray) >= _FEWEST_CUTS and 3 * len(astray) > sum(len(example.spans) for example in sample):
-        example, mark = astray[0]
+def _best_convention(examples: list[Example], origin: Origin) -> Convention:
+    """Return the convention that leaves the fewest spans misaligned. Python's wins a tie, and any other is refused."""
+    counts = [_count_misaligned(example, ()) for example in examples]
+    misaligned = [example for example, count in zip(examples, counts, strict=True) if count]
+    text = "\0".join(example.text for example in examples) if misaligned else ""
+    excluded = {word for word, (pattern, _) in _MISCOUNTED.items() if not pattern.search(text)}
+    if sum(counts) == 1 and not any(span.quote for span in misaligned[0].spans):
+        excluded.add("inclusive")  # a lone span that stops one letter short may well be meant, as in "Ivos Haus"
+    best: list[Convention] = [()]
+    fewest = sum(counts)
+    for words in product(*_CHOICES) if misaligned else ():
+        if (convention := tuple(sorted({*words} - _DEFAULTS))) and excluded.isdisjoint(words):
+            count = 0
+            for count in accumulate(_count_misaligned(example, convention) for example in examples):
+                if count > fewest:
+                    break
+            if count < fewest:
+                best, fewest = [convention], count
+            elif count == fewest and best[0]:
+                best.append(convention)
+    for rival, example in product(best[1:], misaligned):
+        if not _count_misaligned(example, rival) and _convert(example, rival) != _convert(example, best[0]):
+            remedy = f"say how they are counted with {_as_option(best[0])} or {_as_option(rival)}"
+            raise origin.error(f"the spans' offsets can be read in two ways; {remedy}", example.line)
+    return best[0]
+
+
+def _as_option(convention: Convention) -> str:
+    return option("offsets", ",".join(convention) or "characters")
+
+
+def _convert(example: Example, convention: Convention) -> Example:
+    """Return the example with Python's offsets in place of those that follow the convention."""
+    surpluses = sorted(
+        (match.end(), length(match[0]) - len(match[0]))
+        for pattern, length in (_MISCOUNTED[word] for word in convention if word in _MISCOUNTED)
+        for match in pattern.finditer(example.text)
+    )
+    inclusive = "inclusive" in convention
+    if not surpluses and not inclusive:
+        return example
+    shifts = [0, *accumulate(surplus for _, surplus in surpluses)]
+    counted_ends = [end + shift for (end, _), shift in zip(surpluses, shifts[1:], strict=True)]
+
+    def convert(offset: int) -> int:
+        return offset - shifts[bisect_right(counted_ends, offset)]
+
+    spans = [Span(convert(span.start), convert(span.end + inclusive), *span[2:]) for span in example.spans]
+    tokens = [Span(convert(token.start), convert(token.end), *token[2:]) for token in example.tokens]
+    return example._replace(spans=spans, tokens=tokens)
+
+
+def _check_alignment(examples: list[Example], origin: Origin) -> None:
+    """Refuse a source in which three spans or more, and over a third of all, are wrong."""
+    wrong = [(example, span) for example in examples for span in example.spans if _is_wrong(span, example.text)]
+    if len(wrong) >= 3 and 3 * len(wrong) > sum(len(example.spans) for example in examples):
+        example, span = wrong[0]
         message = (
             f"many spans cut words apart or miss the text that they quote, however their offsets are counted, as "
-            f"{mark.start} to {mark.end} does ({example.text[mark.start : mark.end][:40]!r}); was the text changed?"
+            f"{span.start} to {span.end} does ({example.text[span.start : span.end][:40]!r}); was the text changed? "
+            f"If they are meant so, give {_as_option(())}"
         )
-        raise origin.error(message, mark.line or example.line)
+        raise origin.error(message, span.line or example.line)

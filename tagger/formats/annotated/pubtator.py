@@ -4,10 +4,10 @@ import re
 
 from tagger.corpus.origin import Origin
 from tagger.formats.annotated.character_spans import tokenise_examples
-from tagger.formats.annotated.examples import Example, Mark
+from tagger.formats.annotated.examples import Example, Span
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import Source
-from tagger.formats.base.token_table import TokenTable
+from tagger.formats.base.token_table import TokenTable, check_token_column
 
 _TITLE = re.compile(r"\s*[\w.:-]+\|t\|.*\s+[\w.:-]+(\|a\||\t\d+\t\d+\t)")
 _PASSAGE = re.compile(r"([\w.:-]+)\|([a-z_]+)\|(.*)")
@@ -21,6 +21,7 @@ def _recognises(source: Source) -> bool:
 
 def _read_corpus(source: Source) -> TokenTable:
     origin = Origin(source.name, "character spans (PubTator)")
+    check_token_column("text", source)
     articles: list[Example] = []
     by_id: dict[str, int] = {}
     for line, row in enumerate(source.utf8.decode().split("\n"), 1):
@@ -33,7 +34,7 @@ def _read_corpus(source: Source) -> TokenTable:
                 article = articles[by_id[name]]
                 articles[by_id[name]] = article._replace(text=f"{article.text}\u2029{text}")
         elif (span := _SPAN.fullmatch(row)) and span[1] in by_id:
-            articles[by_id[span[1]]].spans.append(Mark(int(span[2]), int(span[3]), span[5].strip(), span[4], line=line))
+            articles[by_id[span[1]]].spans.append(Span(int(span[2]), int(span[3]), span[5].strip(), span[4], line=line))
         elif row.strip() and not _RELATION.match(row):
             expected = "neither a passage, nor a span or relation of an article above"
             raise origin.error(f"{row[:60]!r} is {expected}", line)

@@ -13,7 +13,7 @@ from tagger.formats.base.columns import Column
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_spans import span_column
-from tagger.formats.base.token_table import TokenTable
+from tagger.formats.base.token_table import TokenTable, check_token_column
 from tagger.runtime.errors import InputError
 
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t\d+-\d+\t")
@@ -21,19 +21,18 @@ _ANNOTATION = re.compile(r"((?:\\.|[^\\|[])+)(?:\[(\d+)\])?")
 _ESCAPE = re.compile(r"\\([\\\[\]|_;*tnr]|->)")
 _BUILT_IN = {("NamedEntity", "value"): "ner", ("POS", "coarseValue"): "upos", ("POS", "PosValue"): "xpos"}
 _NO_LABELS = re.compile(r"identifier|ROLE_.*|.*\..*")
-"""Features that link to a knowledge base or to other spans."""
+"""These features link to a knowledge base or to other spans."""
 
 
 class _Feature(NamedTuple):
     layer: str
     name: str
-    place: int
-    """Among a row's cells."""
+    column: int
 
 
 class _Row(NamedTuple):
     token: int
-    """Its token's flat position, which the row of a part of a token shares with the whole."""
+    """The row of a part of a token has the same flat position as the whole token."""
     cells: list[str]
 
 
@@ -41,12 +40,13 @@ def _recognises(source: Source) -> bool:
     return bool(source.options.tokenised) and source.head.lstrip().startswith("#FORMAT=WebAnno TSV 3")
 
 
-def _unescaped(cell: str) -> str:
+def _unescape(cell: str) -> str:
     return _ESCAPE.sub(lambda match: " " if match[1] in "tnr" else match[1], cell) if "\\" in cell else cell
 
 
 def _read_corpus(source: Source) -> TokenTable:
     origin = Origin(source.name, "WebAnno TSV")
+    check_token_column("token", source)
     features: list[_Feature] = []
     width = 3
     rows: list[_Row] = []
@@ -63,12 +63,12 @@ def _read_corpus(source: Source) -> TokenTable:
         elif row.startswith("#T_") and not rows:
             layer, *names = row[6:].strip().split("|")
             for name in names or [""]:
-                features += _features(layer, name, width) if row.startswith("#T_SP=") else []
+                features += _tag_features(layer, name, width) if row.startswith("#T_SP=") else []
                 width += 1
         elif row.startswith("#Text="):
-            text.append(_unescaped(row[6:]))
+            text.append(_unescape(row[6:]))
         elif match := _ROW.match(row):
-            if len(cells := row.split("\t")) <= max((feature.place for feature in features), default=2):
+            if len(cells := row.split("\t")) <= max((feature.column for feature in features), default=2):
                 raise origin.error(f"this row has {len(cells)} columns where the header declares {width}", line)
             if match[2] and words:
                 within_tokens.append(line)
@@ -78,7 +78,7 @@ def _read_corpus(source: Source) -> TokenTable:
                     starts.append(len(words))
                     texts.append(" ".join(text))
                     text = []
-                words.append(_unescaped(cells[2]))
+                words.append(_unescape(cells[2]))
                 numbers.append(line)
             rows.append(_Row(len(words) - 1, cells))
         elif row.strip() and not row.startswith("#"):
@@ -89,7 +89,7 @@ def _read_corpus(source: Source) -> TokenTable:
 
     lines = np.array(numbers, np.int32)
     tokens = Column("token", Strings.from_list(words).take, len(words))
-    layers = [_column(feature, rows, origin, lines) for feature in features]
+    layers = [_tag_column(feature, rows, origin, lines) for feature in features]
     used = [
         column
         for f, column in zip(features, layers, strict=True)
@@ -100,26 +100,26 @@ def _read_corpus(source: Source) -> TokenTable:
     return TokenTable(origin, [tokens, *layers], offsets, lines, tokens, used or layers[:1], raw)
 
 
-def _features(layer: str, name: str, place: int) -> list[_Feature]:
-    """The feature, if it may hold tags."""
+def _tag_features(layer: str, name: str, column: int) -> list[_Feature]:
+    """Return the feature in a list if it may hold tags, and else an empty list."""
     short = layer.rpartition(".")[2]
     if (short, name) in _BUILT_IN:
-        return [_Feature(short, _BUILT_IN[short, name], place)]
+        return [_Feature(short, _BUILT_IN[short, name], column)]
     if "dkpro" in layer or _NO_LABELS.fullmatch(name):
         return []
-    return [_Feature(short, name, place)]
+    return [_Feature(short, name, column)]
 
 
 def _labels(row: _Row, feature: _Feature) -> list[tuple[str, str]]:
-    """Each annotation's value, and the number that joins the tokens of a span. * stands for one without a value."""
-    cell = row.cells[feature.place].strip()
+    """Return each annotation's value, and the number that joins a span's tokens. * stands for no value."""
+    cell = row.cells[feature.column].strip()
     if cell in ("_", ""):
         return []
     unnamed = "" if feature.name else feature.layer
-    return [(unnamed if value == "*" else _unescaped(value), number) for value, number in _ANNOTATION.findall(cell)]
+    return [(unnamed if value == "*" else _unescape(value), number) for value, number in _ANNOTATION.findall(cell)]
 
 
-def _column(feature: _Feature, rows: list[_Row], origin: Origin, lines: Array) -> Column:
+def _tag_column(feature: _Feature, rows: list[_Row], origin: Origin, lines: Array) -> Column:
     name = feature.layer if feature.name in ("", "value") else feature.name
     spans: dict[str | tuple[int, str], tuple[int, int, str]] = {}
     for row in rows:

@@ -46,6 +46,8 @@ class ReadOptions:
     features: dict[str, Any] | None = None
     """Those of a data set, as JSON. They name its integer tags, or else `label_file` does."""
     label_file: Path | None = None
+    offsets: tuple[str, ...] | None = None
+    """These words say how spans' offsets are counted. None works it out."""
     label_names: dict[int, str] | None = None
     """The user's names for integer tags, which come before all others."""
 

@@ -13,8 +13,18 @@ from tagger.corpus.treebank import Treebank
 from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
-from tagger.formats.base.columns import SPANS, TAG_NAME, Column, find_column, main_layer, name_integers
+from tagger.formats.base.columns import (
+    SPANS,
+    TAG_NAME,
+    Column,
+    NoSuchColumn,
+    find_column,
+    main_layer,
+    name_integers,
+    named_column,
+)
 from tagger.formats.base.plausibility import check_tags, check_tokens
+from tagger.formats.base.source import Source
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.lazy import lazy
 
@@ -134,3 +144,11 @@ class TokenTable:
         corpus.layers = [layer.name for layer in self.layers]
         corpus.open_layer = self._open
         return corpus
+
+
+def check_token_column(name: str, source: Source) -> None:
+    """Refuse any other token column than `name`, in a format that leaves no choice."""
+    wanted = source.options.token_column
+    if wanted is not None and named_column([name], wanted) is None:
+        message = f"this format fixes where the tokens are, and has no column {str(wanted)!r}"
+        raise NoSuchColumn(f"{message}; leave out {option('token_column')}", source.name)

@@ -1,9 +1,9 @@
-"""Calls to the hub: quiet, patient with a busy server, and with the real cause of a failure."""
+"""Calls to the hub, which are retried while it is busy and whose failures are explained."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 PAUSES = (1, 3)  # seconds before each further try
 _BUSY = (408, 429, 500, 502, 503, 504)
 _NO_ANSWER = {"TransportError", "ConnectionError", "TimeoutError", "LocalEntryNotFoundError"}
-"""By name, since the client's HTTP library differs between its versions."""
+"""These errors are matched by name, since the client's HTTP library differs between its versions."""
 
 
 class Unreachable(InputError):
@@ -33,36 +33,37 @@ class NoSuchRevision(InputError):
     """The repository lacks the branch or commit."""
 
 
-def ask(call: Callable[[], T], source: str) -> T:
-    """The result of a call to `datasets` or to the hub's client."""
+def call_hub(call: Callable[[], T], source: str, offline: bool = False) -> T:
+    """Return the result of a call to `datasets` or to the hub's client, or raise an error that names the cause."""
     pauses = list(PAUSES)
     while True:
         try:
-            with _quietly():
+            with _library_settings(offline):
                 return call()
         except (InputError, MemoryError):
             raise
         except Exception as error:  # the libraries pass on whatever their parsers and their HTTP client raise
             if not pauses or _status(error) not in _BUSY:
-                raise _explained(error, source) from None
+                raise _explain(error, source) from None
         time.sleep(pauses.pop(0))
 
 
-def fetch(repo: str, commit: str, file: str) -> Path:
-    """A file in the cache. One that is there already needs no connection."""
-    return Path(ask(lambda: hf.hf_hub_download(repo, file, repo_type="dataset", revision=commit), f"hf:{repo}"))
+def download(repo: str, commit: str, file: str, offline: bool = False) -> Path:
+    """Return a file's path in the hub's cache. One that is there already needs no connection."""
+    call = partial(hf.hf_hub_download, repo, file, repo_type="dataset", revision=commit, local_files_only=offline)
+    return Path(call_hub(call, f"hf:{repo}"))
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """Without the libraries' own notices, and their calls to a download counter and to the data set viewer."""
+def _library_settings(offline: bool) -> Iterator[None]:
+    """Silence `datasets`, and keep it from calling its download counter, which it does even for local files."""
+    settings = {"HF_UPDATE_DOWNLOAD_COUNTS": False, "HF_HUB_OFFLINE": offline or datasets.config.HF_HUB_OFFLINE}
     with ExitStack() as undo:
-        for name in ("HF_UPDATE_DOWNLOAD_COUNTS", "USE_PARQUET_EXPORT"):
+        for name, value in settings.items():  # the variables of the same names are read only on import
             undo.callback(setattr, datasets.config, name, getattr(datasets.config, name))
-            setattr(datasets.config, name, False)
-        logger = logging.getLogger("datasets")
-        undo.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
+            setattr(datasets.config, name, value)
+        undo.callback(datasets.logging.set_verbosity, datasets.logging.get_verbosity())
+        datasets.logging.set_verbosity(datasets.logging.CRITICAL)
         if not datasets.are_progress_bars_disabled():
             undo.callback(datasets.enable_progress_bars)
             datasets.disable_progress_bars()
@@ -80,7 +81,7 @@ def _status(error: Exception) -> int | None:
     return next((response.status_code for response in responses if response is not None), None)
 
 
-def _explained(error: Exception, source: str) -> InputError:
+def _explain(error: Exception, source: str) -> InputError:
     causes = list(_causes(error))
     status = _status(error)
     detail = str(causes[-1]).strip().partition("\n")[0][:200] or type(causes[-1]).__name__

@@ -5,31 +5,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from tagger.corpus.corpus import format_names
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
-from tagger.formats.annotated.examples import Example, Mark
-from tagger.formats.annotated.offsets import from_utf16, is_astray
+from tagger.formats.annotated.examples import Example, Span
+from tagger.formats.annotated.offsets import is_misaligned
+from tagger.formats.base.columns import NoSuchColumn, named_column
 from tagger.formats.base.token_table import NoSpans
 from tagger.formats.records import label_studio
-from tagger.formats.records.marks import MALFORMED, marks_in
+from tagger.formats.records.span_fields import MALFORMED, parse_spans
 from tagger.runtime.errors import InputError
 
 LABEL_STUDIO = "Label Studio"
 UNIT_KEY, UTF16 = "offset_unit", "UTF-16"
-"""How a record says that its offsets are a browser's."""
+"""With this field a record says that its offsets are a browser's."""
 _PRODIGY = "Prodigy"
 _USUAL_TEXTS = ("text", "content", "sentence", "data", "full_text", "source_text")
 
 
-class _Annotated(NamedTuple):
+class _Annotation(NamedTuple):
     line: int
     fields: dict[str, Any]
-    """One of them is the text."""
-    marks: list[Mark]
+    """One of these is the text."""
+    spans: list[Span]
 
 
-def tool_of(records: list[dict[str, Any]]) -> str:
-    """The tool that these records seem to come from."""
+def detect_tool(records: list[dict[str, Any]]) -> str:
+    """Return the name of the tool that these records seem to come from."""
     top = records[:100]
     if any(label_studio.is_task(record) or label_studio.is_row(record) for record in top):
         return LABEL_STUDIO
@@ -39,7 +41,7 @@ def tool_of(records: list[dict[str, Any]]) -> str:
 
 
 @contextmanager
-def expecting_spans(origin: Origin, line: list[int]) -> Iterator[None]:
+def reporting_malformed(origin: Origin, line: list[int]) -> Iterator[None]:
     """Report a record of another shape, at the line that the block last put in `line`."""
     try:
         yield
@@ -55,11 +57,11 @@ def expecting_spans(origin: Origin, line: list[int]) -> Iterator[None]:
 def read_examples(
     records: list[dict[str, Any]], lines: Array, keys: list[str], text_key: str | int | None, origin: Origin
 ) -> list[Example]:
-    """`keys` are the fields of spans, and `text_key` the one that the user named for the text."""
-    tool = tool_of(records)
+    """Return the texts that count, with the spans in the fields `keys`. The user may name the texts' field."""
+    tool = detect_tool(records)
     numbered = list(zip(lines.tolist(), records, strict=True))
     at = [numbered[0][0]]
-    with expecting_spans(origin, at):
+    with reporting_malformed(origin, at):
         if tool == LABEL_STUDIO:
             numbered = label_studio.one_annotation_each(numbered, origin)
             if not numbered:
@@ -68,75 +70,90 @@ def read_examples(
         origin.note(
             "rejected or ignored examples, left out", [n[0] for n, r in zip(numbered, refused, strict=True) if r]
         )
-        annotated = []
+        annotations = []
         for (at[0], record), is_refused in zip(numbered, refused, strict=True):
             if tool == LABEL_STUDIO and isinstance(record.get("data"), dict):
-                annotated += _by_text(at[0], record["data"], label_studio.result_marks(record, origin, at[0]))
+                annotations += _split_by_text(at[0], record["data"], label_studio.result_spans(record, origin, at[0]))
             elif not is_refused:
-                annotated.append(
-                    _Annotated(at[0], record, [m for key in keys for m in marks_in(record.get(key) or [])])
+                annotations.append(
+                    _Annotation(at[0], record, [s for key in keys for s in parse_spans(record.get(key) or [])])
                 )
-        ranking = _text_fields(annotated, text_key)
+        ranking = _rank_text_fields(annotations) if text_key is None else [_named_text(annotations, text_key, origin)]
         examples = []
-        for at[0], fields, marks in annotated:
+        for at[0], fields, spans in annotations:
+            if tool == LABEL_STUDIO and text_key is not None and ranking[0] not in fields:  # a task's other text
+                continue
             texts = [fields[key] for key in ranking if isinstance(fields.get(key), str)]
-            quote = (marks and marks[0].quote) or ""
+            quote = (spans and spans[0].quote) or ""
             text = next((text for text in texts if quote in text), texts[0])
             text.encode()  # refuses half a surrogate pair
             if tool == LABEL_STUDIO:
-                label_studio.check_is_text(text, marks, origin, at[0])
+                label_studio.check_is_text(text, spans, origin, at[0])
             is_binary = fields.get("_view_id") == "ner" and bool(fields.get("spans"))  # a yes or no to one span
-            example = Example(at[0], text, marks, _tokens(fields.get("tokens") or [], text), not is_binary)
-            examples.append(from_utf16(example) if fields.get(UNIT_KEY) == UTF16 else example)
-    return _merged(examples, [fields for _, fields, _ in annotated], origin) if tool == _PRODIGY else examples
+            tokens = _own_tokens(fields.get("tokens") or [], text)
+            convention = ("utf-16",) if fields.get(UNIT_KEY) == UTF16 else None
+            examples.append(Example(at[0], text, spans, tokens, not is_binary, convention))
+    return _merge_answers(examples, [fields for _, fields, _ in annotations], origin) if tool == _PRODIGY else examples
 
 
-def _by_text(line: int, data: dict[str, Any], marks: list[Mark]) -> list[_Annotated]:
-    """A task may show several texts, such as a question and its answer."""
-    names = list(dict.fromkeys(str(mark.part) for mark in marks))
+def _split_by_text(line: int, data: dict[str, Any], spans: list[Span]) -> list[_Annotation]:
+    """Return an annotation for each text of a task, which may show several, such as a question and its answer."""
+    names = list(dict.fromkeys(str(span.part) for span in spans))
     if len(names) > 1 and all(name in data for name in names):
-        return [_Annotated(line, {name: data[name]}, [m for m in marks if m.part == name]) for name in names]
-    return [_Annotated(line, data, marks)]
+        return [_Annotation(line, {name: data[name]}, [s for s in spans if s.part == name]) for name in names]
+    return [_Annotation(line, data, spans)]
 
 
-def _text_fields(annotated: list[_Annotated], wanted: str | int | None) -> list[str]:
-    """Users name the text's field as they please. The likeliest holds the quotes, has a usual name or fits best."""
+def _named_text(annotations: list[_Annotation], wanted: str | int, origin: Origin) -> str:
+    """Return the field of texts that the user named, or numbered from 1."""
+    names = list({key: None for each in annotations for key in each.fields})
+    texts = [name for name in names if any(isinstance(each.fields.get(name), str) for each in annotations)]
+    if (place := named_column(names, wanted)) is not None and names[place] in texts:
+        return names[place]
+    if str(wanted) == "tokens" and "tokens" in names:  # the tool's own, which are kept anyway
+        return _rank_text_fields(annotations)[0]
+    message = f"there is no column {str(wanted)!r} of texts; those with texts are {format_names(texts, 20)}"
+    raise NoSuchColumn(message, origin.name)
+
+
+def _rank_text_fields(annotations: list[_Annotation]) -> list[str]:
+    """Return the fields that may hold the text. The likeliest holds the quotes, has a usual name or fits best."""
     quotes = Counter[str]()
-    astray = Counter[str]()
+    misaligned = Counter[str]()
     sizes = Counter[str]()
     named = set()
-    for _, fields, marks in [*[each for each in annotated if each.marks][:100], *annotated[:100]]:
-        named |= {mark.part for mark in marks}
+    for _, fields, spans in [*[each for each in annotations if each.spans][:100], *annotations[:100]]:
+        named |= {span.part for span in spans}
         for key, value in fields.items():
             if isinstance(value, str) and key not in label_studio.BOOKKEEPING:
-                quotes[key] += sum(bool(mark.quote and mark.quote in value) for mark in marks)
-                astray[key] += sum(mark.start >= len(value) or is_astray(mark, value) for mark in marks[:10])
+                quotes[key] += sum(bool(span.quote and span.quote in value) for span in spans)
+                misaligned[key] += sum(span.start >= len(value) or is_misaligned(span, value) for span in spans[:10])
                 sizes[key] += len(value)
 
     def merit(key: str) -> tuple[int, ...]:
-        return key == wanted, quotes[key], key in named, key in _USUAL_TEXTS, -astray[key], sizes[key]
+        return quotes[key], key in named, key in _USUAL_TEXTS, -misaligned[key], sizes[key]
 
     ranking = sorted(sizes, key=merit, reverse=True)
     return [*ranking[:1], *(key for key in ranking[1:] if quotes[key] or key in named or key in _USUAL_TEXTS)]
 
 
-def _tokens(tokens: list[Any], text: str) -> list[Mark]:
-    """The tool's own, with their offsets or else found in the text. Empty if that fails."""
-    marks = []
+def _own_tokens(tokens: list[Any], text: str) -> list[Span]:
+    """Return the tool's own tokens, at their offsets or where the text has them, or none if that fails."""
+    spans = []
     at = 0
     for token in tokens:
         if isinstance(token, dict) and "start" in token and "end" in token:
-            marks.append(Mark(int(token["start"]), int(token["end"]), "token", token.get("text")))
+            spans.append(Span(int(token["start"]), int(token["end"]), "token", token.get("text")))
         elif isinstance(token, str) and (start := text.find(token, at)) >= 0 and not text[at:start].strip():
             at = start + len(token)
-            marks.append(Mark(start, at, "token", token))
+            spans.append(Span(start, at, "token", token))
         else:
             return []
-    return marks
+    return spans
 
 
-def _merged(examples: list[Example], records: list[dict[str, Any]], origin: Origin) -> list[Example]:
-    """Prodigy has a record for each answer, and so may have many for one text."""
+def _merge_answers(examples: list[Example], records: list[dict[str, Any]], origin: Origin) -> list[Example]:
+    """Merge Prodigy's records for each text, since it writes one for each answer."""
     merged: dict[Any, Example] = {}
     again = []
     for place, (example, record) in enumerate(zip(examples, records, strict=True)):

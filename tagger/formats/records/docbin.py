@@ -9,7 +9,7 @@ from tagger.data.strings import Strings
 from tagger.formats.base.columns import EMPTY, Column
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import Source
-from tagger.formats.base.token_table import TokenTable
+from tagger.formats.base.token_table import TokenTable, check_token_column
 from tagger.runtime.errors import InputError
 
 _INSIDE = 1  # spaCy's ENT_IOB is 0 for unlabelled, 1 for I, 2 for O and 3 for B
@@ -20,6 +20,7 @@ def _read_corpus(source: Source) -> TokenTable:
     from spacy.vocab import Vocab
 
     origin = Origin(source.name, "spaCy DocBin", unit="document")
+    check_token_column("text", source)
     vocab = Vocab()
     data = source.binary().read()
     try:
@@ -32,18 +33,18 @@ def _read_corpus(source: Source) -> TokenTable:
     orth, iob, kind, pos, tag, opens, spaced = np.concatenate([doc.to_array(attributes) for doc in docs if doc]).T
     lines = np.repeat(np.arange(1, len(docs) + 1, dtype=np.int32), [len(doc) for doc in docs])
 
-    def spell(hashes: Array, blank: str = "") -> tuple[list[str], Array]:
+    def decode(hashes: Array, blank: str = "") -> tuple[list[str], Array]:
         values, ids = np.unique(hashes, return_inverse=True)
         return [vocab.strings[value] or blank for value in values.tolist()], ids
 
-    words, word_ids = spell(orth)
-    types, type_ids = spell(kind)
-    spelled = [tag for name in types for tag in ("_", f"I-{name}", "O", f"B-{name}" if name else "O")]
+    words, word_ids = decode(orth)
+    types, type_ids = decode(kind)
+    entity_tags = [tag for name in types for tag in ("_", f"I-{name}", "O", f"B-{name}" if name else "O")]
     cells: dict[str, Strings] = {
         "text": render.choose(words, word_ids),
-        "ner": render.choose(spelled, 4 * type_ids + iob.astype(np.int64)),
-        "upos": render.choose(*spell(pos, "_")),
-        "xpos": render.choose(*spell(tag, "_")),
+        "ner": render.choose(entity_tags, 4 * type_ids + iob.astype(np.int64)),
+        "upos": render.choose(*decode(pos, "_")),
+        "xpos": render.choose(*decode(tag, "_")),
     }
     # spaCy makes a token of any whitespace beyond one space, which raw text never shows a model.
     kept = ~(np.array([word.isspace() for word in words])[word_ids] & spaced.any())

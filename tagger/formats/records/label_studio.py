@@ -4,19 +4,19 @@ import re
 from typing import Any
 
 from tagger.corpus.origin import Origin
-from tagger.formats.annotated.examples import Mark
-from tagger.formats.records.marks import marks_in
+from tagger.formats.annotated.examples import Span
+from tagger.formats.records.span_fields import parse_spans
 
 BOOKKEEPING = frozenset({"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"})
-"""The fields of a row that are not the task's."""
+"""These fields of a row are not the task's own."""
 _ADDRESS = re.compile(r"(/data/|[a-z][\w+.-]*://)[^\n]*")
 
 Numbered = tuple[int, dict[str, Any]]
-"""A record with its line."""
+"""This is a record after its line."""
 
 
 def is_task(record: dict[str, Any]) -> bool:
-    """Cloud storage holds each annotation with its task inside."""
+    """Return whether a record is a task, or an annotation with its task inside, as cloud storage keeps it."""
     task = record["task"] if "result" in record and isinstance(record.get("task"), dict) else record
     return isinstance(task.get("data"), dict)
 
@@ -26,7 +26,7 @@ def is_row(record: dict[str, Any]) -> bool:
 
 
 def one_annotation_each(records: list[Numbered], origin: Origin) -> list[Numbered]:
-    """For each task that somebody finished, the ground truth or else the latest, with its task's `data`."""
+    """Return each finished task's ground truth, or else its latest annotation, with the task's `data`."""
     tasks: dict[Any, list[Numbered]] = {}
     for place, (line, record) in enumerate(records):
         if "result" in record:
@@ -58,19 +58,20 @@ def _precedence(annotation: dict[str, Any]) -> tuple[bool, str, float]:
     return bool(annotation.get("ground_truth")), str(annotation.get("created_at") or ""), float(number)
 
 
-def result_marks(annotation: dict[str, Any], origin: Origin, line: int) -> list[Mark]:
-    """Each with the name of its text as its `part`."""
-    marks = []
+def result_spans(annotation: dict[str, Any], origin: Origin, line: int) -> list[Span]:
+    """Return an annotation's spans, each with the name of its text as its `part`."""
+    spans = []
     for result in annotation.get("result") or []:
         value = result.get("value") or {}
         if "startOffset" in value:
             raise origin.error("spans in HyperText or Paragraphs are not read; label the texts with <Text>", line)
         if "start" in value and value.get("labels"):
-            marks += [mark._replace(part=result.get("to_name")) for mark in marks_in(value)]
-    return marks
+            spans += [span._replace(part=result.get("to_name")) for span in parse_spans(value)]
+    return spans
 
 
-def check_is_text(text: str, marks: list[Mark], origin: Origin, line: int) -> None:
-    if marks and _ADDRESS.fullmatch(text) and not any(mark.quote and mark.quote in text for mark in marks):
+def check_is_text(text: str, spans: list[Span], origin: Origin, line: int) -> None:
+    """Refuse a task that holds the address of its text."""
+    if spans and _ADDRESS.fullmatch(text) and not any(span.quote and span.quote in text for span in spans):
         message = f"the task holds the address of its text ({text[:60]!r}), not the text; put that in its place"
         raise origin.error(message, line)

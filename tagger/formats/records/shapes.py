@@ -13,7 +13,7 @@ from tagger.corpus import schemes
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.formats.base.columns import TAG_NAME, TOKEN_NAME
-from tagger.formats.records.marks import MALFORMED, span_fields
+from tagger.formats.records.span_fields import MALFORMED, find_span_fields
 
 Records = list[dict[str, Any]]
 
@@ -24,14 +24,14 @@ _LIST_START = re.compile(r"""\[\s*([\[{('"\]]|-?\d+\s*[\s,\]]).*(?<=\])|\[-?\d+\
 
 
 def text_lists(records: Records) -> tuple[list[str], list[str]]:
-    """The fields whose strings spell lists in brackets, and a pair whose strings part tokens and tags by spaces."""
+    """Return the fields whose strings are lists in brackets, and any two that part tokens and tags by spaces."""
     samples = {}
     for key in {key: None for record in records[:100] for key, value in record.items() if isinstance(value, str)}:
         filled = (cell.strip() for record in records if isinstance(cell := record.get(key), str) and cell)
         samples[key] = list(islice(filled, 20))
     bracketed = [key for key, cells in samples.items() if cells and all(map(_LIST_START.fullmatch, cells))]
     for key in [key for key in samples if key not in bracketed]:
-        tags = [*map(_tags_in, samples[key])]
+        tags = [*map(_split_tags, samples[key])]
         names = [tag for row in tags for tag in row]
         if 2 * len(names) > 3 * len(tags) and (
             all(map(schemes.is_prefixed, names)) or schemes.are_parts_of_speech(names)
@@ -42,12 +42,12 @@ def text_lists(records: Records) -> tuple[list[str], list[str]]:
     return bracketed, []
 
 
-def _tags_in(cell: str) -> list[str]:
+def _split_tags(cell: str) -> list[str]:
     return cell.split() if " " in cell.strip() else [tag for tag in cell.strip().split(",") if tag]
 
 
-def with_lists(records: Records, lines: Array, origin: Origin) -> Records:
-    """A table's cells are text, so its lists are spelled as JSON, or as Python or numpy prints them."""
+def parse_list_cells(records: Records, lines: Array, origin: Origin) -> Records:
+    """Parse the lists in a table's cells, which are written as JSON, or as Python or numpy prints them."""
     bracketed, spaced = text_lists(records)
     if not bracketed and not spaced:
         return records
@@ -63,18 +63,18 @@ def with_lists(records: Records, lines: Array, origin: Origin) -> Records:
         if spaced:
             tokens, tags = (str(record.get(key) or "") for key in spaced)
             lists["tokens"] = tokens.split()
-            lists[spaced[1]] = _tags_in(tags)
+            lists[spaced[1]] = _split_tags(tags)
         parsed.append(record | lists)
     return parsed
 
 
-def with_token_lists(records: Records) -> Records:
-    """Lists of tokens and tags from an object for each token, or tokens from a text that has a word for each tag."""
+def add_token_lists(records: Records) -> Records:
+    """Add lists made from an object for each token, or tokens from a text that has a word for each tag."""
     top = records[:20]
     lists = [key for key in top[0] if all(isinstance(record.get(key), list) for record in top)]
     for key in [key for key in lists if TOKEN_NAME.fullmatch(key)]:
         first = next((record[key][0] for record in top if record[key]), None)
-        if isinstance(first, dict) and any(map(TAG_NAME.fullmatch, first)) and not span_fields(top, None):
+        if isinstance(first, dict) and any(map(TAG_NAME.fullmatch, first)) and not find_span_fields(top, None):
             with suppress(*MALFORMED):
                 return [r | {name: [token.get(name) for token in r[key]] for name in first} for r in records]
         return records
@@ -100,28 +100,27 @@ def _parse_list(cell: str) -> Any:
     ]
 
 
-def unnested(records: Records, lines: Array) -> tuple[Records, Array]:
-    """Without the wrapper around all records, or the documents around sentences, which leave them a `doc_id`."""
+def unnest(records: Records, lines: Array) -> tuple[Records, Array]:
+    """Take off a wrapper around all records, or the documents around sentences, which leave them a `doc_id`."""
     first = records[0]
     if "passages" in first and "text" not in first:  # BigBio's
         with suppress(*MALFORMED):
-            return [record | {"text": _joined(record["passages"])} for record in records], lines
-    if not any(_inner(record) for record in records[:20]):
+            return [record | {"text": _join_passages(record["passages"])} for record in records], lines
+    if not any(_inner_records(record) for record in records[:20]):
         return records, lines
-    inner = [_inner(record) for record in records]
+    inner = [_inner_records(record) for record in records]
     flat = [{"doc_id": number} | each if len(records) > 1 else each for number, own in enumerate(inner) for each in own]
-    return unnested(flat, np.repeat(lines, [*map(len, inner)]))
+    return unnest(flat, np.repeat(lines, [*map(len, inner)]))
 
 
-def _joined(passages: list[dict[str, Any]]) -> str:
+def _join_passages(passages: list[dict[str, Any]]) -> str:
     text = ""
     for passage in passages:
         text = text.ljust(passage["offsets"][0][0], "\u2029") + passage["text"][0]
     return text
 
 
-def _inner(record: dict[str, Any]) -> Records:
-    """The records inside one."""
+def _inner_records(record: dict[str, Any]) -> Records:
     nested = {key: value for key, value in record.items() if isinstance(value, list) and value}
     rows = {key: value for key, value in nested.items() if all(map(_is_plain_list, value))}
     shapes = [[*map(len, value)] for value in rows.values()]
@@ -129,7 +128,7 @@ def _inner(record: dict[str, Any]) -> Records:
     if any(map(TOKEN_NAME.fullmatch, same)) or "sentences" in same:  # a list of lists in each field
         return [dict(zip(same, values, strict=False)) for values in zip(*(rows[key] for key in same), strict=False)]
     if len(record) == 1 and isinstance(only := next(iter(record.values())), dict):
-        return _inner(only)
+        return _inner_records(only)
     for key, value in nested.items():
         if key != "tokens" and all(isinstance(item, dict) for item in value):
             has_tokens = any(TOKEN_NAME.fullmatch(name) and _is_plain_list(cell) for name, cell in value[0].items())

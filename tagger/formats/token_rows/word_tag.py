@@ -11,7 +11,7 @@ from tagger.formats.base.columns import Column
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import Source
-from tagger.formats.base.token_table import TokenTable
+from tagger.formats.base.token_table import TokenTable, check_token_column
 from tagger.formats.token_rows.separators import first_lines, split_table
 from tagger.runtime.errors import InputError
 
@@ -22,12 +22,12 @@ _LINE_NUMBER = re.compile(rb"(?m)^\d{8}-\d\d-\d{3}-\d{3}/m +")
 
 
 def _has_chunks(text: bytes) -> bool:
-    """As in the Penn Treebank's .pos files, where a sentence takes many lines."""
+    """Return whether brackets mark chunks, as in the Penn Treebank's .pos files, where a sentence takes many lines."""
     return bool(_CHUNK.search(text, 0, 4096))
 
 
 def _without_brackets(text: bytes) -> bytes:
-    """Those around chunks, or around compounds as in the People's Daily, whose lines also start with a number."""
+    """Remove the brackets around chunks, or around compounds as in the People's Daily, and its line numbers."""
     if _has_chunks(text):
         return _CHUNK_MARKS.sub(b"", text)
     text = _LINE_NUMBER.sub(b"", text) if _LINE_NUMBER.match(text) else text
@@ -35,7 +35,7 @@ def _without_brackets(text: bytes) -> bytes:
 
 
 def _find_joiner(source: Source) -> str | None:
-    """The mark between word and tag, if nearly every item of the first lines has one."""
+    """Return the character between word and tag, if nearly every item of the first lines has one."""
     lines = first_lines(_without_brackets(source.utf8[: 1 << 14]))
     items = " ".join(lines).split()[:100]
     for mark in "/_|":
@@ -46,13 +46,14 @@ def _find_joiner(source: Source) -> str | None:
 
 
 def _recognises(source: Source) -> bool:
-    """Never on its looks alone, which a list of dates or of paths shares."""
+    """Recognise corpora alone, since a list of dates or of paths that is to be tagged looks the same."""
     return bool(source.options.tokenised and _find_joiner(source))
 
 
 def _read_corpus(source: Source) -> TokenTable:
-    """A sentence a line or, where no line has more than one pair, up to a blank line. The last mark splits a pair."""
+    """Read a sentence a line or, where each line has one pair, up to a blank line. The last joiner splits a pair."""
     refuse_foreign_text(source.head, source.name)
+    check_token_column("word", source)
     joiner = _find_joiner(source) or "/"
     table = split_table(_without_brackets(source.utf8), " ", source.name)
     rows = np.flatnonzero(table.filled)

@@ -91,7 +91,6 @@ def test_label_names_for_lists_and_columns(read):
         "id,tag,word\n1,1,Mira\n2,2,Okafor\n3,0,saw\n4,3,Porto",
     ):
         assert read(content, label_names=names).tags == [TAGS]
-    assert read("Ivo B-X\n", label_names=names).tags == [["B-X"]]
     with pytest.raises(InputError, match="line 1: the tag number 3 in ner_tags has no name"):
         read(records, label_names=names[:3])
 

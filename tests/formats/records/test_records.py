@@ -124,3 +124,28 @@ def test_a_token_in_each_record_keeps_the_notices_of_its_reading(read):
     corpus = read([{"word": word, "tag": tag} for word, tag in pairs], "a.jsonl")
     assert corpus.lines.tolist() == [1, 2, 3, 4, 5, 6]
     assert corpus.origins[0].problems == [("sentences cut after . ! or ?, as nothing else marks their ends", [4])]
+
+
+UD_ROW = {
+    "tokens": ["Il", "du", "de", "le", "pain", "pain"],
+    "upos": ["PRON", "_", "ADP", "DET", "NOUN", "NOUN"],
+    "xpos": ["P", None, "A", "D", "N", "N"],
+    "deprel": ["root", "_", "case", "det", "obj", "_"],
+}
+
+
+def test_multiword_tokens_and_empty_nodes_are_no_words(read, tmp_path):
+    names = datasets.List(datasets.ClassLabel(names=sorted(set(UD_ROW["upos"]))))
+    numbered = UD_ROW | {"upos": names.feature.str2int(UD_ROW["upos"])}
+    data = datasets.Dataset.from_list([numbered] * 2).cast_column("upos", names)
+    data.to_parquet(tmp_path / "a.parquet")
+    for corpus in read([UD_ROW] * 2), tagger.read(data), tagger.read(tmp_path / "a.parquet"):
+        assert corpus.sentences == [["Il", "de", "le", "pain"]] * 2
+        assert corpus.with_layer("xpos").tags == [["P", "A", "D", "N"]] * 2
+    assert tagger.read(data.select_columns(["tokens", "upos"])).sentences[0] == ["Il", "de", "le", "pain", "pain"]
+
+
+@pytest.mark.parametrize("upos", [["PRON", None, "ADP", "NOUN"], ["_", "VERB", "ADP", "_"]])
+def test_an_unlabelled_word_is_no_multiword_token(read, upos):
+    tokens = ["I", "go", "to", "bed"]
+    assert read([{"tokens": tokens, "upos": upos, "deprel": ["_"] * 4}], tag_column="upos").sentences == [tokens]
