@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from tagger.cli import options
+from tagger.runtime.errors import as_flags, option
 from tagger.runtime.notices import printable
 
 EXAMPLE = "tagger inspect train.conll"
@@ -28,6 +29,8 @@ def inspect_command(
     from tagger.corpus.summary import summarise
 
     if models.is_model(source):
+        for name in options.given(**reading, lang=lang):
+            raise typer.BadParameter("it is for a corpus, and this is a model", param_hint=as_flags(option(name)))
         facts = models.load(source).describe()
         describe = _model_lines
     else:

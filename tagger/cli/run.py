@@ -15,7 +15,7 @@ from tagger.runtime.parsing import read_toml
 
 EXAMPLE = "tagger run configs/quickstart.toml"
 _STEPS = ("train", "evaluate", "tag")
-_INPUTS = ("corpus", "dev", "unlabeled", "gazetteer", "vectors", "rules", "files")
+_INPUTS = ("corpus", "dev", "unlabeled", "gazetteer", "vectors", "rules", "ignore", "files")
 _OUTPUTS = ("output", "html")
 
 

@@ -39,6 +39,10 @@ def score_command(
     token_column, tag_column, encoding = map(reading.pop, ("token_column", "tag_column", "encoding"))
     if not predicted and (tag_column is None) != (predicted_column is None):
         raise typer.BadParameter("for a lone file, give both --tag-column and --predicted-column, or neither")
+    if predicted and predicted_column and all(map(is_model, predicted)):
+        raise typer.BadParameter(
+            "it is for files of tags, and every system is a model", param_hint="--predicted-column"
+        )
     if html:
         check_not_among(html, [gold, *model_files(*predicted or [])])
     common = {"encoding": encoding, "label_names": reading.pop("label_names"), "offsets": reading.pop("offsets")}

@@ -1,7 +1,7 @@
 """`tagger suggest`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -42,7 +42,8 @@ def suggest_command(
     tool = tool_for(output, format and format.value)
     if output != "-":
         check_output(output, [*model_files(model), *expand_folders([*files, *(exclude or [])])])
-    reading = {"encoding": encoding, "tokenised": tokenised, "sheet": sheet, "delimiter": delimiter, "header": header}
+    reading: dict[str, Any] = {"encoding": encoding, "tokenised": tokenised}
+    reading |= {"sheet": sheet, "delimiter": delimiter, "header": header}
     chosen = suggest(model, files, n, exclude=exclude or (), column=column, lines=lines.value, **reading)
     if output == "-":
         chosen.write_to(sys.stdout.buffer, tool)

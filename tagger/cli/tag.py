@@ -65,7 +65,7 @@ def tag_command(
     from tagger.formats.registry import output_format, writers
     from tagger.integrations.cluster import cluster_map
     from tagger.jobs.folders import run_files
-    from tagger.jobs.sources import expand_folders
+    from tagger.jobs.sources import check_reading, expand_folders
     from tagger.jobs.tagging import Job
     from tagger.models.loading import load
     from tagger.models.options import TagOptions
@@ -90,6 +90,7 @@ def tag_command(
     reading |= options.given(sheet=sheet, delimiter=delimiter, header=header)
     reading |= options.given(split=split, subset=subset, revision=revision)
     try:
+        check_reading(files, reading)
         job = Job(tagger, format.value if format else by_suffix or "text", tag_options, reading)
     except InputError as error:
         raise typer.BadParameter(as_flags(str(error))) from None

@@ -14,6 +14,7 @@ from tagger.evaluation.mistakes import Mistake, QuotedText, describe
 from tagger.formats.sources import as_corpus
 from tagger.models import HMM, Tagger
 from tagger.models.estimator import Estimator
+from tagger.models.inputs import CorpusLike, SentencesLike, TagsLike
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import progress
 from tagger.text import infer_tokenisation
@@ -24,11 +25,21 @@ _LONGEST_PHRASE = 8
 
 
 def audit(
-    corpus: Any, tags: Any = None, *, model: Tagger | None = None, folds: int = 5, limit: int | None = 100
+    corpus: CorpusLike | SentencesLike,
+    tags: TagsLike | None = None,
+    *,
+    model: Tagger | None = None,
+    folds: int = 5,
+    limit: int | None = 100,
 ) -> list[Mistake]:
-    """The labels that the rest of the corpus speaks against most. Each one's `confidence` holds that doubt.
+    """Return the labels that the rest of the corpus speaks against most. Each one's `confidence` holds that doubt.
 
-    `model` gives the kind and the settings of the models that are trained: an HMM unless it says otherwise.
+    Args:
+        corpus: A corpus, anything that `read` takes, or sentences.
+        tags: The tags of each sentence, if `corpus` is sentences.
+        model: A model whose kind and settings are used in each fold. By default it is an HMM.
+        folds: How many parts the corpus is cross-validated in.
+        limit: The most rows to return, or None for all.
     """
     if model is not None and not isinstance(model, Estimator):
         raise InputError(f"{option('model')} is trained anew on each fold, so it must be an HMM, a CRF or a NeuralCRF")

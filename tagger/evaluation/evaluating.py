@@ -7,7 +7,7 @@ from tagger.corpus.matching import Comparison, Side, spans_of, token_spans
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
-from tagger.evaluation.gold import check_independence, check_labelled, notice_unlabelled
+from tagger.evaluation.gold import check_independence, check_labelled, check_strict, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.raw import Overlay
@@ -57,6 +57,7 @@ def evaluate(
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
     corpus = scored_layer(corpus, tag_set)
+    check_strict(strict, corpus)
     notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, tag_set)
     overlay = Overlay(corpus, model.tokenisation_for(rules)) if raw else None

@@ -6,7 +6,7 @@ from tagger.corpus import Corpus
 from tagger.data.tags import UNLABELLED
 from tagger.models import Tagger
 from tagger.models.options import chosen_types  # noqa: F401
-from tagger.runtime.errors import InputError
+from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 
 MUCH_OVERLAP = 0.2
@@ -16,6 +16,11 @@ MUCH_OVERLAP = 0.2
 def check_labelled(corpus: Corpus) -> None:
     if (corpus.tags.ids == UNLABELLED).all():
         raise InputError("there are no labelled tokens to score against", corpus.sources[0])
+
+
+def check_strict(strict: bool, gold: Corpus) -> None:
+    if strict and not gold.tag_set.has_spans:
+        raise InputError(f"{option('strict')} is about ill-formed entities, but these tags are not spans")
 
 
 def notice_unlabelled(gold: Corpus) -> None:

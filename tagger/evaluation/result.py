@@ -58,7 +58,7 @@ class Evaluation:
         self.tokens = len(corpus.sentences.tokens)
         self.of_entities = corpus.tag_set.has_spans
         self.accuracy = accuracy
-        self.strict = strict and self.of_entities
+        self.strict = strict
 
         self.overall, self.by_type = (seqeval_scores if self.of_entities else counted_scores)(comparison)
         if self.of_entities or raw:

@@ -14,7 +14,7 @@ from tagger.corpus.origin import Origin
 from tagger.corpus.spellings import spelling_key
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
-from tagger.evaluation.gold import check_independence, check_labelled, notice_unlabelled
+from tagger.evaluation.gold import check_independence, check_labelled, check_strict, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, seqeval_scores
 from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.result import Evaluation
@@ -60,6 +60,7 @@ def score(
     if not predicted:
         gold, *systems = lone_file_layers(gold)
     check_labelled(gold)
+    check_strict(strict, gold)
     notice_unlabelled(gold)
     types = chosen_types(types, gold.tag_set, *(system.tag_set for system in systems))
     for model, system in zip(models, systems, strict=False):

@@ -20,6 +20,7 @@ from tagger.decoding.scorer import Scorer
 from tagger.features.scripts import scripts_of
 from tagger.formats.passages import public_name
 from tagger.models.familiarity import Familiarity, sentence_keys
+from tagger.models.inputs import CorpusLike, DevLike, SentencesLike, TagsLike
 from tagger.models.kept import Kept
 from tagger.models.migrations import FORMAT
 from tagger.models.tagger import Tagger
@@ -41,8 +42,8 @@ class Estimator(Tagger, ABC):
     """Whether the other mentions of a name in its document inform it."""
 
     @abstractmethod
-    def fit(self, X: Any, y: Any = None, *, dev: Any = None) -> Self:
-        """Train on a corpus `X`, or on sentences `X` and their tags `y`."""
+    def fit(self, X: CorpusLike | SentencesLike, y: TagsLike | None = None, *, dev: DevLike | None = None) -> Self:
+        """Train on a corpus `X`, or on sentences `X` and their tags `y`. `dev` is held out to stop and calibrate by."""
 
     @abstractmethod
     def _store_scorer(self, stored: Stored) -> None: ...
@@ -50,7 +51,7 @@ class Estimator(Tagger, ABC):
     @abstractmethod
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> Scorer: ...
 
-    def _data(self, sentences: Any, tags: Any, dev: Any) -> TrainingData:
+    def _data(self, sentences: CorpusLike | SentencesLike, tags: TagsLike | None, dev: DevLike | None) -> TrainingData:
         return TrainingData.of(sentences, tags, dev, self.lang, self.tokenisation)
 
     def _finish(self, data: TrainingData, scorer: Scorer, words: Strings, held_out: HeldOut | None) -> Self:

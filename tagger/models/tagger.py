@@ -325,6 +325,7 @@ class Tagger(Settings):
         for name in () if self.finds_spans else ("ignore", "min_confidence"):
             if getattr(options, name) is not None:
                 raise InputError(f"{option(name)} chooses among entities, and this model tags single words")
+        self._check_n_best(options.n_best)
         rules = self.all_rules(options.rules)
         if options.types is None and rules is options.rules:
             return options
@@ -403,6 +404,10 @@ class Tagger(Settings):
         settings = self.get_params().items()
         return {name: value.item() if isinstance(value, np.generic) else value for name, value in settings}
 
+    def _check_n_best(self, n_best: int) -> None:
+        if not 0 <= n_best <= MOST_ALTERNATIVES:
+            raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
+
     def _prediction(
         self,
         sentences: SentencesLike,
@@ -412,8 +417,7 @@ class Tagger(Settings):
         n_best: int = 0,
         only: slice | None = None,
     ) -> Prediction:
-        if not 0 <= n_best <= MOST_ALTERNATIVES:
-            raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
+        self._check_n_best(n_best)
         parts = self._map(sentences, search, rules, lambda batch: batch.prediction(marginals, n_best), only)
         return Prediction.concat(parts)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Documents(Sequence[Document]):
     """A `Document` for each text, in order. That of a missing text is empty."""
 
-    def __init__(self, passage: Passage, prediction: Prediction, count: int, index: Any = None) -> None:
+    def __init__(self, passage: Passage, prediction: Prediction, count: int, index: "pd.Index | None" = None) -> None:
         self._whole = Document(passage, prediction)
         self._count = count
         self._index = index

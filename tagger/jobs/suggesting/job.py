@@ -13,11 +13,12 @@ from tagger.formats.base.source import PIECE_SIZE, STDIN, ReadOptions
 from tagger.formats.passages import read_passages
 from tagger.formats.tools.tasks import Tasks
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
-from tagger.jobs.sources import each_source
+from tagger.jobs.sources import SourcesLike, check_reading, each_source
 from tagger.jobs.suggesting.appraising import Words, appraise
 from tagger.jobs.suggesting.shortlist import Shortlist
 from tagger.jobs.suggesting.suggestions import Suggestions
 from tagger.models import Tagger, load
+from tagger.models.inputs import TextsLike
 from tagger.models.options import TagOptions
 from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
@@ -31,31 +32,50 @@ _PHRASE_WORDS, _PHRASE_CHARACTERS = 4, 8
 
 def suggest(
     model: Tagger | PathLike,
-    sources: Any = (),
+    sources: SourcesLike = (),
     n: int = 100,
     *,
-    texts: Any = None,
-    exclude: Any = (),
-    column: str | None = None,
+    texts: str | TextsLike | None = None,
+    exclude: SourcesLike = (),
+    column: str | int | None = None,
     lines: str = "auto",
-    **reading: Any,
+    encoding: str | None = None,
+    tokenised: bool | None = None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    header: int | str | None = None,
 ) -> Suggestions:
-    """The `n` sentences most worth labelling: uncertain, varied, and new to the model.
+    """Return the sentences most worth labelling: uncertain, varied, and new to the model.
 
-    `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
-    Nothing like the sentences of `exclude`, which is given as `sources` is, gets chosen. `reading` is for the files
-    of both: `encoding`, `tokenised`, `sheet`, `delimiter` and `header`.
+    The options from `column` on hold for the files of both `sources` and `exclude`.
+
+    Args:
+        model: A model, or anything that `load` takes.
+        sources: The pool: files, folders or corpora, whose tags are ignored, or tokenised sentences.
+        n: How many sentences to choose.
+        texts: Raw documents that belong to the pool.
+        exclude: Sentences, given as `sources` is. Nothing like them is chosen.
+        column: The name, or the number from 1, of the column of texts or tokens.
+        lines: "sentences" if each line stands alone, "wrapped" if lines only wrap paragraphs, or "auto".
+        encoding: The encoding of files that are not UTF-8.
+        tokenised: Whether a file has tokens or running text. By default its name and first lines decide.
+        sheet: The name of a workbook's sheet.
+        delimiter: The character between a table's cells.
+        header: The number of the row that holds a table's headings, from 1, or "none".
     """
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"ask for at least 1 sentence, not {n!r}")
     model = model if isinstance(model, Tagger) else load(model)
     tokenisation = model.tokenisation_
-    reading |= {"token_column": column, "lines": lines}
-    streams = [_passages(source, tokenisation, reading) for source in each_source(sources)]
+    reading: dict[str, Any] = {"token_column": column, "lines": lines, "encoding": encoding, "tokenised": tokenised}
+    reading |= {"sheet": sheet, "delimiter": delimiter, "header": header}
+    pool, others = list(each_source(sources)), list(each_source(exclude))
+    check_reading([source for source in pool + others if not isinstance(source, Sentences)], reading)
+    streams = [_passages(source, tokenisation, reading) for source in pool]
     if texts is not None:
         rows = [texts] if isinstance(texts, str) else texts_and_index(texts)[0]
         streams.append(split_rows(rows, 0, tokenisation, "<texts>", lines, PIECE_SIZE))
-    excluded = [words for source in each_source(exclude) for words in _excluded(source, tokenisation, reading)]
+    excluded = [words for source in others for words in _excluded(source, tokenisation, reading)]
     phrase_length = _PHRASE_CHARACTERS if tokenisation.of_characters else _PHRASE_WORDS
     shortlist = Shortlist(n, phrase_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
 
