@@ -55,6 +55,11 @@ def exact_keys(words: Strings) -> Array:
     return _for_normal_forms(Strings.keys, words)
 
 
+def lower_case_keys(words: Strings) -> Array:
+    """Return the LOWER column alone."""
+    return spelling_keys(words)[:, LOWER].copy()
+
+
 def merged_spellings(spellings: Strings, numbers: Array) -> tuple[Strings, Array]:
     """From distinct spellings and each token's number among them, the same for words, whatever their normal form."""
     merged, firsts = distinct(exact_keys(spellings))

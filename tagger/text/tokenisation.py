@@ -124,9 +124,13 @@ class Tokenisation:
 
 
 @cache
-def _is_language(code: str) -> bool:
-    """Look among spaCy's files, since importing it takes longer than training does."""
+def spacy_languages_folder() -> Path:
+    """Return the folder of spaCy's languages without importing spaCy, which takes longer than training does."""
     spacy = find_spec("spacy")
-    if not (spacy and spacy.origin and re.fullmatch("[a-z]{2,3}", code)):
-        return False
-    return Path(spacy.origin).with_name("lang").joinpath(code).is_dir()
+    assert spacy and spacy.origin
+    return Path(spacy.origin).with_name("lang")
+
+
+@cache
+def _is_language(code: str) -> bool:
+    return bool(re.fullmatch("[a-z]{2,3}", code)) and (spacy_languages_folder() / code).is_dir()

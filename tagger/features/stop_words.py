@@ -1,0 +1,45 @@
+"""spaCy's stop words for some 75 languages, by which the language of a text is identified."""
+
+import re
+import runpy
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, offsets_of, row_of
+from tagger.data.keys import KeyTable, distinct
+from tagger.data.strings import Strings
+from tagger.features.spelling import lower_case_keys
+from tagger.text.tokenisation import spacy_languages_folder
+
+
+class StopWords(NamedTuple):
+    languages: list[str]
+    table: KeyTable
+    """It holds the words' keys in lower case."""
+    membership: Array
+    """This is bool (words + 1, languages). The last row stands for any other word."""
+
+    def languages_of(self, keys: Array) -> Array:
+        """Return bool (keys, languages), which tells in which languages each word is a stop word."""
+        return self.membership[self.table.find_all(keys)]
+
+
+@cache
+def stop_words() -> StopWords:
+    """Read the lists from spaCy's files, since importing spaCy would take a second."""
+    files = sorted(spacy_languages_folder().glob("*/stop_words.py"))
+    lists = [runpy.run_path(str(file))["STOP_WORDS"] for file in files]
+    keys = lower_case_keys(Strings.from_list([word for words in lists for word in words]))
+    numbers, firsts = distinct(keys)
+    membership = np.zeros((len(firsts) + 1, len(lists)), np.bool_)
+    membership[numbers, row_of(offsets_of(list(map(len, lists))))] = True
+    return StopWords([file.parent.name for file in files], KeyTable.of(keys[firsts]), membership)
+
+
+def language_name(code: str) -> str:
+    """Return the name of spaCy's class for a language, such as "Spanish" for "es"."""
+    source = (spacy_languages_folder() / code / "__init__.py").read_text("utf-8")
+    match = re.search(r"class (\w+)\(Language\)", source)
+    return match[1] if match else code

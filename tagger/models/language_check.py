@@ -1,0 +1,124 @@
+"""Telling whether a text is in a language that a model did not learn.
+
+Unknown words prove nothing, since tables, logs and lists of names are full of them. The evidence is another script,
+or sentences that hold more of another language's stop words than of the model's own common words.
+"""
+
+import re
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.keys import KeyTable
+from tagger.data.sentences import Sentences
+from tagger.data.strings import Strings
+from tagger.features.scripts import in_other_scripts, letter_counts, scripts_of
+from tagger.features.spelling import CASE, LOWER, TITLE_CASE, lower_case_keys, spelling_keys
+from tagger.features.stop_words import language_name, stop_words
+from tagger.runtime.lazy import lazy
+
+_SAMPLE_TOKENS = 2000
+_GOLDEN_RATIO = 0.6180339887  # Its multiples spread a sample evenly, and never keep to one column of a table.
+_FIRST_WORDS = 6000  # So many of a model's words show which languages it learned.
+_NAME_PARTICLES = "al bin da das de dei del della den der des di do dos du el la las le les los ten ter van von"
+_LETTERS_BY_LANGUAGE = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]"}  # Their stop words seldom stand alone.
+_UNIDENTIFIED = "xx"
+
+_MULTILINGUAL_MODEL = "hf:Davlan/xlm-roberta-base-ner-hrl"
+_NEWS_PIPELINES = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk"
+_SPACY_PIPELINES = {code: f"spacy:{code}_core_news_md" for code in _NEWS_PIPELINES.split()}
+_SPACY_PIPELINES |= {code: f"spacy:{code}_core_web_md" for code in ("en", "zh")}
+
+
+class LanguageCheck:
+    def __init__(self, words: Strings, common_keys: Array) -> None:
+        """Take a model's training words, and the lower-case keys of the commonest."""
+        self._words = words
+        self._common = KeyTable.of(common_keys)
+        first = words.take(slice(_FIRST_WORDS))
+        self._first_keys = lower_case_keys(first)
+        self._common_spellings = KeyTable.of(np.unique(first.keys()[self._common.find_all(self._first_keys) >= 0]))
+
+    def foreign_language(self, sentences: Sentences) -> str | None:
+        """Return spaCy's code for the language of the text, or of a good part of it, if the model did not learn it."""
+        sentences = _sample(sentences)
+        if self._is_familiar(sentences):
+            return None
+        letters = letter_counts(sentences.tokens)
+        return self._by_stop_words(sentences, letters) or self._by_script(sentences, letters)
+
+    def _is_familiar(self, sentences: Sentences) -> bool:
+        """Return whether nearly every sentence is mostly common words, which settles ordinary text cheaply."""
+        is_common = self._common_spellings.find_all(sentences.tokens.keys()) >= 0
+        lengths = np.diff(sentences.offsets)
+        is_strange = 2 * _sentence_sums(is_common, sentences.offsets) <= lengths
+        return 20 * (lengths @ is_strange) <= len(is_common)
+
+    def _by_stop_words(self, sentences: Sentences, letters: Array) -> str | None:
+        spelling = spelling_keys(sentences.tokens)
+        keys = spelling[:, LOWER].copy()
+        is_word = (letters > 1) & (spelling[:, CASE] != TITLE_CASE)  # Initials and names are no evidence.
+        is_common = self._common.find_all(keys) >= 0
+        if np.count_nonzero(is_word & ~is_common) < 3:
+            return None
+
+        is_listed = stop_words().languages_of(keys) & is_word[:, None]  # (tokens, languages)
+        is_native = (is_word & is_common) | is_listed[:, self._own_languages].any(axis=1)
+        is_foreign = is_listed & ~is_native[:, None]
+        # A native word that the other language shares, as Dutch does "is", counts half as much against it.
+        votes = 2 * is_foreign.astype(np.int8) - is_native[:, None] * (2 - is_listed.astype(np.int8))
+        is_foreign &= np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets), axis=0)
+        language = int(is_foreign.sum(axis=0).argmax())
+        is_prose = _are_varied(keys[is_foreign[:, language]], np.count_nonzero(letters))
+        return stop_words().languages[language] if is_prose else None
+
+    def _by_script(self, sentences: Sentences, letters: Array) -> str | None:
+        others = in_other_scripts(sentences, self._scripts)
+        if 2 * letters[others].sum() <= letters.sum():
+            return None
+        text = "".join(sentences.tokens.take(others).to_list())
+        return next((code for code, letter in _LETTERS_BY_LANGUAGE.items() if re.search(letter, text)), _UNIDENTIFIED)
+
+    @lazy
+    def _own_languages(self) -> Array:
+        """Return bool (languages,). A corpus may hold several, and a tiny one does not show which it is in."""
+        known = stop_words().languages_of(np.unique(self._first_keys)).sum(axis=0)
+        return 2 * known >= known.max()
+
+    @lazy
+    def _scripts(self) -> list[str]:
+        return scripts_of(self._words)
+
+
+def describe_foreign(code: str, finds_entities: bool) -> str:
+    """Return a clause that names a text's language and the models that can read it."""
+    language = "a script that" if code == _UNIDENTIFIED else f"{language_name(code)}, which"
+    way_out = "train a model on such text"
+    if finds_entities:
+        way_out = f"name {_SPACY_PIPELINES.get(code, _MULTILINGUAL_MODEL)} in its place, or {way_out}"
+    return f"this text seems to be in {language} is foreign to the model; {way_out}"
+
+
+def _sample(sentences: Sentences) -> Sentences:
+    if len(sentences.tokens) <= _SAMPLE_TOKENS:
+        return sentences
+    count = 1 + len(sentences) * _SAMPLE_TOKENS // len(sentences.tokens)
+    fractions = np.arange(count) * _GOLDEN_RATIO % 1
+    return sentences.take(np.unique((fractions * len(sentences)).astype(np.int64)))
+
+
+def _sentence_sums(values: Array, offsets: Array) -> Array:
+    """Return the sums (sentences, ...) of `values` (tokens, ...)."""
+    running = np.zeros((len(values) + 1, *values.shape[1:]), np.int32)
+    np.cumsum(values, axis=0, out=running[1:])
+    return running[offsets[1:]] - running[offsets[:-1]]
+
+
+def _are_varied(stop_keys: Array, word_count: int) -> bool:
+    """Return whether a text has as many different stop words as prose has, where a list of names repeats a few.
+
+    By Heaps' law their number grows with about the root of the text's length. A particle of names counts half.
+    """
+    particles = lower_case_keys(Strings.from_list(_NAME_PARTICLES.split()))
+    is_particle = np.isin(np.unique(stop_keys), particles)
+    return not is_particle.all() and len(is_particle) - is_particle.sum() / 2 >= max(2.5, word_count**0.5 / 2)
