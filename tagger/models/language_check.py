@@ -5,6 +5,7 @@ or sentences that hold more of another language's stop words than of the model's
 """
 
 import re
+from functools import cache
 
 import numpy as np
 
@@ -34,10 +35,11 @@ class LanguageCheck:
     def __init__(self, words: Strings, common_keys: Array) -> None:
         """Take a model's training words, and the lower-case keys of the commonest."""
         self._words = words
-        self._common = KeyTable.of(common_keys)
+        self._common = KeyTable.of(np.setdiff1d(common_keys, _particle_keys(), assume_unique=True))
         first = words.take(slice(_FIRST_WORDS))
         self._first_keys = lower_case_keys(first)
-        self._common_spellings = KeyTable.of(np.unique(first.keys()[self._common.find_all(self._first_keys) >= 0]))
+        is_common = (self._common.find_all(self._first_keys) >= 0) & (letter_counts(first) > 0)
+        self._common_spellings = KeyTable.of(np.unique(first.keys()[is_common]))
 
     def foreign_language(self, sentences: Sentences) -> str | None:
         """Return spaCy's code for the language of the text, or of a good part of it, if the model did not learn it."""
@@ -48,10 +50,10 @@ class LanguageCheck:
         return self._by_stop_words(sentences, letters) or self._by_script(sentences, letters)
 
     def _is_familiar(self, sentences: Sentences) -> bool:
-        """Return whether nearly every sentence is mostly common words, which settles ordinary text cheaply."""
+        """Return whether nearly every sentence is rich in common words, which settles ordinary text cheaply."""
         is_common = self._common_spellings.find_all(sentences.tokens.keys()) >= 0
         lengths = np.diff(sentences.offsets)
-        is_strange = 2 * _sentence_sums(is_common, sentences.offsets) <= lengths
+        is_strange = _sentence_sums(is_common, sentences.offsets) < 0.4 * lengths
         return 20 * (lengths @ is_strange) <= len(is_common)
 
     def _by_stop_words(self, sentences: Sentences, letters: Array) -> str | None:
@@ -59,7 +61,7 @@ class LanguageCheck:
         keys = spelling[:, LOWER].copy()
         is_word = (letters > 1) & (spelling[:, CASE] != TITLE_CASE)  # Initials and names are no evidence.
         is_common = self._common.find_all(keys) >= 0
-        if np.count_nonzero(is_word & ~is_common) < 3:
+        if np.count_nonzero(is_word & ~is_common) < 2:
             return None
 
         is_listed = stop_words().languages_of(keys) & is_word[:, None]  # (tokens, languages)
@@ -67,10 +69,11 @@ class LanguageCheck:
         is_foreign = is_listed & ~is_native[:, None]
         # A native word that the other language shares, as Dutch does "is", counts half as much against it.
         votes = 2 * is_foreign.astype(np.int8) - is_native[:, None] * (2 - is_listed.astype(np.int8))
-        is_foreign &= np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets), axis=0)
-        language = int(is_foreign.sum(axis=0).argmax())
-        is_prose = _are_varied(keys[is_foreign[:, language]], np.count_nonzero(letters))
-        return stop_words().languages[language] if is_prose else None
+        in_language = np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets), axis=0)
+        language = int((is_foreign & in_language).sum(axis=0).argmax())
+        found = is_listed[:, language] & in_language[:, language]
+        enough = _is_prose(keys[found], keys[found & ~is_native], np.count_nonzero(letters))
+        return stop_words().languages[language] if enough else None
 
     def _by_script(self, sentences: Sentences, letters: Array) -> str | None:
         others = in_other_scripts(sentences, self._scripts)
@@ -99,6 +102,12 @@ def describe_foreign(code: str, finds_entities: bool) -> str:
     return f"this text seems to be in {language} is foreign to the model; {way_out}"
 
 
+@cache
+def _particle_keys() -> Array:
+    """Return the keys of the words that join the parts of names, which any language's text may hold."""
+    return lower_case_keys(Strings.from_list(_NAME_PARTICLES.split()))
+
+
 def _sample(sentences: Sentences) -> Sentences:
     if len(sentences.tokens) <= _SAMPLE_TOKENS:
         return sentences
@@ -114,11 +123,15 @@ def _sentence_sums(values: Array, offsets: Array) -> Array:
     return running[offsets[1:]] - running[offsets[:-1]]
 
 
-def _are_varied(stop_keys: Array, word_count: int) -> bool:
-    """Return whether a text has as many different stop words as prose has, where a list of names repeats a few.
+def _is_prose(stop_keys: Array, foreign_keys: Array, word_count: int) -> bool:
+    """Return whether a text's stop words are too varied or too frequent to be the chance words of a list of names.
 
-    By Heaps' law their number grows with about the root of the text's length. A particle of names counts half.
+    `foreign_keys` are those of `stop_keys` that the model's own language lacks. The others, and particles, count half.
     """
-    particles = lower_case_keys(Strings.from_list(_NAME_PARTICLES.split()))
-    is_particle = np.isin(np.unique(stop_keys), particles)
-    return not is_particle.all() and len(is_particle) - is_particle.sum() / 2 >= max(2.5, word_count**0.5 / 2)
+    certain = foreign_keys[~np.isin(foreign_keys, _particle_keys())]
+    certain_types = len(np.unique(certain))
+    variety = (certain_types + len(np.unique(stop_keys))) / 2
+    if certain_types < 2 or variety < 2.5:
+        return False
+    # By Heaps' law the variety of prose grows with the root of its length, unless it repeats a template.
+    return variety >= word_count**0.5 / 2 or len(certain) >= word_count / 10
