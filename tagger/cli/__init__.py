@@ -1,1 +1,1 @@
-"""The `tagger` command: a file for each subcommand, with heavy imports inside the functions."""
+"""The `tagger` command has a file for each subcommand, with heavy imports inside the functions."""

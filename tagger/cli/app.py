@@ -1,4 +1,4 @@
-"""The entry point of the command."""
+"""This is the entry point of the command."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""`tagger audit`."""
+"""This module defines `tagger audit`."""
 
 import json
 from typing import Annotated

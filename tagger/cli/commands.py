@@ -1,4 +1,4 @@
-"""Gathering the commands, and turning bad input into one message."""
+"""This module gathers the commands, and turns bad input into one message."""
 
 import sys
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`tagger convert`."""
+"""This module defines `tagger convert`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +25,7 @@ def convert_command(
     from tagger.formats.convert import corpus_format, save_corpus
     from tagger.formats.sources import read
 
-    corpus_format(output)  # refuses a wrong suffix before the work of reading
+    corpus_format(output)  # This refuses a wrong suffix before the work of reading.
     check_not_among(output, [corpus])
     data = read(corpus, lang=lang, **reading)
     save_corpus(data, output, scheme and scheme.value)

@@ -1,4 +1,4 @@
-"""`tagger evaluate`, and the showing of results that `score` shares with it."""
+"""This module defines `tagger evaluate`, and shows results for it and for `score`."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`tagger inspect`."""
+"""This module defines `tagger inspect`."""
 
 import json
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def inspect_command(
         corpus = read(source, lang=lang, **reading)
         facts = summarise(corpus, lang)
         describe = _corpus_lines
-    if as_json:  # a lexicon can hold every word of a corpus
+    if as_json:  # A lexicon can hold every word of a corpus.
         facts["tokenisation"]["lexicon_size"] = len(facts["tokenisation"].pop("lexicon").splitlines())
     print(json.dumps(facts, indent=2) if as_json else "\n".join(map(printable, describe(facts))))
 

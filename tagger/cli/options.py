@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""Several commands share these arguments and options."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -83,11 +83,11 @@ Scheduler = Annotated[
 ]
 
 Reading = dict[str, Any]
-"""Keywords for `tagger.read`."""
+"""These are keywords for `tagger.read`."""
 
 
 def given(**values: Any) -> dict[str, Any]:
-    """Those that the user gave, so that the library's own defaults hold for the rest."""
+    """Return the values that the user gave, so that the library's own defaults hold for the rest."""
     return {name: value for name, value in values.items() if value is not None}
 
 

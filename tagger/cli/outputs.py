@@ -1,4 +1,4 @@
-"""Where a command's output goes, and keeping it off the inputs."""
+"""This module decides where a command's output goes, and keeps it off the inputs."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -13,21 +13,21 @@ from tagger.runtime.parsing import read_toml
 
 
 def output_folder(output: str | None, output_dir: Path | None) -> Path | None:
-    """The folder that either option names."""
+    """Return the folder that either option names."""
     if output and output_dir:
         raise typer.BadParameter("give -o or --output-dir, not both")
     return Path(output) if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else output_dir
 
 
 def model_files(*names: str) -> Iterator[Path]:
-    """The files of models and of rules, with the lists of terms that those name."""
+    """Yield the files of models and of rules, with the lists of terms that those name."""
     from tagger.features.rules.reading import is_rules_file
     from tagger.models.loading import model_path
 
     for name in names:
         yield (path := model_path(name))
         if path.is_file() and is_rules_file(path):
-            with suppress(ValueError, TypeError, AttributeError):  # loading them says what is wrong
+            with suppress(ValueError, TypeError, AttributeError):  # Loading them says what is wrong.
                 for tables in read_toml(path).values():
                     for table in _listed(tables):
                         yield from (path.parent / file for file in _listed(table.get("terms_file", [])))
@@ -38,7 +38,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def check_not_among(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """As `check_output`, where a folder also stands for its corpus files, of whichever split."""
+    """Check as `check_output` does, where a folder also stands for its corpus files, of whichever split."""
     named = [*map(Path, inputs)]
     check_output(output, named)
     if Path(output).is_file() and (folders := [path for path in named if path.is_dir()]):

@@ -1,4 +1,4 @@
-"""What a command needs of its process: standard streams, notices and signals."""
+"""This module sets up a command's process: its standard streams, notices and signals."""
 
 import gc
 import io

@@ -1,4 +1,4 @@
-"""`tagger run`: a recipe's tables are the commands, and their keys are the commands' own arguments and options."""
+"""In `tagger run`, a recipe's tables are the commands, and their keys are the commands' arguments and options."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -34,11 +34,11 @@ def run_command(
         for step in steps:
             with _blaming(config, step.info_name):
                 step.command.invoke(step)
-            sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them
+            sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them.
 
 
 def parse(config: Path, program: Any) -> list[Any]:
-    """The recipe's commands with their arguments, all checked before any runs."""
+    """Return the recipe's commands with their arguments, all checked before any runs."""
     recipe = read_toml(config)
     _check_keys(recipe, _STEPS, "at the top", config)
     if not recipe or not all(isinstance(table, dict) for table in recipe.values()):
@@ -87,7 +87,7 @@ def _parse_step(command: Any, name: str, table: dict[str, Any], config: Path) ->
 
 @contextmanager
 def _blaming(config: Path, name: str) -> Iterator[None]:
-    """What would be wrong usage of a command is here a fault of the recipe."""
+    """Report the wrong usage of a command as a fault of the recipe."""
     try:
         yield
     except typer.BadParameter as error:

@@ -1,4 +1,4 @@
-"""`tagger score`."""
+"""This module defines `tagger score`."""
 
 from contextlib import suppress
 from functools import partial
@@ -55,14 +55,14 @@ def score_command(
     table = {name: reading[name] for name in ("sheet", "delimiter", "header")}
 
     def read_gold_way(source: str) -> "Corpus":
-        """With the other tag columns still in view, so that a copy of the gold tags is not taken for predictions."""
+        """Read a system's file as GOLD was, but keep its other tag columns, so that a copy of gold is noticed."""
         corpus = read_test(source, token_column=token_column, tag_column=tag_column, **table)
         return corpus.with_layer(tag_column) if tag_column and corpus.open_layer else corpus
 
     def read_system(source: str) -> "Corpus | str":
         if is_model(source):
             return source
-        with suppress(InputError):  # the sheet and columns that were named for GOLD hold here only if they exist
+        with suppress(InputError):  # The sheet and columns that were named for GOLD hold here only if they exist.
             if predicted_column:
                 return read_test(source, token_column=token_column, tag_column=predicted_column, **table)
             return read_gold_way(source)

@@ -1,4 +1,4 @@
-"""`tagger suggest`."""
+"""This module defines `tagger suggest`."""
 
 import sys
 from typing import Annotated, Any

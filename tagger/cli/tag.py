@@ -1,4 +1,4 @@
-"""`tagger tag`."""
+"""This module defines `tagger tag`."""
 
 from pathlib import Path
 from typing import Annotated

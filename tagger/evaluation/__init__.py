@@ -1,4 +1,4 @@
-"""Scores, how far to trust them, and what went wrong: for our models and for any system's files."""
+"""This package scores our models and any system's files, and shows how far to trust the scores and what went wrong."""
 
 from tagger.evaluation.auditing import audit
 from tagger.evaluation.evaluating import evaluate

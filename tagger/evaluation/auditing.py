@@ -1,4 +1,4 @@
-"""Finding a corpus's likeliest labelling mistakes."""
+"""Cross-validation finds a corpus's likeliest labelling mistakes."""
 
 from dataclasses import replace
 from typing import Any
@@ -63,7 +63,7 @@ def audit(
 
 
 def _cross_validate(corpus: Corpus, model: Any, folds: int) -> tuple[Tags, Array]:
-    """Each token's tag from a model that has not seen its sentence, and that tag's marginal.
+    """Return each token's tag from a model that has not seen its sentence, and that tag's marginal.
 
     Sentences are dealt out in turn, so that the rest of a document bears witness to the names in it.
     Each keeps its document's number, so a model sees those of one fold and one document together.
@@ -90,7 +90,7 @@ def _cross_validate(corpus: Corpus, model: Any, folds: int) -> tuple[Tags, Array
 
 
 def _precedent(corpus: Corpus, suggested: Tags, starts: Array, ends: Array) -> Array:
-    """Of the other places where a phrase is tagged in one of the two ways, the share that is tagged as suggested.
+    """Return, of the other places where a phrase is tagged in one of the two ways, the share tagged as suggested.
 
     A model is often sure and wrong about a name that it has not met. This tells those cases from inconsistent labels.
     """
@@ -105,5 +105,5 @@ def _precedent(corpus: Corpus, suggested: Tags, starts: Array, ends: Array) -> A
         chosen = np.flatnonzero(ends - starts == length)
         phrases = np.stack([as_suggested[starts[chosen]], as_labelled[starts[chosen]]])
         for_it, against = np.searchsorted(known, phrases, "right") - np.searchsorted(known, phrases)
-        shares[chosen] = (for_it + 0.5) / (for_it + against)  # half a vote each, and none for the label itself
+        shares[chosen] = (for_it + 0.5) / (for_it + against)  # This is add-half smoothing, less the case itself.
     return shares

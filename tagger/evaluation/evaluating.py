@@ -1,4 +1,4 @@
-"""Scoring a model on a labelled corpus."""
+"""This module scores a model on a labelled corpus."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Checking that a corpus can serve as the gold standard."""
+"""These checks ask whether a corpus can serve as the gold standard."""
 
 import numpy as np
 

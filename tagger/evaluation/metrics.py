@@ -1,4 +1,4 @@
-"""Accuracy, precision, recall and F1."""
+"""This module computes accuracy, precision, recall and F1."""
 
 from typing import NamedTuple
 
@@ -15,26 +15,26 @@ class Scores(NamedTuple):
     recall: float
     f1: float
     gold: int
-    """How many there are to find."""
+    """This is the support: how many there are to find."""
     predicted: int
 
     @staticmethod
     def of(correct: int, gold: int, predicted: int) -> "Scores":
-        """precision = correct / predicted, recall = correct / gold, and F1 is their harmonic mean."""
+        """Return precision (correct / predicted), recall (correct / gold), and F1, their harmonic mean."""
         correct, gold, predicted = int(correct), int(gold), int(predicted)
         f1 = 2 * correct / max(gold + predicted, 1)
         return Scores(correct / max(predicted, 1), correct / max(gold, 1), f1, gold, predicted)
 
 
 def accuracy(gold: Tags, predicted: Tags, types: list[str] | None) -> float:
-    """The share of the labelled tokens that have the right tag."""
+    """Return the share of the labelled tokens that have the right tag."""
     gold, predicted = only_types(gold, types), only_types(predicted, types)
     labelled = gold.ids != UNLABELLED
     return float((predicted.numbered_as(gold.names).ids == gold.ids)[labelled].mean())
 
 
 def only_types(tags: Tags, types: list[str] | None) -> Tags:
-    """With O for the entities of other types. None keeps them all."""
+    """Return the tags with O for the entities of other types. None keeps them all."""
     if types is None:
         return tags
     names = TagSet.of_types(types).names
@@ -43,14 +43,14 @@ def only_types(tags: Tags, types: list[str] | None) -> Tags:
 
 
 def counted_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
-    """Overall and by type, from our own counts: for tags that are not spans, which seqeval would misread."""
+    """Return the scores overall and by tag, for tags that are not spans, which seqeval would misread."""
     counts = comparison.by_type()
     by_type = {name: Scores.of(*row) for name, row in zip(comparison.types, counts.tolist(), strict=True) if any(row)}
     return Scores.of(*counts.sum(axis=0)), by_type
 
 
 def seqeval_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
-    """Overall and by type, from one call of seqeval."""
+    """Return the scores overall and by type, from one call of seqeval."""
     from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
 
     sides = comparison.gold.spans, comparison.predicted.spans
@@ -66,7 +66,7 @@ def seqeval_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
 
 
 def _for_seqeval(gold: Spans, predicted: Spans) -> list[list[list[str]]]:
-    """Both sides as one sentence of valid IOB2, without the tokens that are O in both, which count for nothing.
+    """Return each side as one sentence of valid IOB2, without the tokens that are O in both.
 
     Types go by number, in their own order, so that seqeval has no odd name to misread.
     """

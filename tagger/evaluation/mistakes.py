@@ -1,4 +1,4 @@
-"""Mistakes in their context, made into Python objects only when they are asked for."""
+"""Mistakes are quoted in their context, and become Python objects only when they are asked for."""
 
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from tagger.data.strings import Strings
 from tagger.text import Tokenisation
 
 _CONTEXT = 45
-"""About how many characters are shown on either side."""
+"""About this many characters are shown on either side."""
 
 
 class Mention(NamedTuple):
@@ -26,14 +26,14 @@ class Mention(NamedTuple):
 
 class Mistake(NamedTuple):
     kind: str
-    """missed, spurious, wrong_type or wrong_boundary."""
+    """This is missed, spurious, wrong_type or wrong_boundary."""
     file: str
     line: int
     context: str
     gold: list[Mention]
     predicted: list[Mention]
     confidence: float | None
-    """The model's in what it predicted, or None. From `audit`, how much the gold label is doubted."""
+    """This is the model's confidence in its prediction, or None. From `audit`, it is the doubt in the gold label."""
 
     def to_dict(self) -> dict[str, Any]:
         mentions = {side: [mention._asdict() for mention in getattr(self, side)] for side in ("gold", "predicted")}
@@ -41,14 +41,14 @@ class Mistake(NamedTuple):
 
 
 class QuotedText(NamedTuple):
-    """The text that spans are laid on: a corpus's tokens, or parts of them where a model cut the text otherwise."""
+    """Spans index these pieces: a corpus's tokens, or parts of them where a model cut the text otherwise."""
 
     corpus: Corpus
     strings: Strings
     spaced: Array
-    """Whether a space follows each piece."""
+    """This says whether a space follows each piece."""
     tokens: Array
-    """The corpus's token that each piece is from."""
+    """This gives the corpus's token that each piece is from."""
 
     @staticmethod
     def of(corpus: Corpus, tokenisation: Tokenisation) -> "QuotedText":
@@ -58,7 +58,7 @@ class QuotedText(NamedTuple):
 
 
 def case_confidences(comparison: Comparison) -> Array:
-    """The highest confidence of any span predicted in each case, or -1."""
+    """Return the highest confidence of any span predicted in each case, or -1."""
     highest = np.full(len(comparison.outcomes), -1.0)
     if comparison.predicted.confidences is not None:
         np.maximum.at(highest, comparison.predicted_cases, comparison.predicted.confidences.astype(np.float64))
@@ -66,7 +66,7 @@ def case_confidences(comparison: Comparison) -> Array:
 
 
 def describe(comparison: Comparison, text: QuotedText, cases: Array, confidences: Array) -> list[Mistake]:
-    """The chosen cases. `confidences` has a value for every case."""
+    """Return the chosen `cases` as mistakes. `confidences` has a value for every case."""
     mistakes = []
     starts, ends = comparison.bounds()
     sides = (comparison.gold.spans, comparison.gold_cases), (comparison.predicted.spans, comparison.predicted_cases)

@@ -1,4 +1,4 @@
-"""Laying a model's cut of the raw text over a corpus's tokens.
+"""This module aligns a model's tokenisation of raw text with a corpus's tokens.
 
 Both are measured in letters: the characters of the corpus's words, without whitespace.
 """
@@ -19,11 +19,11 @@ from tagger.evaluation.mistakes import QuotedText
 from tagger.runtime.notices import log
 from tagger.text import Passage, Tokenisation, as_written, split_texts
 
-_UNSPACED_ENDS = tuple("。！？」』）")  # no space follows these
+_UNSPACED_ENDS = tuple("。！？」』）")  # No space follows these.
 
 
 def raw_documents(corpus: Corpus, tokenisation: Tokenisation) -> tuple[list[str], Array]:
-    """The text of each document, and where each sentence starts in all of them together.
+    """Return the text of each document, and where each sentence starts in all of them together.
 
     In a corpus that marks no documents each paragraph is one, and in one that marks no paragraphs each sentence is one.
     """
@@ -47,7 +47,7 @@ def raw_documents(corpus: Corpus, tokenisation: Tokenisation) -> tuple[list[str]
 
 
 class Overlay:
-    """The corpus's raw text as a model cuts it, and both cuts as runs of the pieces that they have in common."""
+    """This holds the model's tokens and the corpus's, both as runs of the pieces that they have in common."""
 
     def __init__(self, corpus: Corpus, tokenisation: Tokenisation) -> None:
         documents, sentence_starts = raw_documents(corpus, tokenisation)
@@ -91,7 +91,7 @@ class Overlay:
 
 
 def _runs(offsets: Array) -> Side:
-    offsets = offsets[np.diff(offsets, prepend=-1) > 0]  # drops empty sentences
+    offsets = offsets[np.diff(offsets, prepend=-1) > 0]  # This drops empty sentences.
     return Side(Spans([""], offsets[:-1], offsets[1:], np.zeros(len(offsets) - 1, np.int32)))
 
 
@@ -105,7 +105,7 @@ def _letters(tokens: Strings, space: str) -> list[str]:
 
 
 def _project(cut: list[str], cut_offsets: Array, words: list[str], offsets: Array) -> tuple[Array, Array]:
-    """Where each token of `cut` starts and ends among the letters of `words`. The offsets pair their sentences.
+    """Return where each token of `cut` starts and ends among the letters of `words`. The offsets pair sentences.
 
     Words need not spell their text, as "de el" for "del". What differs is stretched over what stands in its place,
     so such a token covers both words and matches neither.

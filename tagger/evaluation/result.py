@@ -1,4 +1,4 @@
-"""Everything that is known about one system's answers on one corpus."""
+"""An `Evaluation` holds all that is known about one system's answers on one corpus."""
 
 from typing import Any
 
@@ -65,18 +65,18 @@ class Evaluation:
             self.precision, self.recall, self.f1 = self.overall[:3]
         self.sentence_counts = comparison.by_sentence()
         self.interval = statistics.bootstrap_interval(self.sentence_counts)
-        """The 95% interval of `headline`."""
+        """This is the 95% interval of `headline`."""
 
         outcomes = np.bincount(comparison.outcomes, minlength=len(CaseOutcome)).tolist()
         self.errors = {kind: outcomes[CaseOutcome[kind]] for kind in ERRORS}
         self.confusion = comparison.confusion()
 
         self.seen: Scores | None = None
-        """For the entities that training had, or for the known words."""
+        """These scores are for the entities that training had, or for the known words."""
         self.unseen: Scores | None = None
         if comparison.gold.seen is not None and comparison.predicted.seen is not None:
             seen = comparison.predicted.seen.copy()
-            seen[comparison.right] = comparison.gold.seen[comparison.found]  # in raw text their tokens may differ
+            seen[comparison.right] = comparison.gold.seen[comparison.found]  # In raw text their tokens may differ.
             self.unseen, self.seen = (Scores.of(*row) for row in comparison.counts(comparison.gold.seen, seen, 2))
 
         confidences = comparison.predicted.confidences
@@ -102,18 +102,18 @@ class Evaluation:
 
     @property
     def overlaps_training(self) -> bool:
-        """Whether the model was trained on so many of the sentences that the scores flatter it."""
+        """Return whether the model was trained on so many of the sentences that the scores flatter it."""
         return (self.trained_share or 0) >= MUCH_OVERLAP
 
     @property
     def headline(self) -> tuple[str, float]:
-        """The name and value of the figure that the interval and the paired test are about."""
+        """Return the name and value of the figure that the interval and the paired test are about."""
         if self.f1 is None:
             return "accuracy", self.accuracy
         return "strict " * self.strict + ("F1" if self.token_f1 is None else "end-to-end F1"), self.f1
 
     def mistakes(self, limit: int | None = 10, kind: str | None = None) -> list[Mistake]:
-        """The most confident mistakes first, and those without a confidence in the corpus's order."""
+        """Return up to `limit` mistakes, of one `kind` or of all: the most confident first, then in corpus order."""
         if kind is not None and kind not in ERRORS:
             raise InputError(f"there is no kind of mistake {kind!r}; choose from {', '.join(ERRORS)}")
         outcomes = self._comparison.outcomes
@@ -123,7 +123,7 @@ class Evaluation:
         return describe(self._comparison, self._text, cases, confidences)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         values = {name: getattr(self, name) for name in _PLAIN_VALUES}
         values["by_type"] = {name: scores._asdict() for name, scores in self.by_type.items()}
         if self.seen and self.unseen:

@@ -1,4 +1,4 @@
-"""Scoring the tags that any system wrote, or that any model gives."""
+"""This module scores the tags that any system wrote, or that any model gives."""
 
 import os
 from collections.abc import Iterable
@@ -47,7 +47,7 @@ def score(
     """
     gold = _corpus(gold, None, "the gold tags")
     systems: list[Corpus] = []
-    models = [*map(_model, predicted)]  # before any of them spends minutes
+    models = [*map(_model, predicted)]  # All are loaded before any spends minutes.
     for number, (data, model) in enumerate(zip(predicted, models, strict=True), 1):
         if model is None:
             system = _corpus(data, gold, f"system {number}")

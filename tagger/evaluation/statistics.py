@@ -1,4 +1,4 @@
-"""How far figures can be trusted: intervals, a paired test, and calibration.
+"""Intervals, a paired test and calibration say how far figures can be trusted.
 
 Both resamplings take a row of (correct, gold, predicted) counts for each sentence. Sentences with the same row are
 interchangeable, so they draw how many of each row to take, and their cost does not grow with the corpus.
@@ -20,7 +20,7 @@ _SEED = 0
 
 
 def _f1(counts: Array) -> Array:
-    """Also accuracy, where each token has one gold and one predicted tag."""
+    """Return F1, which is also accuracy where each token has one gold and one predicted tag."""
     return 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
 
 
@@ -30,7 +30,7 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 
 def bootstrap_interval(counts: Array) -> tuple[float, float] | None:
-    """The middle 95% of the F1 of corpora drawn from these sentences with replacement.
+    """Return the middle 95% of the F1 of corpora drawn from these sentences with replacement.
 
     This is the percentile bootstrap (Efron and Tibshirani 1993). `counts` is (sentences, 3).
     """
@@ -43,7 +43,7 @@ def bootstrap_interval(counts: Array) -> tuple[float, float] | None:
 
 
 def paired_p_value(first: Array, second: Array) -> float:
-    """How often swapping two systems' answers on random sentences leaves a gap in F1 as wide, either way round.
+    """Return how often swapping two systems' answers on random sentences leaves as wide a gap in F1, either way.
 
     This is approximate randomisation (Yeh 2000): p = (shuffles as wide + 1) / (shuffles + 1). Both are (sentences, 3).
     """
@@ -56,19 +56,19 @@ def paired_p_value(first: Array, second: Array) -> float:
 
 
 class Bin(NamedTuple):
-    """The predictions whose confidence lies from `low` up to `high`."""
+    """A bin holds the predictions whose confidence lies from `low` up to `high`."""
 
     low: float
     high: float
     predictions: int
     confidence: float
-    """Their mean confidence."""
+    """This is their mean confidence."""
     accuracy: float
-    """The share of them that are right."""
+    """This is the share of them that are right."""
 
 
 def reliability(confidences: Array, right: Array) -> list[Bin]:
-    """Those of ten equal bins that hold a prediction."""
+    """Return those of ten equal bins that hold a prediction."""
     confidences = confidences.astype(np.float64)
     bins = np.minimum(confidences * _BINS, _BINS - 1).astype(np.intp)
     sums = (np.bincount(bins, weights, _BINS).tolist() for weights in (None, confidences, right))
@@ -80,6 +80,6 @@ def reliability(confidences: Array, right: Array) -> list[Bin]:
 
 
 def calibration_error(bins: list[Bin]) -> float:
-    """The mean gap between confidence and accuracy, each bin weighted by its size (Naeini et al. 2015)."""
+    """Return the expected calibration error: the bins' mean gap, weighted by size (Naeini et al. 2015)."""
     gaps = sum(each.predictions * abs(each.confidence - each.accuracy) for each in bins)
     return gaps / max(sum(each.predictions for each in bins), 1)

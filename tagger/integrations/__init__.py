@@ -1,1 +1,1 @@
-"""Bridges to spaCy and Dask. Nothing is imported here, since spaCy loads this package for every pipeline."""
+"""These modules connect to spaCy and Dask. Nothing is imported here, since spaCy loads this for every pipeline."""

@@ -1,4 +1,4 @@
-"""`map` on the workers of a Dask scheduler."""
+"""This module runs `map` on the workers of a Dask scheduler."""
 
 import logging
 import pickle
@@ -21,7 +21,7 @@ from tagger.runtime.notices import log
 _ANSWER_SECONDS = 5
 _HANDSHAKE_SECONDS = 30
 _WORKER_SECONDS = 30
-_GROUP_TASKS = 4096  # the scheduler holds two groups at a time
+_GROUP_TASKS = 4096  # The scheduler holds two groups at a time.
 _GROUP_BYTES = 1 << 27
 
 
@@ -46,7 +46,7 @@ def cluster_map(address: str | None) -> Iterator[Callable[..., Iterator[Any]]]:
 
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
-    """Dask logs a traceback for a lost scheduler, and advises scattering shards, which would die with a worker."""
+    """Silence Dask's traceback for a lost scheduler, and its advice to scatter data that would die with a worker."""
 
     def hush(record: logging.LogRecord) -> bool:
         return False
@@ -75,13 +75,13 @@ def _connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers there; {remedy}", address)
     try:
         return Client(address, timeout=_HANDSHAKE_SECONDS, set_as_default=False)
-    except (OSError, CancelledError):  # a timeout is an OSError, with no message
+    except (OSError, CancelledError):  # A timeout is an OSError, with no message.
         message = f"the scheduler answered, but did not take this client within {_HANDSHAKE_SECONDS} seconds"
         raise InputError(f"{message}; try again when it is less busy", address) from None
 
 
 def _answers(address: str) -> bool:
-    """Ask with a deadline: a Client waits for ever on a port that is open and silent, such as the dashboard's."""
+    """Return whether a scheduler answers in time. A Client would wait for ever on a silent port."""
     import asyncio
 
     from distributed import Security, rpc
@@ -91,16 +91,16 @@ def _answers(address: str) -> bool:
         async with asyncio.timeout(_ANSWER_SECONDS), rpc(address, connection_args=secrets) as server:
             return (await server.identity())["type"] == "Scheduler"
 
-    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+    with ThreadPoolExecutor(1) as thread:  # A notebook's own thread already runs an event loop.
         answer = thread.submit(asyncio.run, ask())
         return not answer.exception() and answer.result()
 
 
 def _check_releases(client: Any) -> None:
-    """Another release could give other results without a word."""
+    """Refuse workers that have another release, which could give other results."""
     ours = version("seqtagger")
     releases = client.run(version, "seqtagger", on_error="return")
-    releases = {worker: release for worker, release in releases.items() if not isinstance(release, OSError)}  # lost
+    releases = {worker: release for worker, release in releases.items() if not isinstance(release, OSError)}
     for place, release in releases.items():
         if release != ours:
             found = f"seqtagger {release}" if isinstance(release, str) else "no seqtagger"
@@ -117,7 +117,7 @@ def _map(client: Any, address: str, function: Callable[..., Any], *iterables: It
     pending = deque[Any]()
     while (group := _next_group(calls)) or pending:
         pending += client.map(_call, group, work=shared, pure=False)
-        while len(pending) > len(group):  # one group is awaited while the next keeps the workers busy
+        while len(pending) > len(group):  # One group is awaited while the next keeps the workers busy.
             result, notices = _result(client, address, pending.popleft())
             for level, notice in notices:
                 log.log(level, notice)
@@ -135,7 +135,7 @@ def _next_group(calls: Iterator[bytes]) -> list[bytes]:
 
 
 def _result(client: Any, address: str, future: Any) -> Any:
-    """Dask would wait for ever on a cluster that has no workers."""
+    """Return a future's result, or stop if the cluster has no workers, where Dask would wait for ever."""
     from distributed import KilledWorker
 
     idle = 0
@@ -155,7 +155,7 @@ def _result(client: Any, address: str, future: Any) -> Any:
 
 
 def _call(arguments: bytes, work: Callable[..., Any]) -> tuple[Any, list[tuple[int, str]]]:
-    """On a worker: the result, and the notices that the user would have seen at home."""
+    """Do the work on a worker, and return its result with the notices that the user should see."""
     thread = threading.get_ident()
     heard = BufferingHandler(sys.maxsize)
     heard.addFilter(lambda record: record.thread == thread)

@@ -1,4 +1,4 @@
-"""A model as a spaCy component. It cuts each text as its training corpus was cut, whatever the pipeline's tokens."""
+"""This spaCy component cuts each text as its model's training corpus was cut, whatever the pipeline's tokens."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -26,7 +26,7 @@ from tagger.runtime.files import PathLike
 from tagger.text import split_texts
 
 _FILE, _RULES_FILE = "model", "rules.toml"
-_JUDGED_TOKENS = 2000  # after so many, the language of further texts is not checked
+_JUDGED_TOKENS = 2000  # After so many, the language of further texts is not checked.
 
 
 class Component:
@@ -41,7 +41,7 @@ class Component:
         self._rules: Rules | None = None
         self._tokens_judged = 0
         spacy_docs.add_extension()
-        with suppress(InputError, OSError):  # a saved pipeline brings its own copy, after the component is made
+        with suppress(InputError, OSError):  # A saved pipeline brings its own copy later.
             self._open(source, rules)
 
     def _open(self, source: PathLike, rules: RulesLike | None) -> Tagger:
@@ -52,13 +52,13 @@ class Component:
 
     @property
     def _tagger(self) -> Tagger:
-        """Not named `model`: spaCy probes for that while it loads a saved pipeline, whose source file may be gone."""
+        """Return the model. spaCy probes for the name `model` while it loads a pipeline, whose source may be gone."""
         return self._model or self._open(self._source, self._rules_source)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Entity types or tags, as spaCy's own components list them."""
-        if self._model is None:  # spaCy asks while it is still loading a pipeline
+        """Return the entity types or tags, as spaCy's own components list them."""
+        if self._model is None:  # spaCy asks while it is still loading a pipeline.
             return ()
         tag_set = self._tagger.tag_set_with(self._rules)
         return tuple(tag_set.types if tag_set.has_spans else tag_set.names)
@@ -99,7 +99,7 @@ class Component:
         ]
 
     def score(self, examples: Iterable[Any], **settings: Any) -> dict[str, Any]:
-        """For `nlp.evaluate`."""
+        """Return the scores that `nlp.evaluate` shows."""
         if self._tagger.tag_set.has_spans:
             return Scorer.score_spans(examples, "ents")
         return Scorer.score_token_attr(examples, "tag") | Scorer.score_token_attr(examples, "pos")
@@ -128,7 +128,7 @@ class Component:
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """The model's file, or it and the rules by name. It is no pickle, so loading a pipeline runs no code."""
+        """Return the model's file, or it and the rules by name. It is no pickle, so loading it runs no code."""
         with TemporaryDirectory() as folder:
             self.to_disk(folder)
             files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}

@@ -1,4 +1,4 @@
-"""Writing entities and tags, which are placed by character, onto a spaCy Doc's own tokens."""
+"""This module writes entities and tags, which are placed by character, onto a spaCy Doc's own tokens."""
 
 import re
 from itertools import pairwise
@@ -10,10 +10,10 @@ from spacy.tokens import Doc, Span
 from tagger.data.arrays import Array
 from tagger.results import Entity
 
-_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB, where 0 is not set
+_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3  # These are spaCy's ENT_IOB, where 0 is not set.
 _INHERITED = ["TAG", "POS", "MORPH", "LEMMA", "NORM", "DEP", "ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"]
 _MOST_RETOKENIZING = 10**8
-"""Splits times tokens, or about a second: spaCy's retokenizer goes over the whole Doc for every split."""
+"""This bounds splits times tokens, to about a second: spaCy's retokenizer goes over the whole Doc for every split."""
 _COPIED = ["cats", "sentiment", "user_data", "user_hooks", "user_span_hooks", "user_token_hooks"]
 _LETTER = re.compile(r"[^\W_]")
 
@@ -41,7 +41,7 @@ def set_tags(doc: Doc, text: str, starts: Array, ids: Array, labels: list[str]) 
 
 
 def add_entities(doc: Doc, entities: list[Entity], retokenize: bool) -> Doc:
-    """Add those that touch no entity of the Doc's. One that ends inside a token splits it, or else covers it."""
+    """Add the entities that touch none of the Doc's. One that ends inside a token splits it, or else covers it."""
     starts, ends = np.array([entity[:2] for entity in entities], np.int64).reshape(-1, 2).T
     if retokenize and entities:
         taken = np.append(0, np.cumsum(doc.to_array("ENT_IOB") % _OUTSIDE))
@@ -50,7 +50,7 @@ def add_entities(doc: Doc, entities: list[Entity], retokenize: bool) -> Doc:
         doc = _split_tokens(doc, np.union1d(starts[free], ends[free]))
     marks = doc.to_array(["ENT_IOB", "ENT_TYPE"]).reshape(-1, 2)
     marks[marks[:, 0] == 0, 0] = _OUTSIDE
-    add_extension()  # an unpickled pipeline has not been through the factory
+    add_extension()  # An unpickled pipeline has not been through the factory.
     placed = zip(entities, *(tokens.tolist() for tokens in _covering(doc, starts, ends)), strict=True)
     for entity, first, stop in sorted(placed, key=lambda place: -place[0].confidence):
         if first < stop and (marks[first:stop, 0] == _OUTSIDE).all():
@@ -66,7 +66,7 @@ def _bounds(doc: Doc) -> tuple[Array, Array]:
 
 
 def _covering(doc: Doc, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """The run of tokens that each run of characters touches."""
+    """Return the run of tokens that each run of characters touches."""
     token_starts, token_ends = _bounds(doc)
     return np.searchsorted(token_ends, starts, "right"), np.searchsorted(token_starts, ends)
 
@@ -94,7 +94,7 @@ def _split_tokens(doc: Doc, cuts: Array) -> Doc:
     groups = {key: (group.attrs, list(group)) for key, group in doc.spans.items()}
     tensor = doc.tensor[owners] if doc.tensor.size else doc.tensor
     if len(cuts) * len(doc) <= _MOST_RETOKENIZING:
-        doc.tensor = tensor[:0]  # or spaCy would copy it at every split
+        doc.tensor = tensor[:0]  # Otherwise spaCy would copy it at every split.
         _retokenize(doc, edges, moved)
     else:
         doc = _with_tokens(doc, edges, np.minimum(ends[owners], np.append(edges[1:], ends[-1])))
@@ -106,7 +106,7 @@ def _split_tokens(doc: Doc, cuts: Array) -> Doc:
 
 
 def _retokenize(doc: Doc, edges: Array, moved: Array) -> None:
-    """New token i starts at the character `edges[i]`, and old token j becomes those from `moved[j]`."""
+    """Split in place. New token i starts at character `edges[i]`, and old token j becomes those from `moved[j]`."""
     with doc.retokenize() as retokenizer:
         for number in np.flatnonzero(np.diff(moved) > 1).tolist():
             token = doc[number]
@@ -116,11 +116,11 @@ def _retokenize(doc: Doc, edges: Array, moved: Array) -> None:
 
 
 def _with_tokens(doc: Doc, starts: Array, ends: Array) -> Doc:
-    """A new Doc of the same text, made in one pass."""
+    """Return a new Doc of the same text, made in one pass."""
     text = doc.text
     words = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     new = Doc(doc.vocab, words, (np.append(starts[1:], len(text)) > ends).tolist())
     for name in _COPIED:
         setattr(new, name, getattr(doc, name))
-    new._context = doc._context  # what `nlp.pipe(as_tuples=True)` hands back
+    new._context = doc._context  # This is what `nlp.pipe(as_tuples=True)` hands back.
     return new

@@ -1,4 +1,4 @@
-"""The entry point behind `nlp.add_pipe("seqtagger")`. Every `spacy.blank()` imports it, so it stays light."""
+"""This is the entry point of `nlp.add_pipe("seqtagger")`. Every `spacy.blank()` imports it, so it stays light."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""Whole jobs that join a model to its inputs and outputs: tagging files and folders."""
+"""A job joins a model to its inputs and outputs, in order to tag, redact, suggest or distil."""

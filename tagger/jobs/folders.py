@@ -1,4 +1,4 @@
-"""Writing an output for each of many inputs, with a record of each, so that a rerun does only the rest."""
+"""This module writes an output for each of many inputs, and a record of each, so that a rerun does only the rest."""
 
 import hashlib
 import hmac

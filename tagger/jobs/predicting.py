@@ -1,4 +1,4 @@
-"""Tagging a stream of passages, each with its neighbours as context."""
+"""This module tags a stream of passages, each with its neighbours as context."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

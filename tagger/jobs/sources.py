@@ -1,4 +1,4 @@
-"""Finding the sources that a job reads, and keeping the results of the rest when one cannot be read."""
+"""This module finds the sources that a job reads, and keeps the others' results when one cannot be read."""
 
 import errno
 import os

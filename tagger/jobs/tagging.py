@@ -1,4 +1,4 @@
-"""Tagging files and streams, a piece at a time."""
+"""This job tags files and streams, a piece at a time."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Running the tasks of many sources in one stream, so that a source that fails loses only its own results."""
+"""The tasks of many sources run as one stream, in which a source that fails loses only its own results."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The taggers. They differ only in how they score a lattice."""
+"""The taggers live here. They differ only in how they score a lattice."""
 
 from tagger.models.crf_model import CRF
 from tagger.models.hmm.model import HMM

@@ -1,4 +1,4 @@
-"""What the models that we train have in common: the end of training, and saving."""
+"""The models that we train share the end of training, and saving."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -34,12 +34,12 @@ class Estimator(Tagger, ABC):
     """A kind of model writes `fit`, which starts with `_data` and ends with `_finish`, and stores its scorer."""
 
     lang: str | None = None
-    """The language whose rules split raw text into words. By default English, unless the corpus is plainly not."""
+    """This language's rules split raw text into words. By default it is English, unless the corpus is plainly not."""
     tokenisation: str | None = None
-    """How raw text is cut into tokens. By default, as the training corpus was."""
+    """This says how raw text is cut into tokens. By default it is cut as the training corpus was."""
     calibrate: bool = True
     context: bool = True
-    """Whether the other mentions of a name in its document inform it."""
+    """This says whether the other mentions of a name in its document inform it."""
 
     @abstractmethod
     def fit(self, X: CorpusLike | SentencesLike, y: TagsLike | None = None, *, dev: DevLike | None = None) -> Self:
@@ -55,7 +55,7 @@ class Estimator(Tagger, ABC):
         return TrainingData.of(sentences, tags, dev, self.lang, self.tokenisation)
 
     def _finish(self, data: TrainingData, scorer: Scorer, words: Strings, held_out: HeldOut | None) -> Self:
-        """`words` are those that the scorer has learned, and `held_out` are sentences that it has not."""
+        """Calibrate the scorer and keep it. It has learned the `words`, and has not seen the `held_out` sentences."""
         corpus, tag_set = data.corpus, data.corpus.tag_set
         context = Context.of(corpus) if self.context and tag_set.has_spans and not data.of_characters else None
         held_out = held_out and held_out.with_context(context)
@@ -103,7 +103,7 @@ def _is_kept(setting: Any) -> bool:
 
 
 def _provenance(corpus: Corpus, sentences: Array) -> dict[str, Any]:
-    """`sentences` are their keys."""
+    """Return a model's notes on what it was trained on. `sentences` holds each sentence's key."""
     digest = hashlib.sha256(sentences.astype("<i8").tobytes())
     digest.update("\n".join(corpus.tags.names).encode() + corpus.tags.ids.astype(np.int16).tobytes())
     return {

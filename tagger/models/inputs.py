@@ -1,4 +1,4 @@
-"""The types of what the public functions take, and the reading of sentences in batches."""
+"""This module names the types that the public functions take, and reads sentences in batches."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias, Union

@@ -1,4 +1,4 @@
-"""The options for tagging raw text, which Python, the command and spaCy share."""
+"""Python, the command and spaCy share these options for tagging raw text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""A model under other names for its types or tags, as in `en-ner+PER=PERSON+MISC=O`."""
+"""This module renames a model's types or tags, as in `en-ner+PER=PERSON+MISC=O`."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -91,7 +91,7 @@ class RenamedModel(Tagger):
 
 
 def _relabelled(transitions: Transitions, new_labels: Array) -> Transitions:
-    """`new_labels` is (old labels,)."""
+    """Return the transitions with each state's label replaced by its entry in `new_labels`, (old labels,)."""
     start, matrix, end = transitions.log
     result = Transitions(start, matrix[:, : transitions.size], end, new_labels[transitions.labels])
     result.band = transitions.band

@@ -1,4 +1,4 @@
-"""The base class of all models, with every method that a trained model offers."""
+"""This is the base class of all models, with every method that a trained model offers."""
 
 import hashlib
 import json

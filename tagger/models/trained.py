@@ -1,4 +1,4 @@
-"""Everything that training leaves behind, and the part of the model file that all kinds of model share."""
+"""`Trained` holds all that training leaves behind, and writes the part of the file that all models share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from tagger.text import Tokenisation
 class Trained(Pipeline):
     tokenisation: Tokenisation
     familiarity: Familiarity | None = None
-    """Lacking where we did not see the training text."""
+    """This is None for a model whose training text we did not see."""
     trained_on: dict[str, Any] = field(default_factory=dict)
 
     def describe(self) -> dict[str, Any]:
@@ -37,7 +37,7 @@ class Trained(Pipeline):
         }
 
     def store(self, stored: Stored) -> None:
-        """All but the scorer."""
+        """Store everything but the scorer."""
         assert self.familiarity
         stored.header.update(self.describe())
         store_tokenisation(self.tokenisation, stored)

@@ -1,4 +1,4 @@
-"""Tagged text as Python objects."""
+"""This package presents tagged text as Python objects."""
 
 from tagger.results.document import Document, Entity, Sentence
 from tagger.results.documents import Documents

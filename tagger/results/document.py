@@ -1,4 +1,4 @@
-"""A tagged text, as Python sees it."""
+"""A `Document` is one tagged text."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,21 +15,21 @@ from tagger.formats.prose.pages import MARK_STYLE
 from tagger.runtime.lazy import lazy
 from tagger.text import Passage
 
-_SHOWN = 500  # sentences in a notebook
+_SHOWN = 500
 
 
 class Entity(NamedTuple):
     start: int
-    """In code points: `text[start:end]` is the entity."""
+    """Offsets count code points, so `text[start:end]` is the entity."""
     end: int
     text: str
     label: str
     probability: float
-    """The exact posterior of this span with this label."""
+    """This is the exact posterior of this span with this label."""
     confidence: float
-    """`probability`, calibrated."""
+    """This is `probability`, calibrated."""
     name: str
-    """`text` without invisible characters, and with single spaces."""
+    """This is `text` without invisible characters, and with single spaces."""
 
 
 class Sentence(NamedTuple):
@@ -43,7 +43,7 @@ class Sentence(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Document:
-    """Holds flat arrays, and makes Python objects only of what is asked for."""
+    """A document holds flat arrays, and makes Python objects only of what is asked for."""
 
     passage: Passage
     prediction: Prediction
@@ -81,7 +81,7 @@ class Document:
         return list(map(Sentence, starts.tolist(), ends.tolist(), texts, *rows, entities))
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, ready for `json.dumps`."""
+        """Return plain data, ready for `json.dumps`."""
         sentences = [
             sentence._asdict() | {"entities": [entity._asdict() for entity in sentence.entities]}
             for sentence in self.sentences
@@ -89,7 +89,7 @@ class Document:
         return {"entities": [entity._asdict() for entity in self.entities], "sentences": sentences}
 
     def _repr_html_(self) -> str:
-        """What a notebook shows."""
+        """Return what a notebook shows."""
         lines = render_html(Tagged(self.passage, self.prediction)).split(b"</p>\n", _SHOWN)
         more = f"<p>… and {len(self.passage.sentences) - _SHOWN:,} more sentences</p>" if lines.pop() else ""
         shown = b"".join(line + b"</p>\n" for line in lines).decode()

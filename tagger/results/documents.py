@@ -1,4 +1,4 @@
-"""Many tagged texts, as Python sees them."""
+"""`Documents` are many tagged texts."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Documents(Sequence[Document]):
-    """A `Document` for each text, in order. That of a missing text is empty."""
+    """This holds a `Document` for each text, in order. That of a missing text is empty."""
 
     def __init__(self, passage: Passage, prediction: Prediction, count: int, index: "pd.Index | None" = None) -> None:
         self._whole = Document(passage, prediction)
@@ -43,13 +43,13 @@ class Documents(Sequence[Document]):
         return _Member(self._whole, *(slice(edges[number], edges[number + 1]) for edges in self._edges))
 
     def to_arrow(self) -> "pa.Table":
-        """An entity a row or, where the tags are not spans, a token. `row` is the position of its text."""
+        """Return a row for each entity or, where the tags are not spans, each token. `row` is its text's position."""
         import pyarrow as pa
 
         return pa.table(entity_columns(self._whole.passage, self._whole.prediction))
 
     def to_pandas(self) -> "pd.DataFrame":
-        """As `to_arrow`. Where the texts were a Series, each row has its text's index."""
+        """Return `to_arrow` as a frame. Where the texts were a Series, each row has its text's index."""
         frame = self.to_arrow().to_pandas()
         if self._index is not None:
             frame.index = self._index.take(frame["row"].to_numpy())
@@ -57,7 +57,7 @@ class Documents(Sequence[Document]):
 
     @lazy
     def _edges(self) -> tuple[list[int], list[int], list[int]]:
-        """Each text's first sentence, token and marked span."""
+        """Return each text's first sentence, token and scored span."""
         passage = self._whole.passage
         sentences = np.searchsorted(np.asarray(passage.rows), np.arange(self._count + 1))
         tokens = passage.sentences.offsets[sentences]
@@ -69,7 +69,7 @@ class Documents(Sequence[Document]):
 
 
 class _Member(Document):
-    """One text of a batch. Python's objects are made for the whole batch at once, which is far quicker."""
+    """This is one text of a batch. Python's objects are made for the whole batch at once, which is far quicker."""
 
     def __init__(self, whole: Document, sentences: slice, tokens: slice, spans: slice) -> None:
         self._whole = whole
@@ -119,8 +119,8 @@ def _alternatives_of(whole: Alternatives, sentences: slice) -> Alternatives:
 
 
 def texts_and_index(texts: Any) -> tuple[Any, Any]:
-    """A list with None for what is missing, or an Arrow array of strings; and the index of a pandas Series."""
-    pandas = sys.modules.get("pandas")  # nobody holds a Series unless it is imported
+    """Return the texts, as an Arrow array or as a list with None for the missing, and a pandas Series' index."""
+    pandas = sys.modules.get("pandas")  # Nobody holds a Series unless it is imported.
     if pandas and isinstance(texts, pandas.Series):
         return texts.astype(object).where(texts.notna(), None).tolist(), texts.index
     if is_arrow(texts):

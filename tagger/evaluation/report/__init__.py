@@ -1,1 +1,1 @@
-"""Results for people to read: as plain text, and as a page."""
+"""Results are reported as plain text, and as a page."""

@@ -1,4 +1,4 @@
-"""Results as one self-contained page. The template escapes every value."""
+"""This module writes results as one self-contained page. The template escapes every value."""
 
 from importlib.resources import files
 
@@ -8,11 +8,11 @@ from tagger.evaluation.result import Evaluation
 from tagger.formats.prose import pages
 
 _MOST_MISTAKES = 4000
-_WIDEST_CONFUSION = 20  # types
+_WIDEST_CONFUSION = 20
 
 
 def html_report(*results: Evaluation, title: str | None = None) -> str:
-    """One result, or several systems with a tab for each."""
+    """Return a page under `title` for one of the `results`, or for several systems with a tab for each."""
     import jinja2
 
     template, style, script = (
@@ -37,7 +37,7 @@ def html_report(*results: Evaluation, title: str | None = None) -> str:
 
 
 def _listed(result: Evaluation) -> list[Mistake]:
-    """The mistakes that the page has room for. Each kind has its share, since missed entities have no confidence."""
+    """Return the mistakes that the page has room for. Each kind has a share, as missed ones have no confidence."""
     kinds = [kind for kind, count in result.errors.items() if count]
     mistakes = [mistake for kind in kinds for mistake in result.mistakes(_MOST_MISTAKES // len(kinds), kind)]
     return sorted(mistakes, key=lambda mistake: (-(mistake.confidence or 0), mistake.file, mistake.line))

@@ -1,4 +1,4 @@
-"""Results as plain text, for a terminal."""
+"""This module writes results as plain text, for a terminal."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,14 @@ from tagger.evaluation.report import tables
 from tagger.evaluation.result import Evaluation
 from tagger.runtime.notices import printable
 
-_WIDEST_CONFUSION = 8  # types
+_WIDEST_CONFUSION = 8
 _CONFUSIONS = 8
 _MISTAKES = 5
-_SCREEN = 80  # columns
+_SCREEN = 80
 
 
 def text_report(*results: Evaluation) -> str:
-    """One result in full, or several systems side by side."""
+    """Return a report of one of the `results` in full, or of several systems side by side."""
     first = results[0]
     title = [f"{', '.join(first.sources)}: {tables.size(first)}", *tables.caveats(first)]
     if len(results) > 1:
@@ -26,7 +26,7 @@ def text_report(*results: Evaluation) -> str:
 
 
 def _columns(rows: list[list[str]], left: tuple[int, ...] = (0,)) -> list[str]:
-    """Lines with the cells aligned, to the right unless their column is in `left`."""
+    """Return lines with the cells aligned, to the right unless their column is in `left`."""
     from rich.cells import cell_len
 
     rows = [list(map(printable, row)) for row in rows]
@@ -79,7 +79,7 @@ def _confusion(result: Evaluation) -> list[str]:
             ["Gold \\ predicted", *table.columns],
             *([name, *row] for name, row in zip(table.rows, cells, strict=True)),
         ]
-        if len(_columns(rows)[0]) > _SCREEN:  # number the types, so that the rows are not wrapped
+        if len(_columns(rows)[0]) > _SCREEN:  # Numbering the types keeps the rows from wrapping.
             for number, name in enumerate(sorted(result.by_type), 1):
                 rows[0][number], rows[number][0] = f"({number})", f"({number}) {name}"
     else:
@@ -107,7 +107,7 @@ def _bracketed(context: str, mentions: list[Mention], labelled: bool = True) -> 
 
 
 def audit_report(suspects: list[Mistake]) -> str:
-    """A line for each doubtful label."""
+    """Return a line for each of the `suspects` that `audit` found."""
     rows = [["Place", "Doubt", "Labelled", "Suggested", "Context"]]
     for each in suspects:
         labels = [" ".join(mention.label for mention in side) or "O" for side in (each.gold, each.predicted)]

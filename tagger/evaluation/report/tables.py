@@ -1,4 +1,4 @@
-"""What the text report and the page both say, chosen and worded once."""
+"""What the text report and the page both say is chosen and worded here."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,13 +19,13 @@ class Figure(NamedTuple):
 
 
 class Confusion(NamedTuple):
-    """Gold types down and predicted types across, then the spans that have no twin on the other side."""
+    """Gold types run down and predicted types across. The spans that have no match on the other side come last."""
 
     rows: list[str]
     columns: list[str]
     cells: list[list[tuple[ConfusionCell, int] | None]]
     left_out: int
-    """How many types there was no room for."""
+    """There was no room for this many types."""
 
 
 def percent(fraction: float) -> str:
@@ -52,7 +52,7 @@ def kind_name(result: Evaluation, kind: str) -> str:
 
 
 def figures(result: Evaluation) -> list[Figure]:
-    """The headline, then every other overall figure that applies."""
+    """Return the headline, and then every other overall figure that applies."""
     name, value = result.headline
     note = f"95% interval {interval(result)}" if result.interval else "too few sentences for an interval"
     shown = [Figure(capitalised(name), percent(value), note)]
@@ -78,7 +78,7 @@ def figures(result: Evaluation) -> list[Figure]:
 
 
 def caveats(result: Evaluation) -> list[str]:
-    """What a reader must know before quoting the figures."""
+    """Return what a reader must know before quoting the figures."""
     groups = {
         "Only these types are scored": result.types,
         "Types that only the model has": result.model_only_types,
@@ -105,7 +105,7 @@ def score_cells(scores: Scores) -> list[str]:
 
 
 def confusion(result: Evaluation, most: int) -> Confusion:
-    """The table for the types with the most mistakes."""
+    """Return the confusion matrix of the types with the most mistakes."""
     types = _chosen(result, most, lambda s: s.gold * (1 - s.recall) + s.predicted * (1 - s.precision))
     across, down = (
         [kind for kind in ("wrong_boundary", lone) if result.errors[kind]] for lone in ("missed", "spurious")
@@ -130,7 +130,7 @@ def _chosen(result: Evaluation, most: int, weight: Callable[[Scores], float]) ->
 
 
 def segments(context: str, mentions: list[Mention]) -> list[tuple[str, str | None]]:
-    """The context in runs of text, each with its label or None."""
+    """Return the context as runs of text, each with its label or None."""
     runs: list[tuple[str, str | None]] = []
     at = 0
     for mention in mentions:

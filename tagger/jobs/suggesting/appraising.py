@@ -1,4 +1,4 @@
-"""What labelling each word of a passage would teach a model.
+"""Uncertainty sampling estimates what labelling each word of a passage would teach a model.
 
     value = P(its tag is wrong) + a little if it is in an entity + a little in any case
 
@@ -19,23 +19,23 @@ from tagger.features.scripts import letter_counts
 from tagger.features.spelling import LOWER, spelling_keys
 
 _FOR_ENTITY, _FOR_ANY = 0.05, 0.01
-_OVERHEAD = 2  # tokens
+_OVERHEAD = 2
 _MOST_TOKENS = 500
 
 
 class Words(NamedTuple):
-    """Those tokens of some sentences that have a letter. Case and the values of digits make no difference."""
+    """These are the tokens of some sentences that have a letter. Case and the values of digits make no difference."""
 
     offsets: Array
     keys: Array
     values: Array
-    """(words,): 0 for a word that its sentence has had already."""
+    """This is (words,), and 0 for a word that its sentence has had already."""
     costs: Array
-    """(sentences,): infinite for one that is not worth anybody's time."""
+    """This is (sentences,), and infinite for a sentence that is not running text."""
 
     @staticmethod
     def of(sentences: Sentences, values: Array | None = None) -> "Words":
-        """`values` is (tokens,)."""
+        """Return the words of these sentences. `values` is (tokens,)."""
         types, numbers = sentences.word_types
         letters = letter_counts(types)
         type_keys = spelling_keys(types)[:, LOWER].copy()
@@ -66,13 +66,13 @@ class Words(NamedTuple):
         return Words(offsets, self.keys[own], self.values[own], self.costs[sentences])
 
     def merits(self) -> Array:
-        """Each sentence's value for its cost. That of junk is -1."""
+        """Return each sentence's value divided by its cost, or -1 where it is not running text."""
         values = np.bincount(row_of(self.offsets), self.values, len(self.costs))
         return np.where(self.costs < np.inf, values / self.costs, -1)
 
 
 def appraise(sentences: Sentences, prediction: Prediction) -> Words:
-    """A prediction of entities must have its marginals."""
+    """Return the sentences' words with their values. A prediction of entities must have its marginals."""
     tags = prediction.tags.ids
     if prediction.marginals is None:
         values = np.maximum(1 - prediction.probabilities, 0)

@@ -1,4 +1,4 @@
-"""One pass over a pool: tag it, appraise it, and keep the best."""
+"""One pass over a pool tags it, scores its sentences, and keeps the best."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -105,7 +105,7 @@ def suggest(
 
 
 def _appraised(task: PredictionTask) -> tuple[Passage, Prediction, Words, Array]:
-    """The last says which sentences the model was trained on."""
+    """Return a task's passage, prediction and scored words, and whether the model was trained on each sentence."""
     passage, prediction = task()
     if (known := task.model.knows_sentences(passage.sentences)) is None:
         known = np.zeros(len(passage.sentences), bool)
@@ -113,12 +113,12 @@ def _appraised(task: PredictionTask) -> tuple[Passage, Prediction, Words, Array]
 
 
 def _passages(source: PathLike | Sentences, tokenisation: Tokenisation, reading: dict[str, Any]) -> Iterable[Passage]:
-    """A file is opened only when they are asked for."""
+    """Return a source's passages. A file is opened only when they are asked for."""
     return _of_sentences(source) if isinstance(source, Sentences) else read_passages(source, tokenisation, **reading)
 
 
 def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading: dict[str, Any]) -> list[Words]:
-    """The file may be like the pool's or, as tasks and corpora are, of another kind, so it is read both ways.
+    """Return a file's words. It may be like the pool's or, as tasks are, of another kind, so it is read both ways.
 
     The wrong way fails, or gives sentences that are like none in the pool. A column or a sheet counts where it exists.
     """
@@ -126,7 +126,7 @@ def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading:
     def read(options: dict[str, Any]) -> list[Words]:
         return [Words.of(passage.sentences) for passage in _passages(source, tokenisation, options)]
 
-    if isinstance(source, Sentences) or source == STDIN or Path(source).is_fifo():  # a pipe can be read only once
+    if isinstance(source, Sentences) or source == STDIN or Path(source).is_fifo():  # A pipe can be read only once.
         return read(reading)
     how = {name: value for name, value in reading.items() if value != getattr(ReadOptions, name, None)}
     where = {name: how.pop(name) for name in ("token_column", "sheet", "delimiter", "header") if name in how}
@@ -144,7 +144,7 @@ def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading:
 
 
 def _of_sentences(sentences: Sentences) -> Iterator[Passage]:
-    """Each is a row, so that it can be found again."""
+    """Yield passages in which each sentence is a row, so that it can be found again."""
     for rows in batches(sentences.offsets, PIECE_SIZE // 4):
         some = sentences.take(rows)
         if len(some.tokens):

@@ -1,4 +1,4 @@
-"""The best sentences of a stream, in bounded memory, and a varied choice among them."""
+"""A shortlist keeps the best sentences of a stream in bounded memory, and makes a diverse choice among them."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Shortlist:
 
     def __init__(self, count: int, phrase_length: int, excluded: Words) -> None:
         self.floor = -0.5
-        """The merit that a sentence has to beat."""
+        """A sentence has to beat this in order to be offered."""
         self._count = count
         self._room = max(_FEWEST_KEPT, _KEPT_FOR_EACH * count)
         self._phrase_length = phrase_length
@@ -52,7 +52,7 @@ class Shortlist:
                 self.floor = max(self.floor, words.merits()[-1])
 
     def choose(self) -> tuple[Tasks, Array]:
-        """The chosen sentences, best first, with what each adds to those before it.
+        """Return the chosen sentences, best first, with each one's marginal gain.
 
         gain = sum over its words of value * (1 + log(1 + the word's value in the pool))^1.5 / 2^(times chosen) / cost
         """
@@ -68,7 +68,7 @@ class Shortlist:
         return Tasks.concat(self._tasks).take(best[chosen[order]]), scores[order]
 
     def _best(self) -> tuple[Words, Array]:
-        """Without repeats, best first, and with their places among all that are held."""
+        """Return the sentences that are no repeats, best first, with their places among all that are held."""
         held = Words.concat(self._words)
         order = np.argsort(-held.merits(), kind="stable")
         skipped = len(self._excluded.costs)
@@ -81,7 +81,7 @@ class Shortlist:
 
 @inline
 def _phrase(keys: Array, start: int, stop: int, first: int, length: int) -> int:
-    """The key of `length` words from `first` on. Beyond the sentence `start:stop`, all words are alike."""
+    """Return the key of `length` words from `first` on. Beyond the sentence `start:stop`, all words are alike."""
     key = 0
     for at in range(first, first + length):
         key = combine(key, keys[at] if start <= at < stop else 0)
@@ -94,7 +94,7 @@ def _mark_new(words: Words, length: int, excluded: int, room: int, phrases: KeyT
     phrase_count = kept = 0
     for i in range(len(is_new)):
         start, stop = words.offsets[i], words.offsets[i + 1]
-        last = max(start - 1, stop + 1 - length)  # phrases reach one place past each end
+        last = max(start - 1, stop + 1 - length)  # N-grams reach one place past each end.
         covered = 0
         reached = start
         for first in range(start - 1, last + 1):
@@ -113,7 +113,7 @@ def _mark_new(words: Words, length: int, excluded: int, room: int, phrases: KeyT
 
 @kernel
 def _choose(words: Words, numbers: Array, weights: Array, gains: Array, chosen: Array, scores: Array) -> None:
-    """Greedy choice by a falling threshold (Badanidiyuru and Vondrák 2014). Gains only fall, so old ones are bounds.
+    """Choose greedily by a falling threshold (Badanidiyuru and Vondrák 2014). Old gains bound the new ones.
 
     numbers: (words,), into `weights`; gains: (sentences,), infinite at first; chosen and scores: (count,), to fill.
     """

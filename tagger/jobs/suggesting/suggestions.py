@@ -1,4 +1,4 @@
-"""The chosen sentences, as Python sees them and as a labelling tool does."""
+"""This module presents the chosen sentences to Python and to labelling tools."""
 
 import json
 from collections.abc import Sequence
@@ -19,20 +19,20 @@ from tagger.runtime.lazy import lazy
 class Suggestion(NamedTuple):
     text: str
     spans: list[tuple[int, int, str]]
-    """The model's entities, or else its tag for each token: start and end in `text`, and the label."""
+    """These are the model's entities, or else its tag for each token: start and end in `text`, and the label."""
     score: float
-    """What it adds to the suggestions before it, for each token. Only the order means anything."""
+    """This is what it adds to the suggestions before it, for each token. Only the order means anything."""
     source: str
     start: int
-    """In the source or, if it has rows, in the row."""
+    """Offsets count from the start of the source or, if that has rows, of the row."""
     end: int
     row: int | None = None
-    """From 0, in a table or among the texts or sentences that were given."""
+    """Rows count from 0, in a table or among the texts or sentences that were given."""
     fields: dict[str, Any] | None = None
 
 
 class Suggestions(Sequence[Suggestion]):
-    """Best first."""
+    """The best suggestion comes first."""
 
     def __init__(self, tasks: Tasks, scores: Array) -> None:
         self._tasks = tasks
@@ -40,11 +40,11 @@ class Suggestions(Sequence[Suggestion]):
 
     @property
     def labelling_configuration(self) -> str:
-        """For a Label Studio project."""
+        """Return the XML that sets up a Label Studio project."""
         return labelling_configuration(self._tasks.labels)
 
     def write(self, output: PathLike, format: str | None = None) -> None:
-        """For "label-studio" or "doccano". By default a .jsonl file is for doccano, and any other for Label Studio."""
+        """Write `output` in the `format` "label-studio" or "doccano". By default only a .jsonl file is for doccano."""
         tool = tool_for(output, format)
         with packed_write(output) as stream:
             self.write_to(stream, tool)
@@ -82,5 +82,5 @@ def tool_for(output: PathLike, format: str | None) -> str:
     if format is not None:
         return format
     if suffix_of(output) not in (".json", ".jsonl", ".ndjson"):
-        output_format(output, LabellingTool)  # refuses a name that promises another format
+        output_format(output, LabellingTool)  # This refuses a name that promises another format.
     return "doccano" if suffix_of(output) in (".jsonl", ".ndjson") else "label-studio"
