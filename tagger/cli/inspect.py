@@ -12,9 +12,9 @@ from tagger.runtime.notices import printable
 
 EXAMPLE = "tagger inspect train.conll"
 
-_MOST_LABELS = 60
-_MOST_LINES = 10
-_MOST_SOURCES = 20
+_MAX_LABELS = 60
+_MAX_LINES = 10
+_MAX_SOURCES = 20
 
 
 @options.reads_corpora
@@ -43,17 +43,17 @@ def inspect_command(
 
 
 def _corpus_lines(facts: dict[str, Any]) -> Iterator[str]:
-    for source in facts["sources"][:_MOST_SOURCES]:
+    for source in facts["sources"][:_MAX_SOURCES]:
         yield _row("Source", source["name"])
         yield _row("Layout", source["layout"])
         yield _row("Columns", f"tokens in {source['token_column']}, tags in {source['tag_column']}")
         yield _row("Scheme", source["scheme"] or "none: a tag for each token, not spans")
         for problem in source["problems"]:
             lines = list(dict.fromkeys(problem["lines"]))
-            places = ", ".join(map(str, lines[:_MOST_LINES])) + (", ..." if len(lines) > _MOST_LINES else "")
+            places = ", ".join(map(str, lines[:_MAX_LINES])) + (", ..." if len(lines) > _MAX_LINES else "")
             yield _row("Problem", f"{problem['what']}: {len(problem['lines']):,} ({source['unit']} {places})")
         yield ""
-    if len(facts["sources"]) > _MOST_SOURCES:
+    if len(facts["sources"]) > _MAX_SOURCES:
         yield _row("Sources", f"{len(facts['sources']):,} in all, which --json lists")
     if len(facts["tag_columns"]) > 1:
         yield _row("Tag columns", f"{_plain(facts['tag_columns'])} (choose with --tag-column)")
@@ -62,18 +62,18 @@ def _corpus_lines(facts: dict[str, Any]) -> Iterator[str]:
     yield _row("Sentences", f"{facts['sentences']:,} (the longest has {facts['longest_sentence']:,} tokens)")
     yield _row("Tokens", f"{facts['tokens']:,} ({facts['distinct_tokens']:,} different)")
     yield _row("Entities", f"{facts['entities']:,}") if facts["scheme"] else _row("Tags", f"{len(facts['labels']):,}")
-    shown = list(facts["labels"].items())[:_MOST_LABELS]
+    shown = list(facts["labels"].items())[:_MAX_LABELS]
     width = max((len(name) for name, _ in shown), default=0)
     for name, label in shown:
         yield f"  {name:{width}} {label['count']:>9,}  {' | '.join(example[:40] for example in label['examples'])}"
-    if len(facts["labels"]) > _MOST_LABELS:
-        yield f"  and {len(facts['labels']) - _MOST_LABELS:,} more, which --json lists"
+    if len(facts["labels"]) > _MAX_LABELS:
+        yield f"  and {len(facts['labels']) - _MAX_LABELS:,} more, which --json lists"
 
 
 def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
     yield _row("Model", f"{facts['kind'].upper()}, for {'entities' if facts['spans'] else 'a tag on each token'}")
-    more = ", ..." if len(facts["labels"]) > _MOST_LABELS else ""
-    yield _row("Labels", f"{len(facts['labels']):,}: {_plain(facts['labels'][:_MOST_LABELS])}{more}")
+    more = ", ..." if len(facts["labels"]) > _MAX_LABELS else ""
+    yield _row("Labels", f"{len(facts['labels']):,}: {_plain(facts['labels'][:_MAX_LABELS])}{more}")
     yield _tokenisation(facts)
     if facts["spans"] and "context" in facts:
         heeded = "a name's other mentions in its document count" if facts["context"] else "each sentence stands alone"
@@ -84,8 +84,8 @@ def _model_lines(facts: dict[str, Any]) -> Iterator[str]:
     for metric in ("F1", "accuracy"):
         if (score := trained_on.pop(f"dev_{metric.lower()}", None)) is not None:
             yield _row("Dev score", f"{100 * score:.2f} {metric}")
-    if len(sources := trained_on.get("sources", [])) > _MOST_SOURCES:
-        trained_on["sources"] = [*sources[:_MOST_SOURCES], f"and {len(sources) - _MOST_SOURCES:,} more"]
+    if len(sources := trained_on.get("sources", [])) > _MAX_SOURCES:
+        trained_on["sources"] = [*sources[:_MAX_SOURCES], f"and {len(sources) - _MAX_SOURCES:,} more"]
     if digest := trained_on.pop("digest", None):
         trained_on["digest of its tokens and tags"] = digest
     for title, entries in (("Trained on", trained_on), ("Settings", facts["settings"])):

@@ -32,7 +32,7 @@ def run_command(
             if Path(output).is_file():
                 check_not_among(output, inputs)
         for step in steps:
-            with _blaming(config, step.info_name):
+            with _as_recipe_error(config, step.info_name):
                 step.command.invoke(step)
             sys.stdout.flush()  # `tag` writes bytes, which would overtake the text before them.
 
@@ -81,12 +81,12 @@ def _parse_step(command: Any, name: str, table: dict[str, Any], config: Path) ->
                 positional.append(str(value))
             else:
                 named += [parameter.opts[0], str(value)]
-    with _blaming(config, name):
+    with _as_recipe_error(config, name):
         return command.make_context(name, [*named, "--", *positional])
 
 
 @contextmanager
-def _blaming(config: Path, name: str) -> Iterator[None]:
+def _as_recipe_error(config: Path, name: str) -> Iterator[None]:
     """Report the wrong usage of a command as a fault of the recipe."""
     try:
         yield

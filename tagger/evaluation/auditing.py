@@ -10,7 +10,7 @@ from tagger.corpus.matching import Comparison, Side, spans_of
 from tagger.data.arrays import Array, batches, ranges
 from tagger.data.tags import Tags
 from tagger.evaluation.gold import check_labelled, notice_unlabelled
-from tagger.evaluation.mistakes import Mistake, QuotedText, describe
+from tagger.evaluation.mistakes import Mistake, QuotedText, quote_mistakes
 from tagger.formats.sources import as_corpus
 from tagger.models import HMM, Tagger
 from tagger.models.estimator import Estimator
@@ -20,7 +20,7 @@ from tagger.runtime.notices import progress
 from tagger.text import infer_tokenisation
 
 _MARGINALS_AT_ONCE = 1 << 24
-_LONGEST_PHRASE = 8
+_MAX_PHRASE_TOKENS = 8
 """Longer ones seldom recur, and are not looked for."""
 
 
@@ -57,9 +57,9 @@ def audit(
     tokens, offsets = ranges(starts, ends)
     certainty = np.minimum.reduceat(np.where(suggested.ids == corpus.tags.ids, 1, marginals)[tokens], offsets[:-1])
     doubts = np.zeros(len(comparison.outcomes))
-    doubts[cases] = certainty * _precedent(corpus, suggested, starts, ends)
+    doubts[cases] = certainty * _consistency(corpus, suggested, starts, ends)
     cases = cases[np.argsort(-doubts[cases], kind="stable")[:limit]]
-    return describe(comparison, QuotedText.of(corpus, infer_tokenisation(corpus.sentences)), cases, doubts)
+    return quote_mistakes(comparison, QuotedText.of(corpus, infer_tokenisation(corpus.sentences)), cases, doubts)
 
 
 def _cross_validate(corpus: Corpus, model: Any, folds: int) -> tuple[Tags, Array]:
@@ -89,7 +89,7 @@ def _cross_validate(corpus: Corpus, model: Any, folds: int) -> tuple[Tags, Array
     return Tags(names, ids, offsets), marginals
 
 
-def _precedent(corpus: Corpus, suggested: Tags, starts: Array, ends: Array) -> Array:
+def _consistency(corpus: Corpus, suggested: Tags, starts: Array, ends: Array) -> Array:
     """Return, of the other places where a phrase is tagged in one of the two ways, the share tagged as suggested.
 
     A model is often sure and wrong about a name that it has not met. This tells those cases from inconsistent labels.
@@ -97,7 +97,7 @@ def _precedent(corpus: Corpus, suggested: Tags, starts: Array, ends: Array) -> A
     words = corpus.sentences.tokens.keys()
     as_labelled, as_suggested = np.zeros((2, len(words)), np.int64)
     shares = np.full(len(starts), 0.5)
-    for length in range(1, min(_LONGEST_PHRASE, (ends - starts).max(initial=0)) + 1):
+    for length in range(1, min(_MAX_PHRASE_TOKENS, (ends - starts).max(initial=0)) + 1):
         # Rolling hashes of the phrase that starts at each token, with its tags.
         as_labelled = as_labelled * 1_000_003 + np.roll(words + corpus.tags.ids, 1 - length)
         as_suggested = as_suggested * 1_000_003 + np.roll(words + suggested.ids, 1 - length)

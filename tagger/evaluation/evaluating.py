@@ -10,7 +10,7 @@ from tagger.data.spans import Spans
 from tagger.evaluation.gold import check_independence, check_labelled, check_strict, notice_unlabelled
 from tagger.evaluation.metrics import accuracy, only_types
 from tagger.evaluation.mistakes import QuotedText
-from tagger.evaluation.raw import Overlay
+from tagger.evaluation.raw import Alignment
 from tagger.evaluation.result import Evaluation
 from tagger.formats.base.listing import scored_spans
 from tagger.formats.sources import as_corpus
@@ -60,8 +60,8 @@ def evaluate(
     check_strict(strict, corpus)
     notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, tag_set)
-    overlay = Overlay(corpus, model.tokenisation_for(rules)) if raw else None
-    sentences = overlay.passage.sentences if overlay else corpus.sentences
+    alignment = Alignment(corpus, model.tokenisation_for(rules)) if raw else None
+    sentences = alignment.passage.sentences if alignment else corpus.sentences
     prediction = model.decode(
         sentences,
         rules=rules,
@@ -75,17 +75,17 @@ def evaluate(
     gold_spans = spans_of(corpus.strict()[0] if strict else corpus.tags, tag_set)
     gold = _side(model, corpus.sentences, gold_spans).of_types(types)
     predicted = _predicted_side(model, sentences, prediction).of_types(types)
-    if overlay is None:
+    if alignment is None:
         comparison = Comparison.on_tokens(gold, predicted, corpus.tags)
         text = QuotedText.of(corpus, model.tokenisation_)
         result = Evaluation(comparison, text, accuracy(corpus.tags, prediction.tags, types), strict=strict)
     else:
         ours, theirs = (Side(token_spans(only_types(each, types))) for each in (corpus.tags, prediction.tags))
-        by_token = overlay.compare(ours, theirs)
+        by_token = alignment.compare(ours, theirs)
         cut_and_tagged = float(by_token.found.sum() / max(len(by_token.found), 1))
-        result = Evaluation(overlay.compare(gold, predicted), overlay.text, cut_and_tagged, strict=strict, raw=True)
-        result.token_f1 = overlay.token_f1()
-        result.sentence_f1 = overlay.sentence_f1()
+        result = Evaluation(alignment.compare(gold, predicted), alignment.text, cut_and_tagged, strict=strict, raw=True)
+        result.token_f1 = alignment.token_f1()
+        result.sentence_f1 = alignment.sentence_f1()
     result.note_types(tag_set, types)
     result.trained_share = check_independence(model, "the model", corpus, result.accuracy)
     return result

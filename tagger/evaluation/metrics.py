@@ -54,13 +54,13 @@ def seqeval_scores(comparison: Comparison) -> tuple[Scores, dict[str, Scores]]:
     from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
 
     sides = comparison.gold.spans, comparison.predicted.spans
-    kinds = np.union1d(*(spans.type_ids for spans in sides))
-    if not len(kinds):
+    type_ids = np.union1d(*(spans.type_ids for spans in sides))
+    if not len(type_ids):
         return Scores.of(0, 0, 0), {}
     precision, recall, f1, gold = precision_recall_fscore_support(*_for_seqeval(*sides), zero_division=0)
-    predicted = np.bincount(sides[1].type_ids, minlength=len(comparison.types))[kinds]
-    rows = zip(*(column.tolist() for column in (kinds, precision, recall, f1, gold, predicted)), strict=True)
-    by_type = {comparison.types[kind]: Scores(*scores) for kind, *scores in rows}
+    predicted = np.bincount(sides[1].type_ids, minlength=len(comparison.types))[type_ids]
+    rows = zip(*(column.tolist() for column in (type_ids, precision, recall, f1, gold, predicted)), strict=True)
+    by_type = {comparison.types[type_id]: Scores(*scores) for type_id, *scores in rows}
     # The micro average follows from the figures by type. Asking seqeval for it would read all the tags again.
     return Scores.of(np.rint(recall * gold).sum(), gold.sum(), predicted.sum()), by_type
 
@@ -70,7 +70,7 @@ def _for_seqeval(gold: Spans, predicted: Spans) -> list[list[list[str]]]:
 
     Types go by number, in their own order, so that seqeval has no odd name to misread.
     """
-    names = np.array(TagSet.of_types(f"{kind:06}" for kind in range(len(gold.types))).names, object)
+    names = np.array(TagSet.of_types(f"{type_id:06}" for type_id in range(len(gold.types))).names, object)
     offsets = np.array([0, max(spans.ends.max(initial=0) for spans in (gold, predicted))])
     ids = np.stack([spans.to_tags(offsets).ids for spans in (gold, predicted)])
     return [[row] for row in names[ids[:, ids.any(axis=0)]].tolist()]

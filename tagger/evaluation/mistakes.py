@@ -12,7 +12,7 @@ from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.text import Tokenisation
 
-_CONTEXT = 45
+_CONTEXT_CHARACTERS = 45
 """About this many characters are shown on either side."""
 
 
@@ -65,7 +65,7 @@ def case_confidences(comparison: Comparison) -> Array:
     return highest
 
 
-def describe(comparison: Comparison, text: QuotedText, cases: Array, confidences: Array) -> list[Mistake]:
+def quote_mistakes(comparison: Comparison, text: QuotedText, cases: Array, confidences: Array) -> list[Mistake]:
     """Return the chosen `cases` as mistakes. `confidences` has a value for every case."""
     mistakes = []
     starts, ends = comparison.bounds()
@@ -86,12 +86,12 @@ def _in_context(
 ) -> tuple[str, tuple[list[Mention], list[Mention]]]:
     opening = offsets[np.searchsorted(offsets, start, "right") - 1]
     closing = offsets[np.searchsorted(offsets, end)]
-    first, stop = max(opening, start - _CONTEXT), min(closing, end + _CONTEXT)
+    first, stop = max(opening, start - _CONTEXT_CHARACTERS), min(closing, end + _CONTEXT_CHARACTERS)
     words = text.strings.take(slice(first, stop)).to_list()
     spaced = [word + " " * space for word, space in zip(words, text.spaced[first:stop].tolist(), strict=True)]
     at = list(accumulate(map(len, spaced), initial=0))
-    left = int(np.searchsorted(at, at[start - first] - _CONTEXT))
-    right = int(np.searchsorted(at, at[end - first] + _CONTEXT, "right")) - 1
+    left = int(np.searchsorted(at, at[start - first] - _CONTEXT_CHARACTERS))
+    right = int(np.searchsorted(at, at[end - first] + _CONTEXT_CHARACTERS, "right")) - 1
     lead = "… " if first + left > opening else ""
     context = lead + "".join([*spaced[left : right - 1], words[right - 1]]) + (" …" if first + right < closing else "")
 

@@ -46,7 +46,7 @@ def raw_documents(corpus: Corpus, tokenisation: Tokenisation) -> tuple[list[str]
     return ["".join(parts[first:stop]) for first, stop in pairwise(documents)], offsets_of(list(map(len, parts)))
 
 
-class Overlay:
+class Alignment:
     """This holds the model's tokens and the corpus's, both as runs of the pieces that they have in common."""
 
     def __init__(self, corpus: Corpus, tokenisation: Tokenisation) -> None:
@@ -75,8 +75,8 @@ class Overlay:
     def compare(self, gold: Side, predicted: Side) -> Comparison:
         """Compare spans of the corpus's tokens with spans of the passage's."""
         unlabelled = self.text.corpus.tags.ids[self.text.tokens] == UNLABELLED
-        predicted = _laid(predicted, *self._predicted).labelled(unlabelled)
-        return Comparison(_laid(gold, *self._gold), predicted, self.offsets)
+        predicted = _aligned(predicted, *self._predicted).labelled(unlabelled)
+        return Comparison(_aligned(gold, *self._gold), predicted, self.offsets)
 
     def token_f1(self) -> float:
         return self._f1(np.arange(len(self._gold[0]) + 1), np.arange(len(self._predicted[0]) + 1))
@@ -85,7 +85,8 @@ class Overlay:
         return self._f1(self.text.corpus.sentences.offsets, self.passage.sentences.offsets)
 
     def _f1(self, gold_offsets: Array, predicted_offsets: Array) -> float:
-        gold, predicted = _laid(_runs(gold_offsets), *self._gold), _laid(_runs(predicted_offsets), *self._predicted)
+        gold = _aligned(_runs(gold_offsets), *self._gold)
+        predicted = _aligned(_runs(predicted_offsets), *self._predicted)
         paired, _ = same_bounds(gold.spans, predicted.spans)
         return Scores.of(len(paired), len(gold.spans.starts), len(predicted.spans.starts)).f1
 
@@ -95,7 +96,7 @@ def _runs(offsets: Array) -> Side:
     return Side(Spans([""], offsets[:-1], offsets[1:], np.zeros(len(offsets) - 1, np.int32)))
 
 
-def _laid(side: Side, starts: Array, ends: Array) -> Side:
+def _aligned(side: Side, starts: Array, ends: Array) -> Side:
     return side.moved(starts[side.spans.starts], ends[side.spans.ends - 1])
 
 

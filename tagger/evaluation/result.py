@@ -9,7 +9,7 @@ from tagger.data.tag_set import TagSet
 from tagger.evaluation import statistics
 from tagger.evaluation.gold import MUCH_OVERLAP
 from tagger.evaluation.metrics import Scores, counted_scores, seqeval_scores
-from tagger.evaluation.mistakes import Mistake, QuotedText, case_confidences, describe
+from tagger.evaluation.mistakes import Mistake, QuotedText, case_confidences, quote_mistakes
 from tagger.runtime.errors import InputError
 
 ERRORS = [outcome.name for outcome in CaseOutcome if outcome]
@@ -23,23 +23,23 @@ _PLAIN_VALUES = (
 class Evaluation:
     """Scores are fractions from 0 to 1. What does not apply, such as `f1` for parts of speech, is None."""
 
-    # Of entities, and of any tags from raw text.
+    # These hold for entities, and for any tags from raw text.
     precision: float | None = None
     recall: float | None = None
     f1: float | None = None
-    # Of entities: the types that were asked for.
+    # These are the types that were asked for.
     types: list[str] | None = None
-    # Of `evaluate` only, where the model's types and the corpus's differ.
+    # `evaluate` sets these where the model's types and the corpus's differ.
     model_only_types: list[str] | None = None
     corpus_only_types: list[str] | None = None
     shared_types: list[str] | None = None
     shared_f1: float | None = None
-    # Of `evaluate` only, and of a model that records its sentences.
+    # `evaluate` sets this for a model that records its sentences.
     trained_share: float | None = None
-    # Of raw text only.
+    # These hold for raw text only.
     token_f1: float | None = None
     sentence_f1: float | None = None
-    # Of `score` only. The last two hold from the second system on, against the first.
+    # `score` sets these. The last two hold from the second system on, against the first.
     file: str | None = None
     default_f1: float | None = None
     strict_f1: float | None = None
@@ -120,7 +120,7 @@ class Evaluation:
         confidences = case_confidences(self._comparison)
         cases = np.flatnonzero(outcomes if kind is None else outcomes == CaseOutcome[kind])
         cases = cases[np.argsort(-confidences[cases], kind="stable")[:limit]]
-        return describe(self._comparison, self._text, cases, confidences)
+        return quote_mistakes(self._comparison, self._text, cases, confidences)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""

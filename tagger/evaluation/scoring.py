@@ -27,7 +27,7 @@ from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 from tagger.text import infer_tokenisation
 
-SIGNIFICANT = 0.05
+_SIGNIFICANCE_LEVEL = 0.05
 
 
 def score(
@@ -53,8 +53,8 @@ def score(
             system = _corpus(data, gold, f"system {number}")
         else:
             gold = gold if systems else scored_layer(gold, model.tag_set)
-            system = _tagged_by(model, gold, f"system {number}" if data is model else str(data))
-        _check_lined_up(gold, system)
+            system = _predictions_of(model, gold, f"system {number}" if data is model else str(data))
+        _check_aligned(gold, system)
         gold, system = gold_and_predicted(gold, system, may_change_gold=not systems)
         systems.append(system)
     if not predicted:
@@ -93,7 +93,7 @@ def _model(data: Any) -> Tagger | None:
     return data if isinstance(data, Tagger) else None
 
 
-def _tagged_by(model: Tagger, gold: Corpus, name: str) -> Corpus:
+def _predictions_of(model: Tagger, gold: Corpus, name: str) -> Corpus:
     return Corpus.from_written(gold.sentences, model.best_tags(gold), Origin(name, "lists"), gold.lines)
 
 
@@ -105,7 +105,7 @@ def _notice_other_types(model: Tagger, name: str, gold: Corpus) -> None:
         log.warning(f"{name} also finds {format_names(extra)}, which count as mistakes here; {remedy}.")
 
 
-def _check_lined_up(gold: Corpus, system: Corpus) -> None:
+def _check_aligned(gold: Corpus, system: Corpus) -> None:
     ours, theirs = gold.sentences, system.sentences
     common = min(len(ours.tokens), len(theirs.tokens))
     differs = ours.tokens.keys()[:common] != theirs.tokens.keys()[:common]
@@ -127,12 +127,12 @@ def _check_lined_up(gold: Corpus, system: Corpus) -> None:
     start = ours.offsets[sentence]
     first = start + int(np.argmax(np.append(differs[start:stop], True)))
     (here, file, line), (there, gold_file, gold_line) = (
-        _what_stands(corpus, first, first == stop > start) for corpus in (system, gold)
+        _describe_token(corpus, first, first == stop > start) for corpus in (system, gold)
     )
     raise InputError(f"does not line up: here is {here}, where {gold_file}, line {gold_line} has {there}", file, line)
 
 
-def _what_stands(corpus: Corpus, token: int, inside_sentence: bool) -> tuple[str, str, int]:
+def _describe_token(corpus: Corpus, token: int, inside_sentence: bool) -> tuple[str, str, int]:
     tokens = corpus.sentences.tokens
     if not len(tokens):
         return "nothing", corpus.sources[0], 1
@@ -174,5 +174,5 @@ def _verdict(first: Evaluation, other: Evaluation, p_value: float) -> str:
         return f"{other.file} and {first.file} have the same {name}."
     ahead, behind = (first, other) if gap > 0 else (other, first)
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-    judgement = "significant" if p_value < SIGNIFICANT else "not significant: it could be chance"
+    judgement = "significant" if p_value < _SIGNIFICANCE_LEVEL else "not significant: it could be chance"
     return f"{ahead.file} leads {behind.file} by {100 * abs(gap):.2f} points of {name}. That is {judgement} ({chance})."

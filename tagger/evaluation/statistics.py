@@ -11,7 +11,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import distinct
 
-FEWEST_SENTENCES = 10
+_MIN_SENTENCES = 10
 """Resampling fewer would promise a precision that is not there."""
 _RESAMPLES = 2_000
 _SHUFFLES = 20_000
@@ -34,7 +34,7 @@ def bootstrap_interval(counts: Array) -> tuple[float, float] | None:
 
     This is the percentile bootstrap (Efron and Tibshirani 1993). `counts` is (sentences, 3).
     """
-    if len(counts) < FEWEST_SENTENCES:
+    if len(counts) < _MIN_SENTENCES:
         return None
     rows, times = _distinct_rows(counts)
     draws = np.random.default_rng(_SEED).multinomial(len(counts), times / len(counts), _RESAMPLES)

@@ -71,7 +71,7 @@ def _connect(address: str) -> Any:
     remedy = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(f"{address!r} is not a host with a port; {remedy}")
-    if not _answers(address):
+    if not _is_scheduler(address):
         raise InputError(f"no Dask scheduler answers there; {remedy}", address)
     try:
         return Client(address, timeout=_HANDSHAKE_SECONDS, set_as_default=False)
@@ -80,7 +80,7 @@ def _connect(address: str) -> Any:
         raise InputError(f"{message}; try again when it is less busy", address) from None
 
 
-def _answers(address: str) -> bool:
+def _is_scheduler(address: str) -> bool:
     """Return whether a scheduler answers in time. A Client would wait for ever on a silent port."""
     import asyncio
 
@@ -157,11 +157,11 @@ def _result(client: Any, address: str, future: Any) -> Any:
 def _call(arguments: bytes, work: Callable[..., Any]) -> tuple[Any, list[tuple[int, str]]]:
     """Do the work on a worker, and return its result with the notices that the user should see."""
     thread = threading.get_ident()
-    heard = BufferingHandler(sys.maxsize)
-    heard.addFilter(lambda record: record.thread == thread)
+    notices = BufferingHandler(sys.maxsize)
+    notices.addFilter(lambda record: record.thread == thread)
     log.setLevel(logging.INFO)
-    log.addHandler(heard)
+    log.addHandler(notices)
     try:
-        return work(*pickle.loads(arguments)), [(record.levelno, record.getMessage()) for record in heard.buffer]
+        return work(*pickle.loads(arguments)), [(record.levelno, record.getMessage()) for record in notices.buffer]
     finally:
-        log.removeHandler(heard)
+        log.removeHandler(notices)

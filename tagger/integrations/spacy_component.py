@@ -26,7 +26,7 @@ from tagger.runtime.files import PathLike
 from tagger.text import split_texts
 
 _FILE, _RULES_FILE = "model", "rules.toml"
-_JUDGED_TOKENS = 2000  # After so many, the language of further texts is not checked.
+_LANGUAGE_CHECK_TOKENS = 2000  # After so many, the language of further texts is not checked.
 
 
 class Component:
@@ -39,7 +39,7 @@ class Component:
         self._on_error: Callable[..., Any] = util.raise_error
         self._model: Tagger | None = None
         self._rules: Rules | None = None
-        self._tokens_judged = 0
+        self._tokens_checked = 0
         spacy_docs.add_extension()
         with suppress(InputError, OSError):  # A saved pipeline brings its own copy later.
             self._open(source, rules)
@@ -80,9 +80,9 @@ class Component:
         model = self._tagger
         options = model.checked_options(replace(self._options, rules=self._rules))
         passage = split_texts(texts, model.tokenisation_for(options.rules), options.lines)
-        if self._tokens_judged < _JUDGED_TOKENS:
+        if self._tokens_checked < _LANGUAGE_CHECK_TOKENS:
             is_foreign = model.notice_foreign_text(passage)
-            self._tokens_judged += _JUDGED_TOKENS if is_foreign else len(passage.starts)
+            self._tokens_checked += _LANGUAGE_CHECK_TOKENS if is_foreign else len(passage.starts)
         tagged = Document(passage, model.tag_passage(passage, options))
         tags = tagged.prediction.tags
         spans = tagged.prediction.spans

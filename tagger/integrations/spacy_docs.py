@@ -12,7 +12,7 @@ from tagger.results import Entity
 
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3  # These are spaCy's ENT_IOB, where 0 is not set.
 _INHERITED = ["TAG", "POS", "MORPH", "LEMMA", "NORM", "DEP", "ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"]
-_MOST_RETOKENIZING = 10**8
+_MAX_RETOKENIZER_WORK = 10**8
 """This bounds splits times tokens, to about a second: spaCy's retokenizer goes over the whole Doc for every split."""
 _COPIED = ["cats", "sentiment", "user_data", "user_hooks", "user_span_hooks", "user_token_hooks"]
 _LETTER = re.compile(r"[^\W_]")
@@ -93,7 +93,7 @@ def _split_tokens(doc: Doc, cuts: Array) -> Doc:
 
     groups = {key: (group.attrs, list(group)) for key, group in doc.spans.items()}
     tensor = doc.tensor[owners] if doc.tensor.size else doc.tensor
-    if len(cuts) * len(doc) <= _MOST_RETOKENIZING:
+    if len(cuts) * len(doc) <= _MAX_RETOKENIZER_WORK:
         doc.tensor = tensor[:0]  # Otherwise spaCy would copy it at every split.
         _retokenize(doc, edges, moved)
     else:

@@ -126,7 +126,7 @@ class _Record(NamedTuple):
         facts = [job_signature, str(source), _digest(Path(source)), source_path]
         if key:
             facts = [hmac.new(key, os.fsencode(fact), "sha256").hexdigest() for fact in facts]
-        return _Record(*facts, _digest(output) if output.is_file() else "")
+        return _Record._make([*facts, _digest(output) if output.is_file() else ""])
 
     @staticmethod
     def load(path: Path) -> "_Record":

@@ -95,7 +95,7 @@ class Job:
         path: PathLike,
     ) -> Iterator[Task]:
         """Read and split a source here, and leave the tagging and rendering of its passages to any thread."""
-        reading = self.reading | {"lines": self.options.lines, "piece_size": self._piece_size()}
+        reading: dict[str, Any] = self.reading | {"lines": self.options.lines, "piece_size": self._piece_size()}
         with open_input(path, **reading) as (source, format):
             source.advance = advance
             documents.start_source()

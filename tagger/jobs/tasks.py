@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, NoReturn
 
 from tagger.jobs.sources import Failures
 from tagger.runtime.errors import InputError
@@ -54,7 +54,7 @@ def _attempt(numbered: tuple[int, Task]) -> tuple[int, Any]:
         return number, error
 
 
-def _raise(error: Exception) -> None:
+def _raise(error: Exception) -> NoReturn:
     raise error
 
 

@@ -112,10 +112,10 @@ def _provenance(corpus: Corpus, sentences: Array) -> dict[str, Any]:
         "sentences": len(corpus),
         "tokens": len(corpus.tags.ids),
         "digest": digest.hexdigest()[:16],
-        "version": _release(),
+        "version": _version(),
     }
 
 
 @cache
-def _release() -> str:
+def _version() -> str:
     return version("seqtagger")

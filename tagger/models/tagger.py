@@ -226,7 +226,7 @@ class Tagger(Settings):
         return Tags.concat(self._map(sentences, Search(), None, lambda batch: batch.tags()))
 
     @overload
-    def tag(
+    def tag(  # type: ignore[overload-overlap]  # A str is also an iterable of str.
         self,
         text: str,
         *,

@@ -15,7 +15,7 @@ from tagger.formats.prose.pages import MARK_STYLE
 from tagger.runtime.lazy import lazy
 from tagger.text import Passage
 
-_SHOWN = 500
+_NOTEBOOK_SENTENCES = 500
 
 
 class Entity(NamedTuple):
@@ -90,8 +90,9 @@ class Document:
 
     def _repr_html_(self) -> str:
         """Return what a notebook shows."""
-        lines = render_html(Tagged(self.passage, self.prediction)).split(b"</p>\n", _SHOWN)
-        more = f"<p>… and {len(self.passage.sentences) - _SHOWN:,} more sentences</p>" if lines.pop() else ""
+        lines = render_html(Tagged(self.passage, self.prediction)).split(b"</p>\n", _NOTEBOOK_SENTENCES)
+        left_out = len(self.passage.sentences) - _NOTEBOOK_SENTENCES
+        more = f"<p>… and {left_out:,} more sentences</p>" if lines.pop() else ""
         shown = b"".join(line + b"</p>\n" for line in lines).decode()
         return f"<style>{MARK_STYLE}{TAGGED_STYLE}</style>\n<div>\n{shown}{more}</div>"
 

@@ -40,7 +40,7 @@ class Documents(Sequence[Document]):
         if isinstance(which, slice):
             return [self[number] for number in range(self._count)[which]]
         number = range(self._count)[which]
-        return _Member(self._whole, *(slice(edges[number], edges[number + 1]) for edges in self._edges))
+        return _BatchDocument(self._whole, *(slice(edges[number], edges[number + 1]) for edges in self._edges))
 
     def to_arrow(self) -> "pa.Table":
         """Return a row for each entity or, where the tags are not spans, each token. `row` is its text's position."""
@@ -68,7 +68,7 @@ class Documents(Sequence[Document]):
         return f"<Documents: {self._count:,} texts, {len(self._whole.passage.sentences.tokens):,} tokens>"
 
 
-class _Member(Document):
+class _BatchDocument(Document):
     """This is one text of a batch. Python's objects are made for the whole batch at once, which is far quicker."""
 
     def __init__(self, whole: Document, sentences: slice, tokens: slice, spans: slice) -> None:

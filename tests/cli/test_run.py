@@ -106,7 +106,7 @@ def test_keys_are_the_options_of_the_commands(run):
 )
 def test_a_faulty_recipe_does_nothing(run, recipe, message):
     done = run(recipe)
-    assert done.status == 1 and done.err.startswith("Error: recipe.toml: ") and message in done.err
+    assert done.status == 1 and done.err.startswith("Error: recipe.toml") and message in done.err
     assert not Path("a.model").exists()
 
 

@@ -106,7 +106,7 @@ def test_an_entity_inside_a_token_splits_it_or_covers_it(characters):
 
 @pytest.mark.parametrize("is_long", [False, True])
 def test_splitting_keeps_what_earlier_components_found(characters, is_long, monkeypatch):
-    monkeypatch.setattr(spacy_docs, "_MOST_RETOKENIZING", 0 if is_long else 100)
+    monkeypatch.setattr(spacy_docs, "_MAX_RETOKENIZER_WORK", 0 if is_long else 100)
     nlp = pipeline(characters)
     known = {"tags": list("ABCD"), "deps": ["nsubj", "obl", "obl", "ROOT"], "ents": ["O", "O", "B-CITY", "O"]}
     doc = Doc(nlp.vocab, KOREAN.split(), heads=[3, 3, 1, 3], **known)

@@ -67,7 +67,7 @@ def test_one_doubtful_name_does_not_fill_the_choice(model):
 
 
 def test_a_flood_of_one_form_letter_pushes_nothing_out_of_a_short_list(model, monkeypatch):
-    monkeypatch.setattr(shortlist, "_FEWEST_KEPT", 50)
+    monkeypatch.setattr(shortlist, "_MIN_KEPT", 50)
     flood = [
         f"Dear Zorvan Quill of Brakmoor Vale, {each.split()[1]} Halden Trask thanks you." for each in invented(9000)
     ]
@@ -77,7 +77,7 @@ def test_a_flood_of_one_form_letter_pushes_nothing_out_of_a_short_list(model, mo
 
 
 def test_a_long_pool_is_held_in_part_and_threads_change_nothing(model, monkeypatch, tmp_path):
-    monkeypatch.setattr(shortlist, "_FEWEST_KEPT", 100)
+    monkeypatch.setattr(shortlist, "_MIN_KEPT", 100)
     (pool := tmp_path / "pool.txt").write_text(text := "\n".join(invented(20_000)))
     offered = []
     offer = shortlist.Shortlist.offer

@@ -14,7 +14,7 @@ import tagger
 from tagger.corpus import Corpus
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
-from tagger.evaluation.raw import Overlay, raw_documents
+from tagger.evaluation.raw import Alignment, raw_documents
 from tagger.runtime.errors import InputError
 from tagger.text import Tokenisation, as_written, checked_tokenisation, infer_tokenisation, split_text, split_texts
 
@@ -166,6 +166,6 @@ def test_a_corpus_is_fed_document_by_document():
     corpus = corpus_of("Mira|left|.", "She|flew", "Rain|fell|.", "It|froze|.", documents=["a", "a", "a", "b"])
     corpus = replace(corpus, paragraph_starts=np.array([0, 2]))
     assert raw_documents(corpus, Tokenisation())[0] == ["Mira left. She flew\n\nRain fell.", "It froze."]
-    overlay = Overlay(corpus, Tokenisation())
+    overlay = Alignment(corpus, Tokenisation())
     assert overlay.passage.sentences.documents.tolist() == [0, 0, 0, 1]
     assert overlay.token_f1() == overlay.sentence_f1() == 1

@@ -7,8 +7,8 @@ from tagger.evaluation.report import tables
 from tagger.evaluation.result import Evaluation
 from tagger.formats.prose import pages
 
-_MOST_MISTAKES = 4000
-_WIDEST_CONFUSION = 20
+_MAX_MISTAKES = 4000
+_MAX_CONFUSION_TYPES = 20
 
 
 def html_report(*results: Evaluation, title: str | None = None) -> str:
@@ -31,7 +31,7 @@ def html_report(*results: Evaluation, title: str | None = None) -> str:
         html=pages,
         hues=pages.hues(label for result in results for label in result.by_type),
         listed=_listed,
-        widest_confusion=_WIDEST_CONFUSION,
+        max_confusion_types=_MAX_CONFUSION_TYPES,
     )
     return pages.page(title, body, style)
 
@@ -39,5 +39,5 @@ def html_report(*results: Evaluation, title: str | None = None) -> str:
 def _listed(result: Evaluation) -> list[Mistake]:
     """Return the mistakes that the page has room for. Each kind has a share, as missed ones have no confidence."""
     kinds = [kind for kind, count in result.errors.items() if count]
-    mistakes = [mistake for kind in kinds for mistake in result.mistakes(_MOST_MISTAKES // len(kinds), kind)]
+    mistakes = [mistake for kind in kinds for mistake in result.mistakes(_MAX_MISTAKES // len(kinds), kind)]
     return sorted(mistakes, key=lambda mistake: (-(mistake.confidence or 0), mistake.file, mistake.line))

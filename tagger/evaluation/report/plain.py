@@ -7,10 +7,10 @@ from tagger.evaluation.report import tables
 from tagger.evaluation.result import Evaluation
 from tagger.runtime.notices import printable
 
-_WIDEST_CONFUSION = 8
+_MAX_CONFUSION_TYPES = 8
 _CONFUSIONS = 8
 _MISTAKES = 5
-_SCREEN = 80
+_SCREEN_COLUMNS = 80
 
 
 def text_report(*results: Evaluation) -> str:
@@ -60,11 +60,11 @@ def _f1_by_type(results: Sequence[Evaluation]) -> list[str]:
 
 
 def _by_type(result: Evaluation) -> list[str]:
-    groups = [*tables.by_type(result).items(), *tables.by_familiarity(result).items()]
+    groups = [*tables.by_type(result).items(), *tables.seen_and_unseen(result).items()]
     header = ["Type" if result.of_entities else "Tag", "Precision", "Recall", "F1", "Gold", "Predicted"]
     lines = _columns([header, *([name, *tables.score_cells(scores)] for name, scores in groups)])
-    if len(result.by_type) > tables.MOST_TYPES:
-        lines.append(f"These are the {tables.MOST_TYPES} commonest of {len(result.by_type):,}; the JSON has them all.")
+    if len(result.by_type) > tables.MAX_TYPES:
+        lines.append(f"These are the {tables.MAX_TYPES} commonest of {len(result.by_type):,}; the JSON has them all.")
     return lines if result.by_type else []
 
 
@@ -72,14 +72,14 @@ def _confusion(result: Evaluation) -> list[str]:
     counts = [f"{count:,} {tables.kind_name(result, kind)}" for kind, count in result.errors.items() if count]
     if not counts:
         return ["No mistakes."]
-    if len(result.by_type) <= _WIDEST_CONFUSION:
-        table = tables.confusion(result, _WIDEST_CONFUSION)
+    if len(result.by_type) <= _MAX_CONFUSION_TYPES:
+        table = tables.confusion(result, _MAX_CONFUSION_TYPES)
         cells = ([f"{cell[1]:,}" if cell else "" for cell in row] for row in table.cells)
         rows = [
             ["Gold \\ predicted", *table.columns],
             *([name, *row] for name, row in zip(table.rows, cells, strict=True)),
         ]
-        if len(_columns(rows)[0]) > _SCREEN:  # Numbering the types keeps the rows from wrapping.
+        if len(_columns(rows)[0]) > _SCREEN_COLUMNS:  # Numbering the types keeps the rows from wrapping.
             for number, name in enumerate(sorted(result.by_type), 1):
                 rows[0][number], rows[number][0] = f"({number})", f"({number}) {name}"
     else:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tagger.corpus.corpus import format_names
+from tagger.corpus.corpus import format_count, format_names
 from tagger.corpus.matching import ConfusionCell
 from tagger.evaluation.metrics import Scores
 from tagger.evaluation.mistakes import Mention
 from tagger.evaluation.result import Evaluation
 
-MOST_TYPES = 50
+MAX_TYPES = 50
 
 
 class Figure(NamedTuple):
@@ -37,8 +37,7 @@ def interval(result: Evaluation) -> str:
 
 
 def size(result: Evaluation) -> str:
-    counts = {"sentence": result.sentences, "token": result.tokens}
-    sizes = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()]
+    sizes = [format_count(result.sentences, "sentence"), format_count(result.tokens, "token")]
     entities = f"{result.overall.gold:,} {'entity' if result.overall.gold == 1 else 'entities'}"
     return ", ".join(sizes + [entities] * result.of_entities)
 
@@ -84,17 +83,17 @@ def caveats(result: Evaluation) -> list[str]:
         "Types that only the model has": result.model_only_types,
         "Types that only the corpus has": result.corpus_only_types,
     }
-    lines = [f"{heading}: {format_names(types, MOST_TYPES)}." for heading, types in groups.items() if types]
+    lines = [f"{heading}: {format_names(types, MAX_TYPES)}." for heading, types in groups.items() if types]
     if result.overlaps_training:
         lines.append(f"The model was trained on {result.trained_share:.0%} of these sentences.")
     return lines
 
 
 def by_type(result: Evaluation) -> dict[str, Scores]:
-    return {name: result.by_type[name] for name in _chosen(result, MOST_TYPES, lambda scores: scores.gold)}
+    return {name: result.by_type[name] for name in _top_types(result, MAX_TYPES, lambda scores: scores.gold)}
 
 
-def by_familiarity(result: Evaluation) -> dict[str, Scores]:
+def seen_and_unseen(result: Evaluation) -> dict[str, Scores]:
     if not (result.of_entities and result.seen and result.unseen):
         return {}
     return {"Seen in training": result.seen, "Unseen": result.unseen}
@@ -106,7 +105,7 @@ def score_cells(scores: Scores) -> list[str]:
 
 def confusion(result: Evaluation, most: int) -> Confusion:
     """Return the confusion matrix of the types with the most mistakes."""
-    types = _chosen(result, most, lambda s: s.gold * (1 - s.recall) + s.predicted * (1 - s.precision))
+    types = _top_types(result, most, lambda s: s.gold * (1 - s.recall) + s.predicted * (1 - s.precision))
     across, down = (
         [kind for kind in ("wrong_boundary", lone) if result.errors[kind]] for lone in ("missed", "spurious")
     )
@@ -125,7 +124,7 @@ def confusion(result: Evaluation, most: int) -> Confusion:
     return Confusion(rows, columns, cells, len(result.by_type) - len(types))
 
 
-def _chosen(result: Evaluation, most: int, weight: Callable[[Scores], float]) -> list[str]:
+def _top_types(result: Evaluation, most: int, weight: Callable[[Scores], float]) -> list[str]:
     return sorted(sorted(result.by_type, key=lambda name: -weight(result.by_type[name]))[:most])
 
 

@@ -14,9 +14,9 @@ from tagger.formats.passages import read_passages
 from tagger.formats.tools.tasks import Tasks
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
 from tagger.jobs.sources import SourcesLike, check_reading, each_source
-from tagger.jobs.suggesting.appraising import Words, appraise
 from tagger.jobs.suggesting.shortlist import Shortlist
 from tagger.jobs.suggesting.suggestions import Suggestions
+from tagger.jobs.suggesting.uncertainty import Words, score_words
 from tagger.models import Tagger, load
 from tagger.models.inputs import TextsLike
 from tagger.models.options import TagOptions
@@ -27,7 +27,7 @@ from tagger.runtime.notices import log, progress
 from tagger.runtime.threads import parallel_map
 from tagger.text import Passage, Tokenisation, split_rows
 
-_PHRASE_WORDS, _PHRASE_CHARACTERS = 4, 8
+_NGRAM_WORDS, _NGRAM_CHARACTERS = 4, 8
 
 
 def suggest(
@@ -76,18 +76,18 @@ def suggest(
         rows = [texts] if isinstance(texts, str) else texts_and_index(texts)[0]
         streams.append(split_rows(rows, 0, tokenisation, "<texts>", lines, PIECE_SIZE))
     excluded = [words for source in others for words in _excluded(source, tokenisation, reading)]
-    phrase_length = _PHRASE_CHARACTERS if tokenisation.of_characters else _PHRASE_WORDS
-    shortlist = Shortlist(n, phrase_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
+    ngram_length = _NGRAM_CHARACTERS if tokenisation.of_characters else _NGRAM_WORDS
+    shortlist = Shortlist(n, ngram_length, Words.concat([Words.of(Sentences.of([])), *excluded]))
 
     options = TagOptions(lines=lines, marginals=model.finds_spans)
     tasks = (task for stream in streams for task in prediction_tasks(model, stream, options))
     pool_size = known_count = 0
     with progress("Reading the pool"):
-        for passage, prediction, words, known in parallel_map(_appraised, tasks):
+        for passage, prediction, words, known in parallel_map(_scored, tasks):
             pool_size += len(passage.sentences)
-            shortlist.tally(words)
+            shortlist.add_to_totals(words)
             known_count += int(known.sum())
-            good = np.flatnonzero((words.merits() > shortlist.floor) & ~known)
+            good = np.flatnonzero((words.utilities() > shortlist.min_utility) & ~known)
             shortlist.offer(words.take(good), Tasks.of(passage, prediction, good))
     if not pool_size:
         raise InputError("there is no text here to choose from")
@@ -104,12 +104,12 @@ def suggest(
     return suggestions
 
 
-def _appraised(task: PredictionTask) -> tuple[Passage, Prediction, Words, Array]:
+def _scored(task: PredictionTask) -> tuple[Passage, Prediction, Words, Array]:
     """Return a task's passage, prediction and scored words, and whether the model was trained on each sentence."""
     passage, prediction = task()
     if (known := task.model.knows_sentences(passage.sentences)) is None:
         known = np.zeros(len(passage.sentences), bool)
-    return passage, prediction, appraise(passage.sentences, prediction), known
+    return passage, prediction, score_words(passage.sentences, prediction), known
 
 
 def _passages(source: PathLike | Sentences, tokenisation: Tokenisation, reading: dict[str, Any]) -> Iterable[Passage]:
@@ -146,10 +146,10 @@ def _excluded(source: PathLike | Sentences, tokenisation: Tokenisation, reading:
 def _of_sentences(sentences: Sentences) -> Iterator[Passage]:
     """Yield passages in which each sentence is a row, so that it can be found again."""
     for rows in batches(sentences.offsets, PIECE_SIZE // 4):
-        some = sentences.take(rows)
-        if len(some.tokens):
-            plain = Passage.of(some, "<sentences>")
-            numbers = rows.start + np.flatnonzero(np.diff(some.offsets))
+        batch = sentences.take(rows)
+        if len(batch.tokens):
+            plain = Passage.of(batch, "<sentences>")
+            numbers = rows.start + np.flatnonzero(np.diff(batch.offsets))
             passage = plain.in_rows(numbers, plain.starts[plain.sentences.offsets[:-1]])
             passage.sentences.documents = plain.sentences.documents
             yield passage

@@ -5,37 +5,37 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, add, combine, distinct, find
 from tagger.formats.tools.tasks import Tasks
-from tagger.jobs.suggesting.appraising import Words
+from tagger.jobs.suggesting.uncertainty import Words
 from tagger.runtime.jit import inline, kernel
 
-_FEWEST_KEPT, _KEPT_FOR_EACH = 10_000, 10
+_MIN_KEPT, _KEPT_FOR_EACH = 10_000, 10
 _BUCKETS = 1 << 20
 _REPEAT_SHARE = 0.75
 _COMMONNESS_POWER = 1.5
 _DECAY = 0.5
 _THRESHOLD_STEP = 0.97
-_LEAST_GAIN = 1e-12
+_MIN_GAIN = 1e-12
 
 
 class Shortlist:
-    """A sentence is a repeat if three quarters of its words lie in phrases that better or excluded sentences have.
+    """A sentence is a repeat if three quarters of its words lie in n-grams that better or excluded sentences have.
 
     Repeats go before the list is cut to size, so no flood of one form letter can push the rest out.
     """
 
-    def __init__(self, count: int, phrase_length: int, excluded: Words) -> None:
-        self.floor = -0.5
+    def __init__(self, count: int, ngram_length: int, excluded: Words) -> None:
+        self.min_utility = -0.5
         """A sentence has to beat this in order to be offered."""
         self._count = count
-        self._room = max(_FEWEST_KEPT, _KEPT_FOR_EACH * count)
-        self._phrase_length = phrase_length
+        self._capacity = max(_MIN_KEPT, _KEPT_FOR_EACH * count)
+        self._ngram_length = ngram_length
         self._excluded = excluded
         self._words: list[Words] = []
         self._tasks: list[Tasks] = []
         self._held = 0
         self._pool_values = np.zeros(_BUCKETS, np.float32)
 
-    def tally(self, words: Words) -> None:
+    def add_to_totals(self, words: Words) -> None:
         """Sum each word's values over the whole pool. Words may share a bucket."""
         np.add.at(self._pool_values, words.keys & (_BUCKETS - 1), words.values)
 
@@ -43,13 +43,13 @@ class Shortlist:
         self._words.append(words)
         self._tasks.append(tasks)
         self._held += len(words.costs)
-        if self._held > 2 * self._room:
+        if self._held > 2 * self._capacity:
             words, best = self._best()
             self._words = [words]
             self._tasks = [Tasks.concat(self._tasks).take(best)]
             self._held = len(best)
-            if len(best) == self._room:
-                self.floor = max(self.floor, words.merits()[-1])
+            if len(best) == self._capacity:
+                self.min_utility = max(self.min_utility, words.utilities()[-1])
 
     def choose(self) -> tuple[Tasks, Array]:
         """Return the chosen sentences, best first, with each one's marginal gain.
@@ -70,17 +70,17 @@ class Shortlist:
     def _best(self) -> tuple[Words, Array]:
         """Return the sentences that are no repeats, best first, with their places among all that are held."""
         held = Words.concat(self._words)
-        order = np.argsort(-held.merits(), kind="stable")
+        order = np.argsort(-held.utilities(), kind="stable")
         skipped = len(self._excluded.costs)
         words = Words.concat([self._excluded, held.take(order)])
         is_new = np.zeros(len(words.costs), bool)
-        _mark_new(words, self._phrase_length, skipped, self._room, KeyTable.empty(len(words.keys)), is_new)
+        _mark_new(words, self._ngram_length, skipped, self._capacity, KeyTable.empty(len(words.keys)), is_new)
         best = order[is_new[skipped:]]
         return held.take(best), best
 
 
 @inline
-def _phrase(keys: Array, start: int, stop: int, first: int, length: int) -> int:
+def _ngram_key(keys: Array, start: int, stop: int, first: int, length: int) -> int:
     """Return the key of `length` words from `first` on. Beyond the sentence `start:stop`, all words are alike."""
     key = 0
     for at in range(first, first + length):
@@ -89,26 +89,26 @@ def _phrase(keys: Array, start: int, stop: int, first: int, length: int) -> int:
 
 
 @kernel
-def _mark_new(words: Words, length: int, excluded: int, room: int, phrases: KeyTable, is_new: Array) -> None:
-    """Mark up to `room` sentences, after the first `excluded`, that do not repeat earlier ones."""
-    phrase_count = kept = 0
+def _mark_new(words: Words, length: int, excluded: int, capacity: int, ngrams: KeyTable, is_new: Array) -> None:
+    """Mark up to `capacity` sentences, after the first `excluded`, that do not repeat earlier ones."""
+    ngram_count = kept = 0
     for i in range(len(is_new)):
         start, stop = words.offsets[i], words.offsets[i + 1]
         last = max(start - 1, stop + 1 - length)  # N-grams reach one place past each end.
         covered = 0
         reached = start
         for first in range(start - 1, last + 1):
-            if find(phrases, _phrase(words.keys, start, stop, first, length)) >= 0:
+            if find(ngrams, _ngram_key(words.keys, start, stop, first, length)) >= 0:
                 covered += min(first + length, stop) - max(first, reached)
                 reached = min(first + length, stop)
         is_new[i] = i >= excluded and covered < _REPEAT_SHARE * (stop - start)
         kept += is_new[i]
-        if kept == room:
+        if kept == capacity:
             return
         if is_new[i] or (i < excluded and stop > start):
             for first in range(start - 1, last + 1):
-                key = _phrase(words.keys, start, stop, first, length)
-                phrase_count += add(phrases, key, phrase_count) == phrase_count
+                key = _ngram_key(words.keys, start, stop, first, length)
+                ngram_count += add(ngrams, key, ngram_count) == ngram_count
 
 
 @kernel
@@ -135,4 +135,4 @@ def _choose(words: Words, numbers: Array, weights: Array, gains: Array, chosen: 
                 for at in range(words.offsets[i], words.offsets[i + 1]):
                     weights[numbers[at]] *= _DECAY if words.values[at] else 1.0
             highest = max(highest, gains[i])
-        threshold = _THRESHOLD_STEP * highest if highest > _LEAST_GAIN else 0.0
+        threshold = _THRESHOLD_STEP * highest if highest > _MIN_GAIN else 0.0

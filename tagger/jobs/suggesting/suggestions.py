@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, overload
 
 from tagger.choices import LabellingTool
 from tagger.data.arrays import Array
@@ -50,6 +50,7 @@ class Suggestions(Sequence[Suggestion]):
             self.write_to(stream, tool)
 
     def write_to(self, stream: IO[bytes], format: str) -> None:
+        """Write to a binary `stream` in the `format` "label-studio" or "doccano"."""
         if format == "doccano":
             stream.write(doccano_lines(self._tasks))
         else:
@@ -59,7 +60,8 @@ class Suggestions(Sequence[Suggestion]):
     def _items(self) -> list[Suggestion]:
         tasks = self._tasks
         starts, ends = tasks.bounds()
-        spans = list(zip(starts.tolist(), ends.tolist(), [tasks.labels[kind] for kind in tasks.type_ids], strict=True))
+        labels = [tasks.labels[type_id] for type_id in tasks.type_ids]
+        spans = list(zip(starts.tolist(), ends.tolist(), labels, strict=True))
         rows = zip(tasks.texts.to_list(), pairwise(tasks.offsets), self._scores, tasks.places.to_list(), strict=True)
         return [
             Suggestion(text, spans[first:stop], float(score), **json.loads(f"{{{place}}}"))
@@ -69,7 +71,11 @@ class Suggestions(Sequence[Suggestion]):
     def __len__(self) -> int:
         return len(self._scores)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Suggestion: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Suggestion]: ...
+    def __getitem__(self, index: int | slice) -> Suggestion | list[Suggestion]:
         return self._items[index]
 
     def __repr__(self) -> str:

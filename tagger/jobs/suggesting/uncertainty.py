@@ -18,9 +18,9 @@ from tagger.data.tag_set import OUTSIDE
 from tagger.features.scripts import letter_counts
 from tagger.features.spelling import LOWER, spelling_keys
 
-_FOR_ENTITY, _FOR_ANY = 0.05, 0.01
-_OVERHEAD = 2
-_MOST_TOKENS = 500
+_ENTITY_VALUE, _BASE_VALUE = 0.05, 0.01
+_OVERHEAD_TOKENS = 2
+_MAX_TOKENS = 500
 
 
 class Words(NamedTuple):
@@ -53,8 +53,8 @@ class Words(NamedTuple):
         spare_letters = np.diff(offsets_of((2 * letters - sizes)[numbers])[sentences.offsets])
         lengths = np.diff(sentences.offsets)
         variety = np.bincount(owners[firsts], minlength=len(sentences))
-        is_text = (spare_letters >= 0) & (variety >= 2) & (lengths <= np.minimum(8 * variety, _MOST_TOKENS))
-        return Words(offsets, keys, once, np.where(is_text, lengths + _OVERHEAD, np.inf))
+        is_text = (spare_letters >= 0) & (variety >= 2) & (lengths <= np.minimum(8 * variety, _MAX_TOKENS))
+        return Words(offsets, keys, once, np.where(is_text, lengths + _OVERHEAD_TOKENS, np.inf))
 
     @staticmethod
     def concat(parts: "list[Words]") -> "Words":
@@ -65,17 +65,17 @@ class Words(NamedTuple):
         own, offsets = ranges(self.offsets[sentences], self.offsets[sentences + 1])
         return Words(offsets, self.keys[own], self.values[own], self.costs[sentences])
 
-    def merits(self) -> Array:
+    def utilities(self) -> Array:
         """Return each sentence's value divided by its cost, or -1 where it is not running text."""
         values = np.bincount(row_of(self.offsets), self.values, len(self.costs))
         return np.where(self.costs < np.inf, values / self.costs, -1)
 
 
-def appraise(sentences: Sentences, prediction: Prediction) -> Words:
+def score_words(sentences: Sentences, prediction: Prediction) -> Words:
     """Return the sentences' words with their values. A prediction of entities must have its marginals."""
     tags = prediction.tags.ids
     if prediction.marginals is None:
         values = np.maximum(1 - prediction.probabilities, 0)
     else:
-        values = np.maximum(1 - prediction.marginals[np.arange(len(tags)), tags], 0) + _FOR_ENTITY * (tags != OUTSIDE)
-    return Words.of(sentences, values + _FOR_ANY)
+        values = np.maximum(1 - prediction.marginals[np.arange(len(tags)), tags], 0) + _ENTITY_VALUE * (tags != OUTSIDE)
+    return Words.of(sentences, values + _BASE_VALUE)
