@@ -1,9 +1,9 @@
 """Labelled sentences, and where they came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,36 +20,45 @@ from tagger.data.tags import UNLABELLED, Tags
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 MOST_TAGS = 4096
 
 
 @dataclass(eq=False, repr=False)
 class Corpus:
+    """Sentences with a tag for each token, and how they were read."""
+
     sentences: Sentences
     tags: Tags
-    """Span tags as valid IOB2, and other tags as they are, in the order of `tag_set`."""
+    """Span tags are valid IOB2, and other tags are as given, in the order of `tag_set`."""
     written: Tags
-    """The tags as the source spelled them, unrepaired."""
+    """These are the tags as the source spelled them, unrepaired."""
     origins: list[Origin]
     origin_ids: Array
-    """For each sentence, its place in `origins`."""
+    """This has each sentence's index in `origins`."""
     lines: Array
-    """For each token, its line in a file, or else the number of its record."""
+    """This has each token's line in a file, or else the number of its record."""
     texts: Strings | None = None
-    """Each sentence's raw text, where the source has it."""
+    """This has each sentence's raw text, where the source has it."""
     paragraph_starts: Array | None = None
-    """The numbers of the sentences that open a paragraph, where the source marks them."""
+    """These sentences open a paragraph, where the source marks them."""
     layers: list[str] = field(default_factory=list)
-    """The columns that look like tags, in the source's order. Empty once the user has named one."""
+    """These columns look like tags, in the source's order. None is listed once the user has named one."""
     open_layer: Callable[[str], "Corpus"] | None = None
     treebank: Callable[[], Treebank] | None = None
-    """Gathers what else the source holds, when CoNLL-U is written."""
+    """This gathers what else the source holds, when CoNLL-U is written."""
 
     @staticmethod
-    def of(sentences: Any, tags: Any, documents: Any = None) -> "Corpus":
-        """From sentences and their tags (None where unlabelled). `documents` names each sentence's document."""
+    def of(
+        sentences: "Iterable[Sequence[str]] | Sentences | pa.Array | pa.ChunkedArray",
+        tags: "Iterable[Sequence[str | None]] | Tags | pa.Array | pa.ChunkedArray",
+        documents: Iterable[Hashable] | None = None,
+    ) -> "Corpus":
+        """Make a corpus of sentences and their tags (None where unlabelled). `documents` names each one's document."""
         sentences = Sentences.of(sentences, documents)
-        written = tags if isinstance(tags, Tags) else _tags_of(tags)
+        written = tags if isinstance(tags, Tags) else _tags_from_lists(tags)
         if len(written) != len(sentences):
             raise InputError(f"there are {len(sentences):,} sentences but {len(written):,} lists of tags")
         lengths, tag_lengths = np.diff(sentences.offsets), np.diff(written.offsets)
@@ -62,7 +71,7 @@ class Corpus:
     def from_written(sentences: Sentences, written: Tags, origin: Origin, lines: Array) -> "Corpus":
         """Work out the scheme of one source's tags, and put them in the standard form."""
         origin = replace(origin, problems=list(origin.problems))
-        written = _in_one_spelling(written, origin, lines)
+        written = _unify_spellings(written, origin, lines)
         for stray in schemes.strays(written)[:1]:
             message = (
                 f"the tag {stray!r} stands among span tags but is neither O nor prefixed, as B-PER is; "
@@ -112,7 +121,7 @@ class Corpus:
 
     @property
     def scheme(self) -> str | None:
-        """The span scheme of `written`, "mixed" where the sources differ, or None where the tags are not spans."""
+        """Return the span scheme of `written`, "mixed" where the sources differ, or None for tags of other kinds."""
         return self.origins[0].scheme if len({origin.scheme for origin in self.origins}) == 1 else "mixed"
 
     @property
@@ -125,7 +134,7 @@ class Corpus:
 
     @property
     def column(self) -> str | None:
-        """The name, or else the number, of the tag column that was taken."""
+        """Return the name, or else the number, of the tag column that was taken."""
         return self.origins[0].tag_column
 
     def __len__(self) -> int:
@@ -138,7 +147,7 @@ class Corpus:
         return vars(self) | {"layers": [], "open_layer": None, "treebank": None}  # the other columns stay with the file
 
     def take(self, rows: slice | Array) -> "Corpus":
-        """The chosen sentences, by slice or by an array of their numbers."""
+        """Return the sentences in a slice, or in an array of their numbers."""
         offsets = self.sentences.offsets
         paragraphs = self.paragraph_starts
         if paragraphs is not None:
@@ -158,7 +167,7 @@ class Corpus:
         )
 
     def place(self, token: int) -> tuple[str, int]:
-        """The source and line of a token, by its flat position."""
+        """Return the source and line of a token, given its flat position."""
         return self.origin_of(token).name, int(self.lines[token])
 
     def origin_of(self, token: int) -> Origin:
@@ -166,14 +175,14 @@ class Corpus:
         return self.origins[self.origin_ids[sentence]]
 
     def strict(self, gold_scheme: str | None = None) -> tuple[Tags, int]:
-        """IOB2 without the ill-formed spans, and how many tags were invalid.
+        """Return IOB2 without the ill-formed spans, and how many tags were invalid.
 
         For a system's output give the gold corpus's scheme, which holds unless the prefixes show another.
         """
         ids = self.tags.ids.copy()
         invalid = 0
         for own in {origin.scheme for origin in self.origins if origin.scheme}:
-            scheme = schemes.scheme_to_hold_to(own, gold_scheme or own)
+            scheme = schemes.strict_scheme(own, gold_scheme or own)
             rows = np.array([origin.scheme == own for origin in self.origins])[self.origin_ids]
             written = self.written.take(np.flatnonzero(rows))
             tags = schemes.to_iob2(written, scheme, strict=True).numbered_as(self.tags.names)
@@ -182,13 +191,13 @@ class Corpus:
         return Tags(self.tags.names, ids, self.tags.offsets), invalid
 
     def with_layer(self, column: str | int) -> "Corpus":
-        """The same sentences with the tags of another column: a name, or a number from 1."""
+        """Return the same sentences with the tags of another column, given its name or its number from 1."""
         if self.open_layer is None:
             raise InputError("there are no other tag columns", self.sources[0])
         return self.open_layer(str(column))
 
     def respelled_as(self, tag_set: TagSet) -> "Corpus":
-        """With another tag set's spelling of the types or tags that both have, such as PER for per."""
+        """Return the corpus in another tag set's spelling of the types or tags that both have, such as PER for per."""
         has_spans = self.tag_set.has_spans
         if has_spans != tag_set.has_spans:
             return self
@@ -226,9 +235,9 @@ class Corpus:
             raise self.origin_of(first).error(message, self.lines[first])
 
 
-def _in_one_spelling(written: Tags, origin: Origin, lines: Array) -> Tags:
-    """Each type or tag as it is most often spelled. The origin notes the others."""
-    tags = spellings.renamed(written, [*map(spellings.without_strays, written.names)])
+def _unify_spellings(written: Tags, origin: Origin, lines: Array) -> Tags:
+    """Spell each type or tag as it is most often spelled, and note the others in the origin."""
+    tags = spellings.renamed(written, [*map(spellings.clean_tag, written.names)])
     if outside := schemes.other_words_for_outside(tags):
         tags = spellings.renamed(tags, ["O" if name in outside else name for name in tags.names])
     if spellings.to_commonest([tags], has_spans=True):  # token tags have no twins that types lack
@@ -254,7 +263,7 @@ def format_count(count: int, noun: str) -> str:
 
 
 def number_tags(values: Strings, ids: Array, offsets: Array, source: str | None = None) -> Tags:
-    """From each token's number among `values`. Spaces around a tag do not count, and an empty one is unlabelled."""
+    """Make tags from each token's index in `values`. Spaces around a tag do not count, and an empty one is none."""
     if len(values) > MOST_TAGS:
         raise InputError(
             f"the tag column has {len(values):,} different values, over the limit of {MOST_TAGS:,}, so it is "
@@ -265,7 +274,7 @@ def number_tags(values: Strings, ids: Array, offsets: Array, source: str | None 
     return Tags(spelled, ids, offsets).numbered_as([name for name in dict.fromkeys(spelled) if name])
 
 
-def _tags_of(tags: Any) -> Tags:
+def _tags_from_lists(tags: Any) -> Tags:
     rows, offsets = pylists.measure(tags.to_pylist() if is_arrow(tags) else tags)
     try:
         cells = pylists.flatten(rows, offsets[-1])

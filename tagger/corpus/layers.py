@@ -23,7 +23,7 @@ def gold_layer(corpus: Corpus, tag_set: TagSet) -> Corpus:
     if not corpus.layers:
         layers = [corpus]
     else:
-        layers = [layer for layer in _layers(corpus) if not _is_named_as_predictions(layer)]
+        layers = [layer for layer in _readable_layers(corpus) if not _is_named_as_predictions(layer)]
     fitting = _fitting(layers, tag_set)
     remedy = f"use a corpus with the model's tag set, or name its column with {option('tag_column')}"
     if not layers:
@@ -48,7 +48,7 @@ def scored_layer(corpus: Corpus, tag_set: TagSet) -> Corpus:
     gold = gold_layer(corpus, tag_set)
     if len(gold.layers) < 2 or not str(gold.column).isdecimal():
         return gold
-    first = _fitting(_layers(corpus), tag_set)[0]
+    first = _fitting(_readable_layers(corpus), tag_set)[0]
     if first.column != gold.column:
         cause = f"columns {first.column} and {gold.column} could each hold the gold tags"
         raise InputError(f"{cause}; choose with {option('tag_column')}", corpus.sources[0])
@@ -56,12 +56,12 @@ def scored_layer(corpus: Corpus, tag_set: TagSet) -> Corpus:
 
 
 def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool) -> tuple[Corpus, Corpus]:
-    """The two layers to compare. Many systems copy the gold file's columns, and those are not their answers.
+    """Return the two layers to compare. Many systems copy the gold file's columns, and those are not their answers.
 
     Where the system's own column is for another of the gold file's layers, that layer is the gold one.
     """
-    gold_layers = _layers(gold)
-    layers = _layers(system) if system.layers else [system]
+    gold_layers = _readable_layers(gold)
+    layers = _readable_layers(system) if system.layers else [system]
     added = _without_copies(layers, gold_layers) if len(system.layers) > 1 else layers
     candidates = [gold, *gold_layers] if gold.layers and may_change_gold else [gold]
     for candidate in candidates:
@@ -83,7 +83,7 @@ def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool) -> t
     if len(layers) > 1:
         log.info(f"{system.sources[0]}: taking the predictions from column {chosen.column}.")
     is_added = len(layers) > 1 and chosen.column in [layer.column for layer in added]
-    if system.layers and not is_added and _same(chosen, candidate):
+    if system.layers and not is_added and _same_tags(chosen, candidate):
         log.warning(
             f"{system.sources[0]}: column {chosen.column} is the same as the gold one. "
             f"If it is a copy, name the predictions' column with {option('predicted_column')}."
@@ -92,12 +92,12 @@ def gold_and_predicted(gold: Corpus, system: Corpus, may_change_gold: bool) -> t
 
 
 def lone_file_layers(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """The gold and the predicted layer of a file that holds both. As for conlleval, the predictions come last."""
+    """Return the gold and the predicted layer of a file that holds both. As for conlleval, predictions come last."""
     source = corpus.sources[0]
     remedy = f"name the two with {option('tag_column')} and {option('predicted_column')}"
     if len(corpus.layers) > 1:
         predicted = corpus.with_layer(corpus.layers[-1])
-        earlier = [layer for layer in _layers(corpus)[:-1] if not _is_named_as_predictions(layer)]
+        earlier = [layer for layer in _readable_layers(corpus)[:-1] if not _is_named_as_predictions(layer)]
         golds = [layer for layer in earlier if _fitting([predicted], layer.tag_set)]
         if len(golds) > 1 and not predicted.tag_set.has_spans and not str(predicted.column).isdecimal():
             golds = [layer for layer in golds if layer.column == corpus.column] or golds
@@ -112,12 +112,12 @@ def lone_file_layers(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 
 def _unfitting_or_copied(gold: Corpus, system: Corpus, layers: list[Corpus], added: list[Corpus]) -> Corpus:
-    """No column of the system's own fits. A copy is a perfect answer only if the system wrote nothing after it."""
+    """Return a layer where none that the system added fits. A copy counts only if it wrote nothing after that."""
     copies = _fitting([layer for layer in layers if layer not in added], gold.tag_set)
     if copies and system.layers[-1] != layers[-1].column:
         system.with_layer(system.layers[-1])  # raises what is wrong with it
     if copies and layers[-1] not in added:
-        return next((layer for layer in copies if _same(layer, gold)), copies[0])
+        return next((layer for layer in copies if _same_tags(layer, gold)), copies[0])
     own = added[-1] if added else system
     message = f"the tags ({format_names(own.tags.names)}) do not match the gold ones ({format_names(gold.tags.names)})"
     if not (gold.tag_set.has_spans and own.tag_set.has_spans):
@@ -127,8 +127,8 @@ def _unfitting_or_copied(gold: Corpus, system: Corpus, layers: list[Corpus], add
     return own
 
 
-def _layers(corpus: Corpus) -> list[Corpus]:
-    """The corpus under each tag column that can be read, in the source's order, even if the user named one."""
+def _readable_layers(corpus: Corpus) -> list[Corpus]:
+    """Return the corpus under each tag column that can be read, in the source's order, even if the user named one."""
     names = corpus.layers
     if not names and corpus.open_layer and corpus.column:
         with suppress(InputError):  # a folder's files may name their columns differently
@@ -141,10 +141,10 @@ def _layers(corpus: Corpus) -> list[Corpus]:
 
 
 def _without_copies(layers: list[Corpus], originals: list[Corpus]) -> list[Corpus]:
-    """Each original accounts for one copy, so a perfect system's column is left."""
+    """Remove one copy of each original, so that a perfect system's column is left."""
     rest = list(layers)
     for original in originals:
-        if (copy := next((layer for layer in rest if _same(layer, original)), None)) is not None:
+        if (copy := next((layer for layer in rest if _same_tags(layer, original)), None)) is not None:
             rest.remove(copy)
     return rest
 
@@ -154,12 +154,12 @@ def _is_named_as_predictions(layer: Corpus) -> bool:
 
 
 def _fitting(layers: list[Corpus], tag_set: TagSet) -> list[Corpus]:
-    """Those with tags of this set's sort, in its spelling."""
+    """Return the layers that fit a tag set, in its spelling."""
     return [layer for layer in (each.respelled_as(tag_set) for each in layers) if _fits(layer, tag_set)]
 
 
 def _fits(layer: Corpus, tag_set: TagSet) -> bool:
-    """Entities must share a type, if both have any. Other tags must cover half of the tokens, or half of the set."""
+    """Return whether entities share a type, if both have any, or other tags cover half the tokens or half the set."""
     if layer.tag_set.has_spans != tag_set.has_spans:
         return False
     counts = schemes.tag_counts(layer.tags)
@@ -171,5 +171,5 @@ def _fits(layer: Corpus, tag_set: TagSet) -> bool:
     return bool(shared) and (2 * covered >= sum(counts.values()) or 2 * len(shared) >= len(tag_set.names))
 
 
-def _same(layer: Corpus, other: Corpus) -> bool:
+def _same_tags(layer: Corpus, other: Corpus) -> bool:
     return layer.tags.names == other.tags.names and np.array_equal(layer.tags.ids, other.tags.ids)

@@ -30,12 +30,12 @@ class ConfusionCell(NamedTuple):
 
 
 def spans_of(tags: Tags, tag_set: TagSet) -> Spans:
-    """The entities that IOB2 tags spell or, where the tags are not spans, each labelled token."""
+    """Return the entities that IOB2 tags spell or, where the tags are not spans, each labelled token."""
     return Spans.of(tags) if tag_set.has_spans else token_spans(tags)
 
 
 def token_spans(tags: Tags) -> Spans:
-    """Each labelled token as a span, with its tag for a type."""
+    """Return each labelled token as a span, with its tag for a type."""
     starts = np.flatnonzero(tags.ids != UNLABELLED)
     return Spans(tags.names, starts, starts + 1, tags.ids[starts])
 
@@ -46,7 +46,7 @@ class Side:
 
     spans: Spans
     seen: Array | None = None
-    """Whether the model met each span's words in training."""
+    """This says whether the model met each span's words in training."""
     confidences: Array | None = None
 
     def take(self, which: Array) -> "Side":
@@ -54,7 +54,7 @@ class Side:
         return Side(self.spans.take(which), seen, confidences)
 
     def moved(self, starts: Array, ends: Array) -> "Side":
-        """The same spans between new bounds, less those that have nothing left."""
+        """Return the same spans between new bounds, less those that have nothing left."""
         return Side(self.spans._replace(starts=starts, ends=ends), self.seen, self.confidences).take(starts < ends)
 
     def labelled(self, unlabelled: Array) -> "Side":
@@ -64,7 +64,7 @@ class Side:
         return self.moved(self.spans.starts, _ends_before_gaps(self.spans, unlabelled))
 
     def of_types(self, types: list[str] | None) -> "Side":
-        """Only the spans of these types, or all for None."""
+        """Return the spans of these types, or all for None."""
         if types is None:
             return self
         return self.take(np.array([name in types for name in self.spans.types], bool)[self.spans.type_ids])
@@ -113,16 +113,16 @@ class Comparison:
 
     @lazy
     def found(self) -> Array:
-        """Whether each gold span was predicted."""
+        """Return whether each gold span was predicted."""
         return self.outcomes[self.gold_cases] == CaseOutcome.correct
 
     @lazy
     def right(self) -> Array:
-        """Whether each predicted span is a gold one."""
+        """Return whether each predicted span is a gold one."""
         return self.outcomes[self.predicted_cases] == CaseOutcome.correct
 
     def bounds(self) -> tuple[Array, Array]:
-        """Where each case starts and ends."""
+        """Return where each case starts and ends."""
         starts = np.full(len(self.outcomes), self.offsets[-1])
         ends = np.zeros(len(self.outcomes), np.int64)
         for side, cases in ((self.gold, self.gold_cases), (self.predicted, self.predicted_cases)):
@@ -131,7 +131,7 @@ class Comparison:
         return starts, ends
 
     def counts(self, gold_groups: Array, predicted_groups: Array, groups: int) -> Array:
-        """A row for each group of spans, holding how many are correct, gold and predicted."""
+        """Count the correct, gold and predicted spans of each group, as (groups, 3)."""
         members = gold_groups[self.found], gold_groups, predicted_groups
         return np.stack([np.bincount(group, minlength=groups) for group in members], axis=1)
 
@@ -145,7 +145,7 @@ class Comparison:
         return self.counts(gold, predicted, len(self.offsets) - 1)
 
     def confusion(self) -> dict[ConfusionCell, int]:
-        """How many spans fall in each cell of the confusion table. Cells with none are left out."""
+        """Count the spans in each cell of the confusion table. Cells with none are left out."""
         ours, theirs = self._pairs
         gold, predicted = self.gold.spans.type_ids, self.predicted.spans.type_ids
         names = [*self.types, None]
@@ -164,7 +164,7 @@ class Comparison:
 
 
 def _as_far_as_labelled(predicted: Side, gold: Spans, gold_tags: Tags) -> Side:
-    """The predictions as they are to be compared with gold spans, which stop at the first unlabelled token.
+    """Cut the predictions for comparison with gold spans, which stop at the first unlabelled token.
 
     On both sides a span counts if its first token is labelled, so long and short ones are sampled alike. A prediction
     is cut where the gold span would be, unless a later tag shows it to be wrong.
@@ -188,13 +188,13 @@ def _as_far_as_labelled(predicted: Side, gold: Spans, gold_tags: Tags) -> Side:
 
 
 def _ends_before_gaps(spans: Spans, unlabelled: Array) -> Array:
-    """Each span's end, or its first unlabelled token."""
+    """Return each span's end, or its first unlabelled token."""
     gaps = np.append(np.flatnonzero(unlabelled), len(unlabelled))
     return np.minimum(spans.ends, gaps[np.searchsorted(gaps, spans.starts)])
 
 
 def same_bounds(ours: Spans, theirs: Spans) -> tuple[Array, Array]:
-    """The places in `ours` and in `theirs` of the spans that start and end alike."""
+    """Return the indices in `ours` and in `theirs` of the spans that start and end alike."""
     places = np.searchsorted(theirs.starts, ours.starts)
     starts, ends = (np.append(bounds, -1)[places] for bounds in (theirs.starts, theirs.ends))
     paired = np.flatnonzero((starts == ours.starts) & (ends == ours.ends))

@@ -9,6 +9,8 @@ from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 
+ONTONOTES = "OntoNotes"
+
 
 class Problem(NamedTuple):
     """One kind of thing that was left out or repaired, and the line of each case."""
@@ -27,19 +29,18 @@ class Origin:
     tag_column: str | None = None
     scheme: str | None = None
     unit: str = "line"
-    """What the numbers of its lines count: lines, records or sentences."""
+    """Its line numbers count lines, records or sentences."""
     problems: list[Problem] = field(default_factory=list)
     is_tagged_text: bool = False
-    """Whether it starts as what `tag` makes of raw text does, so that its tags are a model's unless corrected."""
 
     @property
     def is_export(self) -> bool:
-        """Whether an annotation tool marked its spans, so that a token without a mark is O."""
+        """Return whether an annotation tool marked its spans, so that a token without a mark is O."""
         return self.layout.startswith(("character spans", "WebAnno"))
 
     @property
     def infers_sentences(self) -> bool:
-        """Unlike a layout that spells them out, as lists and CoNLL-U do."""
+        """Return whether the ends of its sentences were inferred, whereas lists and CoNLL-U state them."""
         return self.layout.startswith(("columns", "word", "character spans"))
 
     def note(self, what: str, lines: Array | list[int]) -> None:
@@ -59,7 +60,7 @@ class Origin:
 
 
 def report_problems(origins: list[Origin]) -> None:
-    """A warning for each kind, however many files have it."""
+    """Log one warning for each kind of problem, however many files have it."""
     kinds: dict[str, list[tuple[Origin, list[int]]]] = {}
     for origin in origins:
         for what, lines in origin.problems:

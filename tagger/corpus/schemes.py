@@ -11,14 +11,14 @@ from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import UNLABELLED, Tags
 
 _PREFIXES = {"iob2": "BIIB", "io": "IIII", "bioes": "BIES", "bilou": "BILU", "bmes": "BMES"}
-"""Each scheme's prefix for a span's first, inner, last and only token. IOB1's depend on the token before."""
+"""These are the prefixes of a span's first, inner, last and only token. IOB1's depend on the token before."""
 UNPREFIXED = "unprefixed"
-"""The scheme of O and bare types, where a run of one type is one span."""
+"""In this scheme of O and bare types, a run of one type is one span."""
 BARE_TYPE = "ENTITY"
-"""The type given to the spans of bare B, I and O."""
+"""The spans of bare B, I and O get this type."""
 
 _BEGIN, _INSIDE, _END, _SINGLE, _OUTSIDE, _UNKNOWN = range(6)
-_ROLES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE, "O": _OUTSIDE}
+_POSITIONS = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE, "O": _OUTSIDE}
 _OUTSIDE_NAMES = ("O", "o", "0")
 """Among bare types, the first of these that occurs marks the tokens outside any span."""
 _WORDS_FOR_OUTSIDE = re.compile(r"o(ut(side)?|th(ers?)?)?|0|-+|n(o|one|ull|il|/?a|an)?|no.?(tag|entity)|\u043e", re.I)
@@ -33,40 +33,40 @@ _PART_OF_SPEECH = re.compile(
 
 
 def _parse(name: str) -> tuple[str, str] | None:
-    """A span tag's prefix and type."""
+    """Return a span tag's prefix and type, or None for any other tag."""
     if not (match := _PREFIXED.fullmatch(name)):
         return None
     return (match[1] or match[4] or "O").upper(), match[2] or match[3] or BARE_TYPE
 
 
 def is_prefixed(name: str) -> bool:
-    """Whether a name is O or spelled like B-PER."""
+    """Return whether a name is O or is spelled like B-PER."""
     return _parse(name) is not None
 
 
 def type_of(tag: str) -> str:
-    """The entity type of a span tag in any scheme."""
+    """Return the entity type of a span tag in any scheme."""
     parsed = _parse(tag)
     return parsed[1] if parsed else tag
 
 
 def are_entity_types(names: list[str]) -> bool:
-    """Whether any is a well-known type, such as PER."""
+    """Return whether any name is a well-known type, such as PER."""
     return any(map(_ENTITY_TYPE.match, names))
 
 
 def are_parts_of_speech(names: list[str]) -> bool:
-    """Whether most are tags of Universal Dependencies or the Penn Treebank."""
+    """Return whether most names are tags of Universal Dependencies or the Penn Treebank."""
     return 2 * sum(bool(_PART_OF_SPEECH.fullmatch(name)) for name in names) > len(names)
 
 
 def are_features(names: Sequence[str]) -> bool:
-    """Such as Number=Plur. Among them, _ is the value of a word that has none."""
+    """Return whether all names are features such as Number=Plur, or _ for a word that has none."""
     return all(name == "_" or _FEATURES.fullmatch(name) for name in names)
 
 
 def other_words_for_outside(written: Tags) -> list[str]:
-    """The tags that stand for O: B-O beside real types, or the likes of Other in a corpus that lacks O."""
+    """Return the tags that stand for O: B-O beside real types, or the likes of Other in a corpus that lacks O."""
     counts = tag_counts(written)
     parsed = {name: _parse(name) for name in counts}
     types = {tag[1] for tag in parsed.values() if tag} - {"O", BARE_TYPE}
@@ -83,13 +83,13 @@ def other_words_for_outside(written: Tags) -> list[str]:
 
 
 def tag_counts(tags: Tags) -> dict[str, int]:
-    """How many tokens have each tag that occurs."""
+    """Count the tokens of each tag that occurs."""
     counts = np.bincount(tags.ids + 1, minlength=len(tags.names) + 1)[1:].tolist()
     return {name: count for name, count in zip(tags.names, counts, strict=True) if count and name not in _NO_LABEL}
 
 
 def detect(written: Tags) -> str | None:
-    """The scheme that the tags are in, or None where they are not span tags."""
+    """Return the scheme that the tags are in, or None where they are not span tags."""
     counts = tag_counts(written)
     parsed = [tag for tag in map(_parse, counts) if tag]
     prefixes = {prefix for prefix, _ in parsed}
@@ -109,7 +109,7 @@ def detect(written: Tags) -> str | None:
 
 
 def _are_bare_types(counts: dict[str, int]) -> bool:
-    """Some sets for parts of speech have an O as well, such as the pronoun among one-letter tags for tweets."""
+    """Return whether the tags are O and entity types. Some parts of speech, as for tweets, have an O as well."""
     types = [name for name in counts if name not in _OUTSIDE_NAMES]
     if "O" not in counts and 2 * (counts.get("o", 0) + counts.get("0", 0)) > sum(counts.values()):
         return "o" in counts or are_entity_types(types)
@@ -121,7 +121,7 @@ def _are_bare_types(counts: dict[str, int]) -> bool:
 
 
 def strays(written: Tags) -> list[str]:
-    """The tags without a prefix in what is otherwise a column of prefixed span tags."""
+    """Return the tags without a prefix in what is otherwise a column of prefixed span tags."""
     counts = tag_counts(written)
     odd = [name for name in counts if not _parse(name)]
     prefixed = sum(name.startswith(("B-", "I-", "B_", "I_", "S-", "U-")) for name in counts)
@@ -131,81 +131,87 @@ def strays(written: Tags) -> list[str]:
     return odd if (prefixed and mostly) or 2 * prefixed >= len(counts) else []
 
 
-def scheme_to_hold_to(own: str, gold: str) -> str:
-    """The scheme for strict scoring of a system's tags: the gold one, unless their prefixes show another."""
+def strict_scheme(own: str, gold: str) -> str:
+    """Return the scheme for strict scoring of a system's tags: the gold one, unless their prefixes show another."""
     # Spans that open with I may be faulty IOB2. Spans that all open with B are sound IOB2, never faulty IOB1.
     return gold if own in ("io", "iob1") and gold in ("io", "iob1", "iob2") else own
 
 
-class _Reading(NamedTuple):
-    """What each token's tag says, given the one before it."""
+class _ParsedTags(NamedTuple):
+    """Each array has a value for each token, which says what its tag means after the one before it."""
 
     types: list[str]
-    roles: Array
-    kinds: Array
+    positions: Array
+    type_ids: Array
     follows: Array
     """The token before, in the same sentence, has the same type."""
     continues: Array
     """The token goes on with a span that is open, or that an unlabelled token may have opened."""
     first: Array
-    """Whether each token starts a sentence, and True for the end."""
+    """The token starts a sentence. One more True stands for the end."""
 
 
-def _read(written: Tags, scheme: str) -> _Reading:
+def _parse_tags(written: Tags, scheme: str) -> _ParsedTags:
     outside = min(set(written.names) & set(_OUTSIDE_NAMES), key=_OUTSIDE_NAMES.index, default=None)
     parse = _parse if scheme != UNPREFIXED else lambda name: ("O" if name == outside else "I", name)
     parsed = [None if name in _NO_LABEL else parse(name) for name in written.names]
     types = sorted({tag[1] for tag in parsed if tag and tag[0] != "O"})
-    place = {kind: i for i, kind in enumerate(types)}
-    roles = np.array([_ROLES[tag[0]] if tag else _UNKNOWN for tag in (*parsed, None)], np.int8).take(written.ids)
-    kinds = np.array([place[tag[1]] if tag and tag[0] != "O" else -1 for tag in (*parsed, None)], np.int32)
-    kinds = kinds.take(written.ids)
-    first = np.zeros(len(roles) + 1, bool)
+    place = {name: i for i, name in enumerate(types)}
+    positions = np.array([_POSITIONS[tag[0]] if tag else _UNKNOWN for tag in (*parsed, None)], np.int8).take(
+        written.ids
+    )
+    type_ids = np.array([place[tag[1]] if tag and tag[0] != "O" else -1 for tag in (*parsed, None)], np.int32)
+    type_ids = type_ids.take(written.ids)
+    first = np.zeros(len(positions) + 1, bool)
     first[written.offsets] = True
-    before = np.roll(roles, 1)
-    follows = (kinds == np.roll(kinds, 1)) & ~first[:-1]
+    before = np.roll(positions, 1)
+    follows = (type_ids == np.roll(type_ids, 1)) & ~first[:-1]
     is_open = follows & (before <= _INSIDE) | (before == _UNKNOWN) & ~first[:-1]
-    return _Reading(types, roles, kinds, follows, is_open & ((roles == _INSIDE) | (roles == _END)), first)
+    return _ParsedTags(
+        types, positions, type_ids, follows, is_open & ((positions == _INSIDE) | (positions == _END)), first
+    )
 
 
-def _breaks(reading: _Reading, scheme: str) -> Array:
-    _, roles, _, follows, continues, first = reading
+def _violations(parsed_tags: _ParsedTags, scheme: str) -> Array:
+    _, positions, _, follows, continues, first = parsed_tags
     if scheme in ("io", UNPREFIXED):
-        return np.zeros(len(roles), bool)
+        return np.zeros(len(positions), bool)
     if scheme == "iob1":
-        return (roles == _BEGIN) & ~follows & (first[:-1] | (np.roll(roles, 1) != _UNKNOWN))
-    orphans = ((roles == _INSIDE) | (roles == _END)) & ~continues
+        return (positions == _BEGIN) & ~follows & (first[:-1] | (np.roll(positions, 1) != _UNKNOWN))
+    orphans = ((positions == _INSIDE) | (positions == _END)) & ~continues
     if scheme == "iob2":
         return orphans
-    return orphans | (roles <= _INSIDE) & (first[1:] | ~np.roll(continues | (roles == _UNKNOWN), -1))
+    return orphans | (positions <= _INSIDE) & (first[1:] | ~np.roll(continues | (positions == _UNKNOWN), -1))
 
 
 def invalid(written: Tags, scheme: str) -> Array:
-    """The flat positions of the tags that the scheme does not allow where they stand."""
-    return np.flatnonzero(_breaks(_read(written, scheme), scheme))
+    """Return the flat positions of the tags that the scheme does not allow where they stand."""
+    return np.flatnonzero(_violations(_parse_tags(written, scheme), scheme))
 
 
 def to_iob2(written: Tags, scheme: str, strict: bool = False) -> Tags:
-    """Valid IOB2. Ill-formed spans are repaired as in seqeval's default mode, or dropped as in its strict mode."""
-    reading = _read(written, scheme)
-    types, roles, kinds, follows, continues, first = reading
+    """Return valid IOB2. Ill-formed spans are repaired as in seqeval's default mode, or dropped as in its strict."""
+    parsed_tags = _parse_tags(written, scheme)
+    types, positions, type_ids, follows, continues, first = parsed_tags
     if strict and scheme == "iob1":
         # seqeval drops a misplaced B, though not the rest of its span, and a lone B just before another type's B.
-        cut_short = (roles == _BEGIN) & np.roll((roles == _BEGIN) & ~follows, -1) & ~first[1:]
-        dropped = _breaks(reading, scheme) | cut_short
-        kinds, continues = np.where(dropped, -1, kinds), continues & ~np.roll(dropped, 1)
+        cut_short = (positions == _BEGIN) & np.roll((positions == _BEGIN) & ~follows, -1) & ~first[1:]
+        dropped = _violations(parsed_tags, scheme) | cut_short
+        type_ids, continues = np.where(dropped, -1, type_ids), continues & ~np.roll(dropped, 1)
     elif strict:
         span = np.cumsum(~continues)
-        kinds = np.where(np.isin(span, span[_breaks(reading, scheme)]), -1, kinds)
-    ids = np.where(kinds < 0, OUTSIDE, np.where(continues, TagSet.inside(kinds), TagSet.begin(kinds))).astype(np.int32)
-    ids[roles == _UNKNOWN] = UNLABELLED
+        type_ids = np.where(np.isin(span, span[_violations(parsed_tags, scheme)]), -1, type_ids)
+    ids = np.where(type_ids < 0, OUTSIDE, np.where(continues, TagSet.inside(type_ids), TagSet.begin(type_ids))).astype(
+        np.int32
+    )
+    ids[positions == _UNKNOWN] = UNLABELLED
     return Tags(list(TagSet.of_types(types).names), ids, written.offsets)
 
 
 def from_iob2(tags: Tags, scheme: str) -> Tags:
-    """Valid IOB2 in any scheme that has prefixes."""
+    """Convert valid IOB2 to any scheme that has prefixes."""
     tag_set = TagSet.of_iob2(tags.names)
-    _, roles, kinds, follows, continues, first = _read(tags.numbered_as(tag_set.names), "iob2")
+    _, positions, type_ids, follows, continues, first = _parse_tags(tags.numbered_as(tag_set.names), "iob2")
     if scheme == "iob1":
         prefixes = "BIII"
         place = np.where(follows & ~continues, _BEGIN, _INSIDE)
@@ -213,6 +219,6 @@ def from_iob2(tags: Tags, scheme: str) -> Tags:
         prefixes = _PREFIXES[scheme]
         goes_on = np.roll(continues, -1) & ~first[1:]
         place = np.where(continues, np.where(goes_on, _INSIDE, _END), np.where(goes_on, _BEGIN, _SINGLE))
-    spelled = ["O", *(f"{prefix}-{kind}" for kind in tag_set.types for prefix in prefixes)]
-    ids = np.where(kinds >= 0, 4 * kinds + 1 + place, np.where(roles == _UNKNOWN, UNLABELLED, 0))
+    spelled = ["O", *(f"{prefix}-{name}" for name in tag_set.types for prefix in prefixes)]
+    ids = np.where(type_ids >= 0, 4 * type_ids + 1 + place, np.where(positions == _UNKNOWN, UNLABELLED, 0))
     return Tags(spelled, ids.astype(np.int32), tags.offsets).numbered_as(list(dict.fromkeys(spelled)))

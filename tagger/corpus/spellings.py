@@ -12,8 +12,8 @@ _SPACED_PREFIX = re.compile(r"^([BIMELSU]) ?([-_]) ?(?=.)", re.IGNORECASE)
 _JOINERS = re.compile(r"\b[\u200c\u200d]\b")  # inside a word, they are part of its spelling in Persian or Hindi
 
 
-def without_strays(tag: str) -> str:
-    """Without invisible characters, and spaces that part no words."""
+def clean_tag(tag: str) -> str:
+    """Remove a tag's invisible characters, and the spaces that part no words."""
     kept = {match.start() for match in _JOINERS.finditer(tag)}
     visible = "".join(
         c for i, c in enumerate(tag) if i in kept or unicodedata.category(c) not in ("Cf", "Cc") or c == "\t"
@@ -22,18 +22,18 @@ def without_strays(tag: str) -> str:
 
 
 def spelling_key(name: str, has_spans: bool) -> str:
-    """What all spellings of an entity type, or else of a token's tag, share.
+    """Return what all spellings of an entity type, or else of a token's tag, share.
 
     Case tells tags apart in many sets (Ncmsn and NCMSN, or the one-letter types of Czech), so it is ignored only in
     longer types, and in the tags of Universal Dependencies and the Penn Treebank.
     """
-    name = unicodedata.normalize("NFC", _JOINERS.sub("", without_strays(name)))
+    name = unicodedata.normalize("NFC", _JOINERS.sub("", clean_tag(name)))
     ignores_case = len(name) > 1 if has_spans else schemes.are_parts_of_speech([name.upper()])
     return name.casefold() if ignores_case else name
 
 
 def to_commonest(parts: list[Tags], has_spans: bool) -> dict[str, str]:
-    """The commonest spelling for each rarer one, among the types of span tags or else among the tags."""
+    """Map each rarer spelling to the commonest, among the types of span tags or else among the tags."""
 
     def named(tag: str) -> str:
         return schemes.type_of(tag) if has_spans else tag
@@ -49,14 +49,14 @@ def to_commonest(parts: list[Tags], has_spans: bool) -> dict[str, str]:
 
 
 def to_known(names: Iterable[str], known: list[str], has_spans: bool) -> dict[str, str]:
-    """The first known spelling for each name that has another."""
+    """Map each name that has another spelling among `known` to the first of those."""
     firsts = {spelling_key(name, has_spans): name for name in reversed(known)}
     spelled = {name: firsts.get(spelling_key(name, has_spans), name) for name in sorted(names)}
     return {old: new for old, new in spelled.items() if old != new}
 
 
 def respelled(tags: Tags, spellings: dict[str, str], has_spans: bool) -> Tags:
-    """The same tags with new names for some types, or else for some tags."""
+    """Return the same tags with new names for some types, or else for some tags."""
 
     def respell(tag: str) -> str:
         old = schemes.type_of(tag) if has_spans else tag
@@ -66,7 +66,7 @@ def respelled(tags: Tags, spellings: dict[str, str], has_spans: bool) -> Tags:
 
 
 def renamed(tags: Tags, names: list[str]) -> Tags:
-    """With a new name for each old one. Those that come to share a name are merged."""
+    """Return the tags with a new name for each old one. Those that come to share a name are merged."""
     return Tags(names, tags.ids, tags.offsets).numbered_as(list(dict.fromkeys(names)))
 
 

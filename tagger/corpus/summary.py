@@ -13,7 +13,7 @@ _EXAMPLES = 4
 
 
 def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
-    """`labels` counts the entities of each type, or the tokens of each tag, and gives the first few different ones."""
+    """Describe a corpus. `labels` counts each type's entities, or each tag's tokens, and gives a few examples."""
     tokens = corpus.sentences.tokens
     tags = corpus.tags
     spans = spans_of(tags, corpus.tag_set)
@@ -27,7 +27,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         examples = list(dict.fromkeys(joiner.join(tokens.take(run).to_list()) for run in runs))
         labels[spans.types[kind]] = {"count": int(counts[kind]), "examples": examples[:_EXAMPLES]}
     return {
-        "sources": [*map(_described, corpus.origins)],
+        "sources": [*map(_describe_origin, corpus.origins)],
         "scheme": corpus.scheme,
         "tag_columns": corpus.layers or [corpus.column],
         "tokenisation": tokenisation.settings(),
@@ -41,6 +41,6 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
     }
 
 
-def _described(origin: Origin) -> dict[str, Any]:
+def _describe_origin(origin: Origin) -> dict[str, Any]:
     values = {name: value for name, value in vars(origin).items() if name != "is_tagged_text"}
     return values | {"problems": [problem._asdict() for problem in origin.problems]}

@@ -7,9 +7,9 @@ from tagger.data.strings import Strings
 
 class Treebank(NamedTuple):
     comments: Strings
-    """For each sentence, whole lines with their ends."""
+    """Each sentence has whole lines, with their ends."""
     cells: dict[str, Strings]
-    """For each token, by the name of its column. Under "multiword" is the row that stands before it, if any."""
+    """Each column has a cell for each token. Under "multiword" is the row that stands before it, if any."""
 
     @staticmethod
     def concat(parts: "list[Treebank]") -> "Treebank":

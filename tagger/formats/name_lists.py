@@ -15,6 +15,7 @@ from tagger.runtime.notices import log
 
 
 def read_names(path: PathLike, encoding: str | None = None) -> list[str]:
+    """Read a gazetteer."""
     with open_source(path, ReadOptions(encoding=encoding, tokenised=True)) as source:  # names are no running text
         read_rows = (format_named("excel") if source.suffix in WORKBOOK_SUFFIXES else recognise(source)).read_rows
         names = _in_rows(read_rows(source)) if read_rows else _in_text(source)
@@ -36,7 +37,7 @@ def _in_text(source: Source) -> list[str]:
 
 
 def _main_column(text: str, source: str) -> list[str]:
-    """The first that is about as varied in words as any, so not one of numbers or types."""
+    """Return the first column that is about as varied in words as any, and so not one of numbers or types."""
     table = read_delimited([text], source, ReadOptions(header="none"))
     rows = [row.cells for batch in table.batches for row in batch.to_list(table.value_rows(batch))]
     columns = [[cell for cell in column if cell.strip()] for column in zip_longest(*rows, fillvalue="")]

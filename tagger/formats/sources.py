@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 from tagger.corpus.corpus import Corpus, format_count, format_names
 from tagger.corpus.origin import Origin, report_problems
@@ -21,8 +21,11 @@ from tagger.formats.records.corpora import read_dataset
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES
 from tagger.formats.registry import read_file
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import suffix_of
+from tagger.runtime.files import PathLike, suffix_of
 from tagger.runtime.notices import log, progress
+
+if TYPE_CHECKING:
+    import datasets
 
 _SLOW_TO_READ = 1 << 22  # bytes
 _SCOPES = {
@@ -39,7 +42,7 @@ _SCOPES = {
 
 
 def read(
-    source: Any,
+    source: Union[PathLike, "datasets.Dataset", "datasets.DatasetDict"],
     *,
     split: str | None = None,
     subset: str | None = None,

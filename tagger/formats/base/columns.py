@@ -16,7 +16,7 @@ from tagger.data.tags import Tags
 from tagger.runtime.errors import InputError
 from tagger.runtime.lazy import lazy
 
-TOKEN_NAME = re.compile(r"(tokens?|words?|forms?|chars?|text)([ _-]?(text|form))?", re.IGNORECASE)
+TOKEN_NAME = re.compile(r"(gold[ _-]?)?(tokens?|words?|forms?|chars?|text)([ _-]?(text|form))?", re.IGNORECASE)
 TAG_NAME = re.compile(
     r"((gold|true|ner?|bio|iob2?|entity|[ux]?pos)[ _-]?)?(tags?|labels?)|ner?|bio|iob2?|entity|gold|class|[ux]?pos"
     r"|ne-(coarse|fine|nested)(-\w+)?",
@@ -31,7 +31,7 @@ _FILLERS = ("", "_", "-", "?", "*", "--")
 _SAMPLE = 600
 
 WORDS, CODES, NUMBERS, EMPTY, PARTS_OF_SPEECH, SPANS = range(6)
-"""What a column seems to hold, from the likeliest to be the tokens."""
+"""A column seems to hold one of these. The first is the likeliest to be the tokens."""
 
 
 class NoSuchColumn(InputError):
@@ -40,13 +40,15 @@ class NoSuchColumn(InputError):
 
 @dataclass(eq=False)
 class Column:
+    """A cell for each token, which is fetched only when it is needed."""
+
     name: str
-    """From a header, or else the column's number."""
+    """The name comes from a header, or else is the column's number."""
     cells: Callable[[slice], Strings]
-    """The cells of some of the tokens."""
+    """This returns the cells of a slice of the tokens."""
     size: int
     unnamed_ids: bool = False
-    """It holds integers whose tag names are unknown."""
+    """This is true if it holds integers whose tag names are unknown."""
 
     @lazy
     def sample(self) -> Tags:
@@ -59,6 +61,7 @@ class Column:
 
     @lazy
     def holds(self) -> int:
+        """Return what a sample of the cells seems to be, from WORDS to SPANS."""
         names = [name for name in self.sample.names[:40] if name not in _FILLERS]
         if not names:
             return EMPTY
@@ -75,13 +78,15 @@ class Column:
 
 
 def named_column(names: Sequence[str], column: str | int) -> int | None:
-    """By its name, in any case if that is needed, or by its number from 1."""
+    """Return a column's index, given its name in any case, its number from 1, or -1 for the last."""
     column = str(column)
     if column in names:
         return names.index(column)
     folded = [name.strip().casefold() for name in names]
     if column.strip().casefold() in folded:
         return folded.index(column.strip().casefold())
+    if column == "-1" and names:
+        return len(names) - 1
     return int(column) - 1 if column.isdecimal() and 1 <= int(column) <= len(names) else None
 
 
@@ -93,13 +98,13 @@ def find_column(columns: list[Column], wanted: str | int, source: str) -> Column
 
 
 def token_column(columns: list[Column], tokens: str | int | None, tags: str | int | None, source: str) -> Column:
-    """The column that the user named, or else the first that is named or varied like words. Lemmas come later."""
+    """Return the column that the user named, or else the first that is named or varied like words."""
     if tokens is not None:
         return find_column(columns, tokens, source)
     free = [c for c in columns if tags is None or c is not find_column(columns, tags, source)] or columns
     if named := [column for column in free if TOKEN_NAME.fullmatch(column.name)]:
         return min(named, key=lambda column: column.name.lower() == "text")
-    first, *later = [c for c in _wordy(columns) if c in free] or [min(free, key=lambda column: column.holds)]
+    first, *later = [c for c in _word_columns(columns) if c in free] or [min(free, key=lambda column: column.holds)]
     for column in later:  # tags of an unknown set may come first
         names = column.sample.names
         natural = 2 * sum(name.isupper() or bool(_DIGIT.search(name)) for name in names[:40]) < len(names[:40])
@@ -108,16 +113,16 @@ def token_column(columns: list[Column], tokens: str | int | None, tags: str | in
     return first
 
 
-def _wordy(columns: list[Column]) -> list[Column]:
-    """Codes such as w17 are ids, unless the tokens or the tags would be lacking without them."""
+def _word_columns(columns: list[Column]) -> list[Column]:
+    """Return the columns of words. Codes such as w17 are ids, unless tokens or tags would be lacking without them."""
     enough = sum(column.holds in (WORDS, PARTS_OF_SPEECH, SPANS) for column in columns) > 1
     return [column for column in columns if column.holds == WORDS or (column.holds == CODES and not enough)]
 
 
 def tag_columns(columns: list[Column], tokens: Column) -> list[Column]:
-    """The other columns that look like tags, in their order."""
+    """Return the other columns that look like tags, in their order."""
     others = [column for column in columns if column is not tokens]
-    words = [column for column in _wordy(columns) if column is not tokens]
+    words = [column for column in _word_columns(columns) if column is not tokens]
     varied = [column for column in words if len(column.sample.names) > 1 and column.commonest not in _FILLERS]
     few = [column for column in varied if 2 * len(column.sample.names) <= len(tokens.sample.names)]
     likely = [c for c in others if c.holds > EMPTY or c in few or TAG_NAME.fullmatch(c.name) or "_tag" in c.name]
@@ -125,7 +130,7 @@ def tag_columns(columns: list[Column], tokens: Column) -> list[Column]:
 
 
 def main_layer(layers: list[Column]) -> Column | None:
-    """Entities before chunks before other tags, then a telling name, then the first. None if nothing decides."""
+    """Return the layer to take, if anything decides: entities, chunks, then a telling name, then the first."""
     if named := [column for column in layers if ENTITY_NAME.fullmatch(column.name)]:
         return named[0]
     spans = [column for column in layers if column.holds == SPANS]
@@ -141,15 +146,15 @@ def main_layer(layers: list[Column]) -> Column | None:
 
 
 def name_integers(column: Column, names: dict[int, str] | None, origin: Origin, lines: Array, is_chosen: bool) -> None:
-    """A negative number is unlabelled, as on the hub. One without a name is an error in a sure column of tags."""
+    """Give a column's integers their names. A negative one is unlabelled, as on the hub."""
     values, ids = column.cells(slice(None)).distinct()
     numbers = [int(value) if value.isdecimal() else -1 for value in values.to_list()]
-    strangers = [i for i, number in enumerate(numbers) if number >= 0 and number not in (names or {})]
-    if names and strangers and (is_chosen or TAG_NAME.fullmatch(column.name)):
-        message = f"the tag number {numbers[strangers[0]]} in {format_names([column.name])} has no name"
-        raise origin.error(f"{message}; there are {len(names)} names, from 0", lines[np.argmax(ids == strangers[0])])
-    column.unnamed_ids = bool(strangers)
-    known = names if names and not strangers else {}
+    unnamed = [i for i, number in enumerate(numbers) if number >= 0 and number not in (names or {})]
+    if names and unnamed and (is_chosen or TAG_NAME.fullmatch(column.name)):
+        message = f"the tag number {numbers[unnamed[0]]} in {format_names([column.name])} has no name"
+        raise origin.error(f"{message}; there are {len(names)} names, from 0", lines[np.argmax(ids == unnamed[0])])
+    column.unnamed_ids = bool(unnamed)
+    known = names if names and not unnamed else {}
     column.cells = render.choose(["_" if n < 0 else known.get(n, str(n)) for n in numbers], ids).take
     for guess in ("sample", "holds"):
         vars(column).pop(guess, None)

@@ -17,13 +17,13 @@ def document_column(names: Iterable[str]) -> str | None:
 
 
 def document_ids_in(records: list[dict[str, Any]]) -> list[Any] | None:
-    """Each record's, if the first or the last has a field for them."""
+    """Return each record's document id, if the first or the last record has a field for them."""
     key = document_column([*records[0], *records[-1]])
     return [record.get(key) for record in records] if key else None
 
 
 def documents_from_starts(starts: Array, sentence_count: int) -> Array:
-    """Each sentence's document, given the sentences that open one. They may repeat, or lie past the last."""
+    """Return each sentence's document, given the sentences that open one, which may repeat or lie past the last."""
     opens = np.zeros(sentence_count + 1, bool)
     opens[starts] = True
     opens[0] = False
@@ -49,9 +49,9 @@ class DocumentIds:
 
 class DocumentMarks(NamedTuple):
     numbers: Array
-    """int64 (sentences,): each one's document, counted from 0 through the whole output."""
+    """This int64 (sentences,) has each one's document, counted from 0 through the whole output."""
     opens: Array
-    """bool (sentences,): whether it is its document's first."""
+    """This bool (sentences,) says whether each is its document's first."""
 
 
 class DocumentCounter:
@@ -66,7 +66,7 @@ class DocumentCounter:
         self._last = None
 
     def marks(self, sentences: Sentences) -> DocumentMarks | None:
-        """For the next sentences. Those without documents count as one."""
+        """Return the marks for the next sentences. Those without documents count as one."""
         if not len(sentences):
             return None
         documents = np.zeros(len(sentences), np.int64) if sentences.documents is None else sentences.documents

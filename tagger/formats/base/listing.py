@@ -29,7 +29,7 @@ class Listing(NamedTuple):
 
     columns: dict[Heading, Any]
     is_fixed: bool
-    """Whether the rest of the source has the same columns."""
+    """This is true if the rest of the source has the same columns."""
 
     @staticmethod
     def of(passage: Passage, own: dict[str, Any], fields: dict[str, Any]) -> "Listing":
@@ -39,7 +39,7 @@ class Listing(NamedTuple):
 
 
 def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[Heading, set[Any]], Iterator[Listing]]:
-    """Every column with the Arrow types that it takes, and the listings again.
+    """Return every column with the Arrow types that it takes, and the listings again.
 
     A table names its columns first. So where a later record or source may bring more, the rows wait in a file.
     """
@@ -75,13 +75,13 @@ def _replay(spool: IO[bytes]) -> Iterator[Listing]:
 
 
 def titles(headings: list[Heading]) -> list[str]:
-    """A field that is named as one of our own columns, such as `label`, is `fields.label`."""
+    """Return the columns' names. A field that is named as one of our own, such as `label`, is `fields.label`."""
     own = {name for name, is_field in headings if not is_field}
     return unique_names([f"fields.{name}" if is_field and name in own else name for name, is_field in headings])
 
 
 def scored_spans(prediction: Prediction) -> Spans:
-    """What `probabilities` and `confidences` are of: the entities or, where tags are not spans, every token."""
+    """Return the spans that have probabilities: the entities or, where tags are not spans, every token."""
     if prediction.spans is not None:
         return prediction.spans
     places = np.arange(len(prediction.tags.ids))
@@ -111,7 +111,7 @@ def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Ar
 
 
 def arrow_numbers(values: Array) -> "pa.Array":
-    """As int64 or float64. `pyarrow.array` would import pandas, which takes longer than most tagging."""
+    """Convert to Arrow's int64 or float64. `pyarrow.array` would import pandas, which is slower than most tagging."""
     import pyarrow as pa
 
     values = np.ascontiguousarray(values, np.float64 if values.dtype.kind == "f" else np.int64)

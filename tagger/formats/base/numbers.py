@@ -9,16 +9,16 @@ from tagger.runtime.jit import kernel
 
 
 def format_integers(values: Array) -> Strings:
-    """Whole numbers from 0."""
-    return _spell(values, 0)
+    """Format whole numbers that are not negative."""
+    return _format_fixed_point(values, 0)
 
 
 def format_decimals(values: Array, places: int) -> Strings:
-    return _spell(np.rint(values * np.float64(10**places)), places)
+    return _format_fixed_point(np.rint(values * np.float64(10**places)), places)
 
 
 def format_probabilities(values: Array) -> Strings:
-    """Six decimals, with an exponent for values so small that they would lose their digits."""
+    """Format with six decimals, and with an exponent where a value is so small that it would lose its digits."""
     small = np.flatnonzero((values < 1e-3) & (values > 1e-300))
     if not len(small):
         return format_decimals(values, 6)
@@ -31,15 +31,15 @@ def format_probabilities(values: Array) -> Strings:
 
 
 def format_distributions(marginals: Array, keys: list[str], separator: str) -> Strings:
-    """For each token, every label's key followed by its probability. `marginals` is (tokens, labels)."""
+    """Return every label's key and probability for each token. `marginals` is (tokens, labels)."""
     tokens, labels = marginals.shape
-    shares = render.join(
+    entries = render.join(
         render.choose(keys, np.tile(np.arange(labels), tokens)), format_probabilities(marginals.ravel())
     )
-    return render.join_rows(shares, np.arange(tokens + 1) * labels, separator)
+    return render.join_rows(entries, np.arange(tokens + 1) * labels, separator)
 
 
-def _spell(values: Array, places: int) -> Strings:
+def _format_fixed_point(values: Array, places: int) -> Strings:
     values = values.astype(np.uint64)
     width = max(len(str(values.max(initial=0))), places + 1) + 1
     ends = np.arange(1, len(values) + 1) * width

@@ -9,7 +9,7 @@ from tagger.text import Passage
 
 
 def format_places(passage: Passage) -> Strings:
-    """Each sentence's source, with its row if that is a table."""
+    """Return each sentence's source, with its row if that is a table."""
     if passage.rows is None:
         return render.choose([passage.source], np.zeros(len(passage.sentences), int))
     return render.join(f"{passage.source}#", format_integers(passage.rows))

@@ -1,4 +1,4 @@
-"""Whether what was read looks like a corpus. If it does not, the guess at its layout was wrong."""
+"""Checks that what was read looks like a corpus. If it does not, the guess at its layout was wrong."""
 
 import re
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from tagger.corpus import schemes
 from tagger.corpus.corpus import Corpus, format_names
-from tagger.corpus.origin import Origin
+from tagger.corpus.origin import ONTONOTES, Origin
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE
-from tagger.formats.base.columns import Column
+from tagger.formats.base.columns import PARTS_OF_SPEECH, TAG_NAME, Column
 from tagger.runtime.errors import option
 
 LONGEST_LONE_SENTENCE = 2000  # tokens
@@ -24,12 +24,15 @@ _NOT_ONE_TAG = {
         "holds several tags; keep one for each token, and give any other layer a column of its own"
     ),
     r"[^\[\]]+\[\d+\](\|.*)?": "is a numbered span of WebAnno TSV, whose header (#FORMAT=...) is missing",
+    r"(\(\d+\)?|\d+\))(\|(\(\d+\)?|\d+\)))*": "is a bracket of a coreference chain, not a tag",
+    r"(\([A-Z]+)+\*\)*": "is a bracket of a parse or of a span in CoNLL-2012, whose other columns are missing",
     r"[^\s/]+/[A-Z]+( ?\+ ?[^\s/]+/[A-Z]+)+": "holds several morphemes with their tags; give each morpheme a row",
 }
 _ANY_FAULT = re.compile("|".join(f"(?:{pattern})" for pattern in _NOT_ONE_TAG), re.DOTALL)
 
 
 def check_tokens(tokens: Column, origin: Origin, lines: Array) -> None:
+    """Refuse a column of whole sentences."""
     head = tokens.cells(slice(60)).to_list()
     whole = [i for i, cell in enumerate(head) if _is_sentence(cell)]
     if len(whole) > 1 and 2 * len(whole) > len(head):
@@ -45,7 +48,7 @@ def _is_sentence(cell: str) -> bool:
 
 
 def check_tags(values: Strings, ids: Array, column: str, origin: Origin, lines: Array) -> None:
-    """`values` are the column's different cells, and `ids` each token's number among them."""
+    """Refuse a cell that is not one tag. `values` are the distinct cells, and `ids` each token's among them."""
     for number, cell in enumerate(values.take(slice(5000)).to_list()):
         if _ANY_FAULT.fullmatch(cell) or (" " in cell and schemes.are_parts_of_speech(cell.split()[1:])):
             faults = (fault for pattern, fault in _NOT_ONE_TAG.items() if re.fullmatch(pattern, cell, re.DOTALL))
@@ -55,8 +58,21 @@ def check_tags(values: Strings, ids: Array, column: str, origin: Origin, lines: 
             )
 
 
+def check_varies(column: Column, offsets: Array, origin: Origin, lines: Array) -> None:
+    """Refuse a column that nothing shows to hold tags, if it has one value throughout each sentence."""
+    if column.holds >= PARTS_OF_SPEECH or TAG_NAME.fullmatch(column.name) or len(offsets) > column.size:
+        return
+    keys = column.cells(slice(None)).keys()
+    if np.array_equal(keys, np.repeat(keys[offsets[:-1]], np.diff(offsets))):
+        message = (
+            f"column {format_names([column.name])} has one value throughout each sentence, such as "
+            f"{column.cells(slice(1))[0][:40]!r}, as a speaker or an id has; name the tags' with {option('tag_column')}"
+        )
+        raise origin.error(message, lines[0])
+
+
 def check_corpus(corpus: Corpus, tags_were_named: bool) -> None:
-    """What only the whole shows, since one file of a folder may well be odd."""
+    """Refuse what only the whole corpus shows, since one file of a folder may well be odd."""
     lengths = np.diff(corpus.sentences.offsets)
     longest = int(lengths.argmax())
     origin = corpus.origins[corpus.origin_ids[longest]]
@@ -67,6 +83,10 @@ def check_corpus(corpus: Corpus, tags_were_named: bool) -> None:
         )
         raise origin.error(message, corpus.lines[corpus.sentences.offsets[longest]])
     origin = corpus.origins[0]
+    lacks_entities = origin.layout == ONTONOTES and not tags_were_named and not corpus.tag_set.types
+    if lacks_entities and not schemes.are_parts_of_speech(corpus.with_layer("pos").tags.names):
+        message = "these columns of CoNLL-2012 hold neither entities nor parts of speech, and coreference is not read"
+        raise origin.error(message, corpus.lines[0])
     if corpus.scheme and not (tags_were_named or origin.is_export) and _lacks_outside(corpus):
         message = (
             f"no token is tagged O, so every word would be an entity ({format_names(list(corpus.tag_set.types))}); "
@@ -76,7 +96,7 @@ def check_corpus(corpus: Corpus, tags_were_named: bool) -> None:
 
 
 def _lacks_outside(corpus: Corpus) -> bool:
-    """Word boundaries, chunks and the many fields of an address do cover every token."""
+    """Return whether entities cover every token. Word boundaries, chunks and an address's many fields may."""
     if len(corpus.lines) < _FEWEST_TO_JUDGE or corpus.tags.ids.min() <= OUTSIDE:
         return False
     types = [kind for kind in corpus.tag_set.types if kind != schemes.BARE_TYPE]

@@ -9,17 +9,17 @@ from tagger.runtime.errors import InputError, option
 
 
 def named_types(labels: list[str], names: dict[int, str] | None, origin: Origin) -> list[str]:
-    """Spans' types, with their names if they are all numbers."""
+    """Return the spans' types, with their names if they are all numbers."""
     if not all(map(str.isdecimal, labels)):
         return labels
-    if strangers := [label for label in labels if int(label) not in (names or {})]:
+    if unnamed := [label for label in labels if int(label) not in (names or {})]:
         remedy = f"give the names of 0, 1, 2 and so on with {option('label_names')}"
-        raise InputError(f"the spans' types are integers, and {strangers[0]} has no name; {remedy}", origin.name)
+        raise InputError(f"the spans' types are integers, and {unnamed[0]} has no name; {remedy}", origin.name)
     return [(names or {})[int(label)] for label in labels]
 
 
 def span_column(name: str, spans: list[tuple[int, int, str]], origin: Origin, lines: Array) -> Column:
-    """From each span's first token, the one after its last, and its type, which is empty where it is unknown.
+    """Make IOB2 tags from each span's first token, the one after its last, and its type, which may be empty.
 
     Of spans that overlap, the one that starts first, and then the longer one, stays. `lines` has each token's line.
     """

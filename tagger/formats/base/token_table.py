@@ -23,7 +23,7 @@ from tagger.formats.base.columns import (
     name_integers,
     named_column,
 )
-from tagger.formats.base.plausibility import check_tags, check_tokens
+from tagger.formats.base.plausibility import check_tags, check_tokens, check_varies
 from tagger.formats.base.source import Source
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.lazy import lazy
@@ -50,13 +50,13 @@ class TokenTable:
     lines: Array
     tokens: Column
     layers: list[Column]
-    """The columns that look like tags."""
+    """These are the columns that look like tags."""
     texts: Strings | None = None
     paragraph_starts: Array | None = None
     may_be_blank: bool = False
-    """Whether an empty tag means unlabelled. In a table it is a slip."""
+    """An empty tag means unlabelled in lists, whereas in a table it is a slip."""
     documents: Array | None = None
-    """Each sentence's document. A source that marks none is one."""
+    """This has each sentence's document. A source that marks none is one."""
     treebank: Callable[[], Treebank] | None = None
 
     @lazy
@@ -65,10 +65,13 @@ class TokenTable:
         return Sentences(self.tokens.cells(slice(None)), self.offsets, documents)
 
     def corpus(self, tag_column: str | int | None = None) -> Corpus:
-        """With the tags of the column that the user named, or else of the main layer."""
+        """Return the corpus with the tags of the column that the user named, or else of the main layer."""
         check_tokens(self.tokens, self.origin, self.lines)
         if tag_column is None:
-            return self._with_tags(self._main_layer())
+            column = self._main_layer()
+            corpus = self._with_tags(column)
+            check_varies(column, self.offsets, self.origin, self.lines)
+            return corpus
         return replace(self._open(tag_column), layers=[])
 
     def name_tags(self, names: dict[int, str], tag_column: str | int | None, ids: list[Column]) -> None:

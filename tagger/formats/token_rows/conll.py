@@ -32,7 +32,7 @@ def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:
 
 
 def _render(tagged: Tagged) -> bytes:
-    """Token, start, end and tag."""
+    """Return a row for each token, with its start, end and tag."""
     passage, prediction, marks = tagged
     cells: list[Strings | str] = [as_cells(passage.words.tokens)]
     cells += [

@@ -22,13 +22,13 @@ from tagger.formats.token_rows.cells import as_cells, conllu_column, document_li
 from tagger.formats.token_rows.treebanks import with_entities, without_entities
 
 _OTHER_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-"""At which `str.splitlines`, and so many a reader, would cut a comment."""
+"""`str.splitlines`, and so many a reader, would cut a comment at these."""
 
 
-def _sentences(
+def _render_sentences(
     sentences: Sentences, tags: Tags, tag_set: TagSet, comments: Strings, cells: dict[str, Strings]
 ) -> bytes:
-    """`cells` are as in a `Treebank`. Those of MISC are empty where there is nothing to say."""
+    """Return CoNLL-U. `cells` are as in a `Treebank`, and those of MISC are empty where there is nothing to say."""
     columns: dict[str, Strings | str] = dict.fromkeys(("lemma", "upos", "xpos", "feats", "head", "deprel"), "_")
     columns |= {name: cells[name] for name in columns if name in cells}
     if "head" not in cells or cells["head"][0] == "_":  # UD's scorer needs a tree, so words hang on the first
@@ -65,11 +65,11 @@ def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:
     else:
         texts, misc = _texts_and_spacing(corpus)
     comments = _comments(corpus, kept.comments.to_list(), texts)
-    yield _sentences(corpus.sentences, tags, corpus.tag_set, comments, kept.cells | {"misc": misc})
+    yield _render_sentences(corpus.sentences, tags, corpus.tag_set, comments, kept.cells | {"misc": misc})
 
 
 def _texts_and_spacing(corpus: Corpus) -> tuple[list[str | None], Strings]:
-    """Each sentence's text, unless its tokens spell another, and each token's SpaceAfter."""
+    """Return each sentence's text, unless its tokens spell another, and each token's SpaceAfter."""
     texts: list[str | None] = [None] * len(corpus)
     touches = np.zeros(len(corpus.lines), np.int64)
     if corpus.texts is not None:
@@ -87,7 +87,7 @@ def _texts_and_spacing(corpus: Corpus) -> tuple[list[str | None], Strings]:
 
 
 def _comments(corpus: Corpus, own: list[str], texts: list[str | None]) -> Strings:
-    """The source's own, with whatever they lack."""
+    """Return the source's own comments, with whatever they lack."""
     marks = DocumentCounter().marks(corpus.sentences)
     paragraphs = set() if corpus.paragraph_starts is None else set(corpus.paragraph_starts.tolist())
     comments = []
@@ -117,7 +117,7 @@ def _render(tagged: Tagged) -> bytes:
         *("# sent_id = ", places, "@", format_integers(passage.starts[offsets[:-1]]), "\n"),
         *("# text = ", as_cells(shown.texts(offsets[:-1], offsets[1:])), "\n"),
     )
-    return _sentences(passage.words, prediction.tags, prediction.tag_set, comments, {"misc": misc})
+    return _render_sentences(passage.words, prediction.tags, prediction.tag_set, comments, {"misc": misc})
 
 
 FORMAT = Format((".conllu",), write_corpus=_write_corpus, writer=Writer(_render))

@@ -10,15 +10,27 @@ from tagger.data.strings import Strings
 from tagger.formats.base.columns import Column, is_among
 from tagger.formats.token_rows.table import Table
 
-ONTONOTES = ["document", "part", "number", "word", "pos", "parse", "lemma", "frameset", "sense", "speaker", "ner"]
-"""The columns of CoNLL-2012. More follow, as many as a sentence has predicates."""
+ONTONOTES_COLUMNS = [
+    "document",
+    "part",
+    "number",
+    "word",
+    "pos",
+    "parse",
+    "lemma",
+    "frameset",
+    "sense",
+    "speaker",
+    "ner",
+]
+"""After these columns of CoNLL-2012 come one for each of a sentence's predicates, and one for coreference."""
 
 _BRACKETS = re.compile(r"\(([^()*]+)(?:\*|\*?\))|\*\)?")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]+)*:")
 
 
 def is_ontonotes(table: Table, rows: Array) -> bool:
-    return all(map(_BRACKETS.fullmatch, table.column(ONTONOTES.index("ner"), rows[:50]).to_list()))
+    return all(map(_BRACKETS.fullmatch, table.column(ONTONOTES_COLUMNS.index("ner"), rows[:50]).to_list()))
 
 
 def unbracket(column: Column, origin: Origin, lines: Array) -> None:
@@ -38,12 +50,15 @@ def unbracket(column: Column, origin: Origin, lines: Array) -> None:
 
 
 def drop_language(words: Column, origin: Origin, lines: Array) -> None:
-    """Take off a code such as en: that nearly every token starts with."""
+    """Take off a code such as en: that every token starts with."""
     if words.size < 3 or not (code := _LANGUAGE.match(words.cells(slice(1))[0])):
         return
     cells = words.cells(slice(None))
     cuts = np.minimum(cells.starts + len(code[0]), cells.ends)
     coded = is_among(Strings(cells.data, cells.starts, cuts), code[0])
-    if coded.mean() > 0.9:
-        words.cells = Strings(cells.data, np.where(coded, cuts, cells.starts), cells.ends).take
-        origin.note(f"tokens read without the {code[0]!r} that they start with", lines[coded])
+    if coded.all():
+        words.cells = Strings(cells.data, cuts, cells.ends).take
+        origin.note(f"tokens read without the {code[0]!r} that they start with", lines)
+    elif 2 * coded.sum() > len(coded):
+        at = int(coded.argmin())
+        raise origin.error(f"{cells[at]!r} lacks the {code[0]!r} that most tokens start with", lines[at])

@@ -18,7 +18,7 @@ _SAMPLE = 4096  # characters
 
 
 def has_token_rows(source: Source) -> bool:
-    """As the user says, or else by its name and the start of its text."""
+    """Return what the user says, or else judge by the file's name and the start of its text."""
     if source.options.tokenised is not None:
         return source.options.tokenised
     if unpacked_name(source.path).name.lower().endswith(_TOKENISED):
@@ -35,7 +35,7 @@ def has_token_rows(source: Source) -> bool:
 
 
 def _are_token_rows(rows: list[str]) -> bool:
-    """They have a header, tags that are known, a stop as a token of its own, or tabs between single words."""
+    """Return whether rows have a header, known tags, a full stop as a token, or tabs between single words."""
     if are_token_names([cell.strip('"') for cell in re.split("[,;\t]", rows[0])]):
         return True
     has_tabs = all("\t" in row for row in rows)
@@ -55,10 +55,10 @@ def _are_token_rows(rows: list[str]) -> bool:
 
 
 def are_token_names(cells: list[str]) -> bool:
-    """Whether a header is that of a token on each row. A column named text is likelier to hold whole texts."""
+    """Return whether a header is for a token on each row. A column named text is likelier to hold whole texts."""
     return are_token_headings([cell.strip() for cell in cells if cell.strip().lower() != "text"])
 
 
 def is_text(cell: str) -> bool:
-    """Rather than a token. Some scripts have no spaces to tell by."""
+    """Return whether a cell is a text rather than a token. Some scripts have no spaces to tell by."""
     return bool(_TWO_WORDS.search(cell)) or (len(cell) > 12 and not cell.isascii()) or bool(_HAN_PHRASE.search(cell))

@@ -18,11 +18,11 @@ from tagger.formats.token_rows.treebanks import with_entities, without_entities
 
 
 def read_tokenised(source: Source) -> "Tokenised | None":
-    """Read a column file or CoNLL-U, which needs no tags. None if it is blank."""
+    """Read a column file or CoNLL-U, which needs no tags. Return None if it is blank."""
     if source.utf8.isspace():
         return None
     file = read_columns(source.utf8, source.name, source.options)
-    report_problems([file.sheet.origin])
+    report_problems([file.tokens.origin])
     return Tokenised(file)
 
 
@@ -32,32 +32,32 @@ class Tokenised:
 
     @property
     def sentences(self) -> Sentences:
-        return self.file.sheet.sentences
+        return self.file.tokens.sentences
 
     @property
     def format(self) -> str:
-        return "conllu" if self.file.sheet.origin.layout == CONLLU else "conll"
+        return "conllu" if self.file.tokens.origin.layout == CONLLU else "conll"
 
     def with_tags(self, tags: Tags, tag_set: TagSet) -> bytes:
-        """Every line as it was, in UTF-8, with the tags in a new last column, or in their own one in CoNLL-U."""
-        table, sheet, header = self.file
-        lines = table.text.take(sheet.lines - 1)
+        """Return every line in UTF-8, with the tags in a new last column, or in their own one in CoNLL-U."""
+        table, tokens, header = self.file
+        lines = table.text.take(tokens.lines - 1)
         cells = tag_cells(tags)
         name = conllu_column(tag_set) if self.format == "conllu" else None
-        column = next((column for column in sheet.columns if column.name == name), None)
+        column = next((column for column in tokens.columns if column.name == name), None)
         if column is None:
             if table.quoted:
-                cells = _quoted(tags, table.separator)
-            separator = "\t" if len(sheet.columns) == 1 else table.separator
+                cells = _quoted_tags(tags, table.separator)
+            separator = "\t" if len(tokens.columns) == 1 else table.separator
             tagged = render.join(lines, separator, cells)
         else:
             old = column.cells(slice(None))
             new = with_entities(without_entities(old), cells) if tag_set.has_spans else cells
             before, after = Strings(lines.data, lines.starts, old.starts), Strings(lines.data, old.ends, lines.ends)
             tagged = render.join(before, new, after)
-        changed = sheet.lines - 1
+        changed = tokens.lines - 1
         if header is not None:
-            earlier = sum(column.name.startswith("predicted") for column in sheet.columns)
+            earlier = sum(column.name.startswith("predicted") for column in tokens.columns)
             name = f"predicted_{earlier + 1}" if earlier else "predicted"
             tagged = Strings.concat([tagged, Strings.from_list([table.line(header) + table.separator + name])])
             changed = np.append(changed, table.lines[header] - 1)
@@ -66,6 +66,6 @@ class Tokenised:
         return render.to_bytes(Strings.concat([table.text, tagged]).take(order), "\n")
 
 
-def _quoted(tags: Tags, separator: str) -> Strings:
+def _quoted_tags(tags: Tags, separator: str) -> Strings:
     names = ['"' + n.replace('"', '""') + '"' if separator in n or '"' in n else n for n in (*tags.names, "_")]
     return render.choose(names, tags.ids)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from tagger.corpus.origin import Origin
 from tagger.corpus.treebank import Treebank
 from tagger.data import render
 from tagger.data.arrays import Array
@@ -15,7 +16,7 @@ from tagger.runtime.errors import InputError
 
 NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 ENTITY_KEY = "NE"
-"""Which `spacy convert` looks for in MISC."""
+"""`spacy convert` looks for this key in MISC."""
 _OUR_KEYS = (ENTITY_KEY, "NER")
 """Tagging replaces the entities under these, and leaves those under any other."""
 _ID = re.compile(r"\d+([-.]\d+)?")
@@ -23,7 +24,7 @@ _ENTITY_IN_MISC = re.compile(r"(?:^|\|)(?:((?i:ner?|name))=([^|]+)|([BIELSU]-[^|
 
 
 def column_names(table: Table, rows: Array, comments: Array) -> list[str]:
-    """The names of the columns if this is CoNLL-U, or CoNLL-U Plus, which lists its own."""
+    """Return the names of the columns if this is CoNLL-U, or CoNLL-U Plus, which lists its own."""
     for row in table.starting_with("# global.columns", comments[:1]):
         if "form" in (names := table.line(row).partition("=")[2].lower().split()):
             return names
@@ -34,7 +35,7 @@ def column_names(table: Table, rows: Array, comments: Array) -> list[str]:
 
 
 def word_rows(table: Table, rows: Array, names: list[str], source: str) -> Array:
-    """Without multiword tokens (2-3) and empty nodes (4.1)."""
+    """Check the rows, and return them without multiword tokens (2-3) and empty nodes (4.1)."""
     for row in rows[table.filled[rows] != len(names)][:1]:
         message = f"{table.line(row)[:60]!r} has {table.filled[row]} column(s) where this CoNLL-U file has {len(names)}"
         raise InputError(message, source, int(table.lines[row]))
@@ -52,8 +53,21 @@ def word_rows(table: Table, rows: Array, names: list[str], source: str) -> Array
     return rows
 
 
+def without_multiword_rows(table: Table, rows: Array, origin: Origin) -> Array:
+    """Leave out multiword tokens and empty nodes from columns that are cut from CoNLL-U, and start with its ids."""
+    if table.filled[rows[0]] < 3 or not re.fullmatch(r"1|1-\d", table.row(rows[0])[0]):
+        return rows
+    values, ids = table.column(0, rows).distinct()
+    spelled = values.to_list()
+    if not all(map(_ID.fullmatch, spelled)) or not {"1", "2"}.issubset(spelled):
+        return rows
+    is_word = np.array([value.isdecimal() for value in spelled])[ids]
+    origin.note("multiword tokens and empty nodes, left out", table.lines[rows[~is_word]])
+    return rows[is_word]
+
+
 def layers(columns: list[Column], table: Table) -> list[Column]:
-    """The columns of tags. Entities kept in MISC, as NE=B-PER, are added to `columns` as one named ner.
+    """Return the columns of tags. Entities kept in MISC, as NE=B-PER, are added to `columns` as one named ner.
 
     Where MISC has them under several keys, each is a column named by its key.
     """
@@ -68,12 +82,12 @@ def layers(columns: list[Column], table: Table) -> list[Column]:
 
 
 def _entities(misc: str) -> dict[str, str]:
-    """The tag under each key. That of a tag without a key is empty."""
+    """Return the tag under each key of a MISC cell. A bare tag has an empty key."""
     return {key: tag or bare for key, tag, bare in reversed(_ENTITY_IN_MISC.findall(misc))}
 
 
 def _entity_keys(misc: Column, table: Table) -> list[str]:
-    """With the key that tagging writes last, as a column that it appends is."""
+    """Return the keys that hold entities. The one that tagging writes comes last, as an appended column does."""
     keys = {key for cell in misc.sample.names for key in _entities(cell)}
     if keys:  # a sample may miss a key that only the entities' own tokens have
         unmet = {"name", "ner", *_OUR_KEYS} - keys
@@ -87,7 +101,7 @@ def _entity_tags(misc: Column, key: str, chosen: slice) -> Strings:
 
 
 def texts_and_paragraphs(table: Table, comments: Array, firsts: Array) -> tuple[Strings | None, Array | None]:
-    """From the comments above the sentences, whose first rows are `firsts`."""
+    """Return the texts and the paragraphs' starts from the comments above the sentences' first rows, `firsts`."""
     texts = paragraphs = None
     rows = table.starting_with(prefix := "# text = ", comments)
     if np.array_equal(np.searchsorted(firsts, rows), np.arange(len(firsts))):
@@ -100,14 +114,14 @@ def texts_and_paragraphs(table: Table, comments: Array, firsts: Array) -> tuple[
 
 
 def with_entities(misc: Strings, tags: Strings) -> Strings:
-    """MISC cells, which may be empty, with the tags last."""
+    """Append the tags to MISC cells, which may be empty."""
     return render.join(
         misc, render.choose([f"{ENTITY_KEY}=", f"|{ENTITY_KEY}="], (misc.ends > misc.starts).astype(int)), tags
     )
 
 
 def without_entities(misc: Strings, any_key: bool = False) -> Strings:
-    """MISC cells without the entities under our own keys, or under any. A cell with nothing left is empty."""
+    """Remove the entities under our own keys, or under any, from MISC cells. A cell with nothing left is empty."""
 
     def stays(item: str) -> bool:
         is_entity = _ENTITY_IN_MISC.match(item) if any_key else item.partition("=")[0] in _OUR_KEYS
@@ -118,7 +132,7 @@ def without_entities(misc: Strings, any_key: bool = False) -> Strings:
 
 
 def gather(table: Table, columns: list[Column], rows: Array, starts: Array, comments: Array) -> Treebank:
-    """`columns` are those of CoNLL-U. Without them, only the comments that name sentences and documents are kept."""
+    """Collect what CoNLL-U can keep. Without its `columns`, that is the comments on sentences and documents."""
     if columns:
         comments = np.setdiff1d(comments, table.starting_with("# global.columns", comments))
     else:

@@ -8,7 +8,7 @@ from tagger.formats.tools.tasks import Tasks
 
 
 def doccano_lines(tasks: Tasks) -> bytes:
-    """Its editor takes offsets as JavaScript does, in UTF-16 units. Each line says so, for the way back."""
+    """Return a line for each task. The editor counts UTF-16 units, and each line says so, for the way back."""
     starts, ends = tasks.bounds(utf16=True)
     spans = render.join("[", format_integers(starts), ", ", format_integers(ends), ", ", tasks.json_labels(), "]")
     return render.to_bytes(

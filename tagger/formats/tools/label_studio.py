@@ -18,7 +18,7 @@ _SEPARATOR = ",\n"
 
 
 def labelling_configuration(labels: Iterable[str]) -> str:
-    """What a project needs in order to show the predictions, which name these two elements."""
+    """Return the XML that a project needs in order to show the predictions, which name its two elements."""
     choices = "".join(f'    <Label value="{escape(label)}"/>\n' for label in labels)
     control = f'  <Labels name="label" toName="text">\n{choices}  </Labels>\n'
     return f'<View>\n{control}  <Text name="text" value="$text"/>\n</View>'
@@ -29,7 +29,7 @@ def tell_configuration(configuration: str) -> None:
 
 
 def label_studio_items(tasks: Tasks) -> bytes:
-    """Each is led by a separator. A task's score is that of its least sure span, or 1."""
+    """Return the tasks as JSON, each after a separator. A task's score is that of its least sure span, or 1."""
     starts, ends = tasks.bounds()
     results = render.join(
         *('{"id": "r', render.positions(tasks.offsets), '", "from_name": "label", "to_name": "text", "type": "labels"'),
@@ -47,7 +47,7 @@ def label_studio_items(tasks: Tasks) -> bytes:
 
 
 def write_list(parts: Iterable[bytes], stream: IO[bytes]) -> None:
-    """`parts` come from `label_studio_items`."""
+    """Write the results of `label_studio_items` as one JSON list."""
     filled = filter(None, parts)
     stream.write(b"[\n" + next(filled, b"")[len(_SEPARATOR) :])
     stream.writelines(filled)

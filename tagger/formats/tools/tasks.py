@@ -24,18 +24,18 @@ class Tasks(NamedTuple):
     labels: list[str]
     texts: Strings
     places: Strings
-    """Members of a JSON object: the source, the row, the offsets and the row's other fields."""
+    """Each is part of a JSON object, with the source, the row, the offsets and the row's other fields."""
     offsets: Array
     """Task i has the spans `offsets[i]:offsets[i + 1]`."""
     starts: Array
-    """(spans,), in bytes from the start of the task's text."""
+    """These (spans,) count bytes from the start of the task's text."""
     ends: Array
     type_ids: Array
     confidences: Array
 
     @staticmethod
     def of(passage: Passage, prediction: Prediction, which: Array | slice = slice(None)) -> "Tasks":
-        """For the sentences `which`."""
+        """Make a task of each of the sentences `which`."""
         firsts = passage.sentences.offsets[:-1][which]
         stops = passage.sentences.offsets[1:][which]
         shown = as_shown(passage)
@@ -74,7 +74,7 @@ class Tasks(NamedTuple):
         return Tasks(self.labels, self.texts.take(which), self.places.take(which), offsets, *of_spans)
 
     def quotes(self) -> Strings:
-        """The text under each span."""
+        """Return the text under each span."""
         origins = self.texts.starts[row_of(self.offsets)]
         return Strings(self.texts.data, origins + self.starts, origins + self.ends)
 
@@ -82,7 +82,7 @@ class Tasks(NamedTuple):
         return render.json_strings(Strings.from_list(self.labels)).take(self.type_ids)
 
     def bounds(self, utf16: bool = False) -> tuple[Array, Array]:
-        """Where each span starts and ends in its text, in code points or in UTF-16 units, of which an emoji has two."""
+        """Return where each span starts and ends in its text, in code points or in UTF-16 units."""
         data = self.texts.data
         if data.max(initial=0) < 0x80:
             return self.starts, self.ends

@@ -53,3 +53,46 @@ def test_parts_of_speech_that_look_prefixed(read):
 def test_pairs_of_a_text_and_its_entities(read, wrap):
     pair = [" ".join(WORDS), {"entities": [[0, 11, "PER"], [17, 22, "LOC"]]}]
     assert read(json.dumps(wrap(pair)), "a.json").tags == [TAGS]
+
+
+def coreference(row):
+    sentences = [("Ana", ["(1", "1)", "-", "(2)"]), ("Bo", ["-", "-", "-", "(2)"])] * 6
+    blocks = (
+        "".join(
+            row.format(i=i, word=f"{word}{'s' * n}", speaker=speaker, chain=chains[i]) for i, word in enumerate(WORDS)
+        )
+        for n, (speaker, chains) in enumerate(sentences)
+    )
+    return "#begin document (talk); part 000\n" + "\n".join(blocks) + "\n#end document\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "talk\t0\t{i}\t{word}\t-\t-\t-\t-\t-\t{speaker}\t-\t{chain}\n",
+        "talk\t0\t{i}\t{word}\t_\t_\t_\t_\t_\t{speaker}\t_\t_\t{chain}\n",
+        "talk 0 {i} {word} - - - - - {speaker} * {chain}\n",
+        "talk 0 {i} {word} XX (TOP*) - - - {speaker} * {chain}\n",
+        "talk 0 {i} {word} - - - - - - - {chain}\n",
+        "{i}\t{word}\t{speaker}\t{chain}\n",
+        "{word}\t{chain}\n",
+        "{word}\t{speaker}\n",
+    ],
+)
+def test_speakers_and_coreference_chains_are_no_tags(read, row):
+    with pytest.raises(InputError, match=r"tag_column|coreference"):
+        read(coreference(row))
+
+
+def test_a_column_with_one_value_a_sentence_may_be_named(read):
+    assert read(coreference("{word}\t{speaker}\n"), tag_column=2).tags[1] == ["Bo"] * 4
+
+
+def test_a_token_without_the_language_code_of_the_others(read):
+    with pytest.raises(InputError, match="line 3: 'now' lacks the 'en:'"):
+        read("en:Ivo B-PER\nen:left O\nnow O\n")
+
+
+def test_columns_cut_from_conllu_lose_their_multiword_rows(read):
+    corpus = read("1-2\tdu\t_\n1\tde\tADP\n2\tle\tDET\n3\tpain\tNOUN\n3.1\tpain\tNOUN\n\n")
+    assert (corpus.sentences, corpus.tags) == ([["de", "le", "pain"]], [["ADP", "DET", "NOUN"]])

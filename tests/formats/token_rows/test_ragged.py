@@ -44,3 +44,27 @@ def test_other_marks_between_sentences_and_other_words_for_o(read, text):
 @pytest.mark.parametrize(("count", "end"), [(2, ""), (900, "\n")])
 def test_the_full_stops_of_other_scripts(read, stop, count, end):
     assert len(read(f"Ivo B-PER\nleft O\n{stop} O\n" * count + end)) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("Ivo noun B-PER\nleft verb past O\nnow adverb O\n", "-1"),
+        ("Ivo\tnoun\tB-PER\nleft\tverb\tpast\tO\nnow\tadverb\tO\n", "-1"),
+        ("Ivo B-PER Q17\nleft O\nnow O\n", "2"),
+        ("Ivo\tB-PER\nleft\tO\tcheck\nnow\tO\n", "2"),
+    ],
+)
+def test_rows_that_may_be_slips_need_their_tag_column(read, text, column):
+    with pytest.raises(InputError, match=f"where most rows have .*`tag_column='{column}'`"):
+        read(text)
+    corpus = read(text, tag_column=column)
+    assert (corpus.sentences, corpus.tags) == ([["Ivo", "left", "now"]], [["B-PER", "O", "O"]])
+
+
+@pytest.mark.parametrize("others", [3, 3000])
+def test_the_size_of_a_file_does_not_change_how_its_rows_are_read(read, others):
+    corpus = read("Ivo\tB-PER\tQ1\nBo\tB-PER\tQ2\n\n" + "left\tO\n\n" * others)
+    assert corpus.tags[0] == ["B-PER", "B-PER"]
+    with pytest.raises(InputError, match=r"line 1: .* put tabs"):
+        read("New York NNP B-LOC\nSan Juan NNP B-LOC\n\n" * 2 + "left VBD O\nnow RB O\n\n" * others)
