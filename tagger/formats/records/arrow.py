@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
 
 from tagger.data.arrow import without_views
 from tagger.data.sentences import Sentences
 from tagger.formats.base.documents import document_column
+from tagger.formats.base.editor import Editor
 from tagger.formats.base.fields import ArrowFields, spell_column, unique_names
 from tagger.formats.base.format import Format, RowBatch
 from tagger.formats.base.source import Source
@@ -22,16 +24,17 @@ if TYPE_CHECKING:
 
 
 MOST_NESTING = 32
+EDIT_SIZE = 1 << 21  # bytes
 
 
 @contextmanager
 def arrow_errors(source: Source, layout: str) -> Iterator[None]:
-    """Whatever goes wrong in the block is said of the source."""
+    """Report whatever goes wrong in the block as a fault of the source."""
     import pyarrow as pa
 
     try:
         yield
-    except MemoryError:  # Arrow's own is an ArrowException too
+    except MemoryError:  # Arrow's own is an ArrowException too.
         raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
@@ -66,7 +69,7 @@ def rows_of_batches(batches: Iterable["pa.RecordBatch"], source: Source) -> Iter
 
 
 def _sample(cells: "pa.Array") -> list[Any]:
-    """A number stands for the values of any column but one of strings, or of lists of them."""
+    """Return a column's first values. A number stands for any that are neither strings nor lists of them."""
     from pyarrow import types
 
     kind = getattr(cells.type, "value_type", cells.type)
@@ -75,29 +78,38 @@ def _sample(cells: "pa.Array") -> list[Any]:
     return [[""]] if types.is_nested(cells.type) else cells[:SAMPLE_ROWS].to_pylist()
 
 
-def arrow_batches(source: Source) -> tuple["pa.Schema", Iterator["pa.RecordBatch"], bool]:
-    """Also whether it is a file rather than a stream."""
+def _is_file(file: IO[bytes]) -> bool:
+    """Return whether the bytes are an Arrow file rather than a stream, and go back to their start."""
+    file.seek(0)
+    start = file.read(6)
+    file.seek(0)
+    return start == b"ARROW1"
+
+
+def _open_reader(source: Source) -> tuple["pa.Schema", Iterator["pa.RecordBatch"]]:
     import pyarrow as pa
 
     file = source.binary()
-    is_file = file.read(6) == b"ARROW1"
-    file.seek(0)
-    reader = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file)
-    check_nesting(reader.schema)
+    is_file = _is_file(file)
+    with arrow_errors(source, "Arrow"):
+        reader = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file)
+        check_nesting(reader.schema)
+    batches = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
+    return reader.schema, validated(batches, source, "Arrow")
 
-    def checked() -> Iterator["pa.RecordBatch"]:
-        for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+
+def validated(batches: Iterable["pa.RecordBatch"], source: Source, layout: str) -> Iterator["pa.RecordBatch"]:
+    with arrow_errors(source, layout):
+        for batch in batches:
             batch.validate(full=True)
             yield batch
-
-    return reader.schema, checked(), is_file
 
 
 def _read_corpus(source: Source) -> TokenTable:
     import pyarrow as pa
 
     with arrow_errors(source, "Arrow"):
-        schema, batches, _ = arrow_batches(source)
+        schema, batches = _open_reader(source)
         held = []
         size = 0
         for batch in batches:
@@ -110,7 +122,28 @@ def _read_corpus(source: Source) -> TokenTable:
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:
     with arrow_errors(source, "Arrow"):
-        yield from rows_of_batches(arrow_batches(source)[1], source)
+        yield from rows_of_batches(_open_reader(source)[1], source)
 
 
-FORMAT = Format((".arrow",), read_corpus=_read_corpus, read_rows=_read_rows)
+def _editor(source: Source) -> Editor[Any]:
+    import pyarrow as pa
+
+    from tagger.formats.columnar.editor import ColumnarEditor
+
+    def open_in_slices(source: Source) -> tuple["pa.Schema", Iterator["pa.RecordBatch"]]:
+        schema, batches = _open_reader(source)
+        return schema, (part for batch in batches for part in _slices(batch))
+
+    new_writer = pa.ipc.new_file if _is_file(source.binary()) else pa.ipc.new_stream
+    return ColumnarEditor(
+        open_in_slices, partial(new_writer, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True))
+    )
+
+
+def _slices(batch: "pa.RecordBatch") -> list["pa.RecordBatch"]:
+    """Cut a batch, which may be a whole table, into batches of about EDIT_SIZE bytes."""
+    step = max(1, EDIT_SIZE * batch.num_rows // max(batch.nbytes, 1))
+    return [batch.slice(first, step) for first in range(0, max(batch.num_rows, 1), step)]
+
+
+FORMAT = Format((".arrow",), read_corpus=_read_corpus, read_rows=_read_rows, editor=_editor)

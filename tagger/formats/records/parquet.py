@@ -1,9 +1,12 @@
 """Parquet files."""
 
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from functools import partial
+from itertools import chain
+from typing import IO, TYPE_CHECKING, Any
 
 from tagger.data import render
+from tagger.formats.base.editor import Editor
 from tagger.formats.base.fields import RowPassage, spell_column
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.listing import (
@@ -18,7 +21,7 @@ from tagger.formats.base.listing import (
 )
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
-from tagger.formats.records.arrow import arrow_errors, check_nesting, rows_of_batches
+from tagger.formats.records.arrow import EDIT_SIZE, arrow_errors, check_nesting, rows_of_batches, validated
 from tagger.formats.records.corpora import parse_arrow
 from tagger.runtime.files import check_unpacked_size
 
@@ -27,7 +30,9 @@ if TYPE_CHECKING:
     import pyarrow.parquet as pq
 
 _READ_SIZE = 1 << 20  # bytes
-_MOST_ROWS = 2048  # at a time, since a file may state sizes that are far too small
+# Rows are read a limited number at a time, since a file may state sizes that are far too small.
+_MOST_ROWS = 2048
+_MOST_EDITED_ROWS = 1 << 14
 _ROW_GROUP_SIZE = 1 << 22  # bytes
 _OWN_TYPES = {
     "source": "large_string",
@@ -35,7 +40,7 @@ _OWN_TYPES = {
     **dict.fromkeys(["text", "name", "label"], "large_string"),
     **dict.fromkeys(["probability", "confidence"], "float64"),
 }
-"""For an output without rows."""
+"""These are the columns of an output without rows."""
 
 
 def _open(source: Source) -> "pq.ParquetFile":
@@ -62,9 +67,31 @@ def _read_corpus(source: Source) -> TokenTable:
 def _read_rows(source: Source) -> Iterator[RowBatch]:
     with arrow_errors(source, "Parquet"):
         file = _open(source)
-        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        row_count = min(max(1, _READ_SIZE * file.metadata.num_rows // max(size, 1)), _MOST_ROWS)
+        row_count = min(_rows_in(file, _READ_SIZE), _MOST_ROWS)
         yield from rows_of_batches(file.iter_batches(row_count, use_threads=False), source)
+
+
+def _rows_in(file: "pq.ParquetFile", size: int) -> int:
+    """Return about how many of a file's rows take `size` bytes."""
+    whole = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+    return max(1, size * file.metadata.num_rows // max(whole, 1))
+
+
+def _open_reader(source: Source) -> tuple["pa.Schema", Iterator["pa.RecordBatch"]]:
+    with arrow_errors(source, "Parquet"):
+        file = _open(source)
+    row_count = min(_rows_in(file, EDIT_SIZE), _MOST_EDITED_ROWS)
+    # Each row group has its own categories, so no batch may span two.
+    groups = (file.iter_batches(row_count, [group], use_threads=False) for group in range(file.num_row_groups))
+    return file.schema_arrow, validated(chain.from_iterable(groups), source, "Parquet")
+
+
+def _editor(source: Source) -> Editor[Any]:
+    import pyarrow.parquet as pq
+
+    from tagger.formats.columnar.editor import ColumnarEditor
+
+    return ColumnarEditor(_open_reader, partial(pq.ParquetWriter, use_compliant_nested_type=False))
 
 
 def _render(tagged: Tagged) -> Listing:
@@ -81,7 +108,7 @@ def _render(tagged: Tagged) -> Listing:
 
 
 def _memory_pool() -> "pa.MemoryPool":
-    """Arrow's own keeps tens of megabytes for each thread."""
+    """Return the system's pool, since Arrow's own keeps tens of megabytes for each thread."""
     import pyarrow as pa
 
     return pa.system_memory_pool()
@@ -112,7 +139,7 @@ def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> Non
 
 
 def _common_type(kinds: "set[pa.DataType]") -> "pa.DataType":
-    """Where records or sources disagree on a column, it is text, unless it holds only numbers."""
+    """Return a column's type. Where records or sources disagree, it is text, unless all have numbers."""
     import pyarrow as pa
 
     kinds = kinds - {pa.null()} or kinds
@@ -132,5 +159,9 @@ def _as_type(cells: "pa.Array | None", kind: "pa.DataType", count: int) -> "pa.A
 
 
 FORMAT = Format(
-    (".parquet",), read_corpus=_read_corpus, read_rows=_read_rows, writer=Writer(_render, write=_write, is_binary=True)
+    (".parquet",),
+    read_corpus=_read_corpus,
+    read_rows=_read_rows,
+    editor=_editor,
+    writer=Writer(_render, write=_write, is_binary=True),
 )

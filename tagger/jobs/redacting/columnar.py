@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.strings import Strings
 from tagger.formats.base.source import Source
-from tagger.formats.records.arrow import arrow_batches, arrow_errors, check_nesting
+from tagger.formats.records.arrow import _is_file, _open_reader, arrow_errors, check_nesting
 from tagger.jobs.redacting.cells import Cells, Find
 from tagger.runtime.errors import InputError
 
@@ -35,7 +35,8 @@ def redact_parquet(source: Source, stream: IO[bytes], find: Find) -> None:
 
 def redact_arrow(source: Source, stream: IO[bytes], find: Find) -> None:
     with arrow_errors(source, "Arrow"):
-        schema, batches, is_file = arrow_batches(source)
+        is_file = _is_file(source.binary())
+        schema, batches = _open_reader(source)
         table = pa.Table.from_batches([_redacted(batch, find) for batch in batches], schema).unify_dictionaries()
         with (pa.ipc.new_file if is_file else pa.ipc.new_stream)(stream, schema) as writer:
             writer.write_table(table)

@@ -165,6 +165,10 @@ def test_every_other_byte_stays(text):
     assert replaced(text, "a", "b").replace("b", "a") == text.replace("b", "a")
 
 
+def test_a_quote_that_loses_its_partner_opens_no_cell():
+    assert replaced('id,name\n1,"Kenji" Morita\n2,"Bo"\n', 'Kenji" Morita', "x") == 'id,name\n1,"""x"\n2,"Bo"\n'
+
+
 def test_every_cell_is_a_field_under_its_heading():
     text = "Kept by Ana\n\nname,,name\nHope,x,\nname,,name\nIvo,y,z,extra\n"
     [batch] = DelimitedEditor.of(source_of(text)).read(source_of(text))

@@ -1,0 +1,1 @@
+"""Arrow's typed columns as named fields, for editing Parquet and Arrow files."""
