@@ -9,7 +9,6 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.lattice import Lattice, Transitions, viterbi
-from tagger.markov.few_states import FEW_STATES, unrolled_viterbi
 from tagger.markov.pieces import Piece, cut
 from tagger.markov.underflow import filter_paths, has_costly_steps, sum_paths
 from tagger.runtime.threads import parallel_map
@@ -120,7 +119,7 @@ class Trellis:
         return solved
 
     def _decode(self, lattice: Lattice, inner: slice) -> _Solved:
-        paths = (unrolled_viterbi if self.graph.size <= FEW_STATES else viterbi)(lattice, self.graph)
+        paths = viterbi(lattice, self.graph)
         states = np.subtract(paths.nodes, lattice.bounds[:-1], out=paths.nodes)
 
         def message(sample: int) -> Array:
