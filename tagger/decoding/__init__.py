@@ -1,1 +1,1 @@
-"""From any model's scores to tags, entities and confidences."""
+"""Decoding turns any model's scores into tags, entities and confidences."""

@@ -1,4 +1,4 @@
-"""From one batch's lattice to tags, entities and probabilities, the same for every model."""
+"""The tags, entities and probabilities of one batch's lattice, found in the same way for every model."""
 
 from dataclasses import dataclass
 
@@ -16,20 +16,20 @@ from tagger.lattice.nbest import n_best
 from tagger.lattice.spans import best_disjoint, likely_spans, span_posteriors
 from tagger.runtime.lazy import lazy
 
-_LEAST_SPAN_PROBABILITY = 1e-6  # bounds the spans that a minimum confidence near 0 has to weigh
+_LEAST_SPAN_PROBABILITY = 1e-6  # This bounds the spans that a minimum confidence near 0 has to weigh.
 
 
 @dataclass
 class Decoding:
-    """Each result is computed when it is first needed. All of them see the same candidate tags."""
+    """A decoding computes each result when it is first needed. All its results see the same candidate tags."""
 
     lattice: Lattice
     transitions: Transitions
     tag_set: TagSet
     calibration: Calibration
     search: Search
-    best_cells: Array | None = None
-    """Each token's cell on the best path, where that is known already."""
+    best_nodes: Array | None = None
+    """(tokens,). This is each token's node on the best path, where that is known already."""
 
     @lazy
     def best(self) -> Paths:
@@ -39,10 +39,11 @@ class Decoding:
     def posterior(self) -> Posterior:
         if not self.search.has_beam:
             return Posterior(self.lattice, self.transitions)
-        return Posterior(self.lattice.masked(self.best.prefixes > -np.inf), self.transitions)
+        return Posterior(self.lattice.masked(self.best.delta > -np.inf), self.transitions)
 
     def marginals(self) -> Array:
-        return self.posterior.marginals(np.zeros((len(self.lattice.bounds) - 1, len(self.tag_set))))
+        """Return P(label | sentence), as (tokens, labels)."""
+        return self.posterior.marginals(np.zeros((len(self.lattice.node_offsets) - 1, len(self.tag_set))))
 
     def tags(self) -> Tags:
         if self.search.min_confidence is not None:
@@ -56,7 +57,11 @@ class Decoding:
             probabilities = span_posteriors(self.posterior, spans.starts, spans.ends, spans.type_ids)
         else:
             path = self._path()
-            tags, spans, probabilities = self._tags_of(path, self.lattice.offsets), None, self.posterior.pooled[path]
+            tags, spans, probabilities = (
+                self._tags_of(path, self.lattice.offsets),
+                None,
+                self.posterior.label_marginals[path],
+            )
         return Prediction(
             tags,
             spans,
@@ -68,23 +73,25 @@ class Decoding:
         )
 
     def _path(self) -> Array:
+        """Return each token's node under the chosen decoder, as (tokens,)."""
         if self.search.decoder == "viterbi":
-            return self.best.nodes if self.best_cells is None or self.search.has_beam else self.best_cells
+            return self.best.nodes if self.best_nodes is None or self.search.has_beam else self.best_nodes
         # The valid sequence with the greatest sum of marginals is a best path too, with marginals for scores.
-        candidates = self.posterior.lattice.scores > -np.inf
-        gains = self.lattice._replace(scores=self.posterior.pooled.astype(np.float32)).masked(candidates)
-        return viterbi(gains, self.transitions.validity).nodes
+        candidates = self.posterior.lattice.emissions > -np.inf
+        gains = self.lattice._replace(emissions=self.posterior.label_marginals.astype(np.float32)).masked(candidates)
+        return viterbi(gains, self.transitions.unweighted).nodes
 
     def _tags_of(self, nodes: Array, offsets: Array) -> Tags:
         return Tags(list(self.tag_set.names), self.transitions.labels.take(self.lattice.states.take(nodes)), offsets)
 
     def _confident_spans(self, least: float) -> Spans:
+        """Return the spans without overlap whose confidences exceed `least` by the most in all."""
         found = likely_spans(self.posterior, max(self.calibration.probability_at(least), _LEAST_SPAN_PROBABILITY))
         taken = best_disjoint(found.starts, found.ends, self.calibration(found.probabilities) - least)
         return Spans(self.tag_set.types, found.starts, found.ends, found.type_ids).take(taken)
 
     def _alternatives(self, count: int) -> Alternatives:
         ranked = n_best(self.lattice, self.transitions, self.best, count)
-        log_scores = np.repeat(self.posterior.log_partition, np.diff(ranked.offsets))
-        probabilities = np.minimum(np.exp(ranked.scores - log_scores), 1)
+        log_partition = np.repeat(self.posterior.log_partition, np.diff(ranked.offsets))
+        probabilities = np.minimum(np.exp(ranked.scores - log_partition), 1)
         return Alternatives(self._tags_of(ranked.nodes, ranked.bounds), probabilities, ranked.offsets)

@@ -1,4 +1,4 @@
-"""From posteriors, which are too sure of themselves, to confidences."""
+"""Platt scaling turns posteriors, which are overconfident, into confidences."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ from tagger.data.arrays import Array
 from tagger.runtime.elementary import exp, log
 from tagger.runtime.jit import kernel
 
-_SUREST, _LEAST_SLOPE = 1e-12, 0.05
+_EPSILON, _LEAST_SLOPE = 1e-12, 0.05
 FEWEST_CASES = 30
 
 
 class Calibration(NamedTuple):
-    """logit(confidence) = slope * logit(probability) + shift, with a positive slope (Platt 1999)."""
+    """It maps logit(probability) to slope * logit(probability) + shift, with a positive slope (Platt 1999)."""
 
     slope: float = 1.0
     shift: float = 0.0
@@ -22,25 +22,30 @@ class Calibration(NamedTuple):
         return probabilities if self == (1, 0) else _logistic(self.slope * _logit(probabilities) + self.shift)
 
     def probability_at(self, confidence: float) -> float:
+        """Return the probability that is calibrated to this confidence."""
         return float(_logistic((_logit(np.array(confidence)) - self.shift) / self.slope))
 
     @staticmethod
-    def fit(probabilities: Array, right: Array) -> "Calibration":
-        """Logistic regression by iterated least squares, from a flat start and with a weak pull to no change."""
-        inputs, point = np.stack([_logit(probabilities), np.ones(len(right))]), np.zeros(2)
-        targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))  # never quite certain
+    def fit(probabilities: Array, correct: Array) -> "Calibration":
+        """Fit a logistic regression by Newton's method, with a weak prior that favours no change.
+
+        Both arrays are (predictions,), and `correct` says which predictions were right.
+        """
+        inputs, weights = np.stack([_logit(probabilities), np.ones(len(correct))]), np.zeros(2)
+        # Platt's targets are never quite 0 or 1.
+        targets = np.where(correct, 1 - 1 / (correct.sum() + 2), 1 / ((~correct).sum() + 2))
         for _ in range(25):
-            fitted = _logistic(point @ inputs)
-            slope = inputs @ (fitted - targets) + (point - (1, 0))
-            change = np.linalg.solve((inputs * (fitted * (1 - fitted))) @ inputs.T + np.eye(2), slope)
-            point -= change
+            fitted = _logistic(weights @ inputs)
+            gradient = inputs @ (fitted - targets) + (weights - (1, 0))
+            change = np.linalg.solve((inputs * (fitted * (1 - fitted))) @ inputs.T + np.eye(2), gradient)
+            weights -= change
             if np.abs(change).max() < 1e-3:
                 break
-        if point[0] < _LEAST_SLOPE:  # the posteriors say next to nothing, so only the level is left to fit
+        if weights[0] < _LEAST_SLOPE:  # The posteriors say next to nothing, so only the shift is left to fit.
             shifts = np.linspace(-10, 10, 81)
             levels = [_logistic(_LEAST_SLOPE * inputs[0] + shift).mean() for shift in shifts]
-            point[:] = _LEAST_SLOPE, np.interp(targets.mean(), levels, shifts)
-        return Calibration(*point.round(4).tolist())  # the last digits differ between machines
+            weights[:] = _LEAST_SLOPE, np.interp(targets.mean(), levels, shifts)
+        return Calibration(*weights.round(4).tolist())  # The last digits differ between machines.
 
 
 def _logit(probabilities: Array) -> Array:
@@ -58,7 +63,7 @@ def _logistic(values: Array) -> Array:
 @kernel
 def _take_logits(values: Array) -> None:
     for i in range(len(values)):
-        clipped = min(max(values[i], _SUREST), 1 - _SUREST)
+        clipped = min(max(values[i], _EPSILON), 1 - _EPSILON)
         values[i] = log(clipped / (1 - clipped))
 
 

@@ -12,19 +12,20 @@ from tagger.lattice import Lattice, Transitions
 from tagger.runtime.errors import InputError
 
 Pins = Sequence[Mapping[int, str | Iterable[str]] | None]
-"""For each sentence, None or {token index: a tag, or the tags allowed}."""
+"""Each sentence has None, or a mapping from a token's index to its tag or to the tags that it may have."""
 
 
 class Constraints(NamedTuple):
     tokens: Array
-    """Flat positions."""
+    """(constrained tokens,). These are positions in the batch."""
     allowed: Array
-    """(tokens, labels)"""
+    """(constrained tokens, labels). This says which labels each may have."""
     opened: Array
-    """The tokens that need every tag as a candidate: those above, and any that may have to open a pinned I- tag."""
+    """These tokens need every tag as a candidate: the constrained ones, and any that may precede a pinned I- tag."""
 
     @staticmethod
     def of(pins: Pins, offsets: Array, tag_set: TagSet, first_sentence: int) -> "Constraints":
+        """Check the caller's pins. `first_sentence` numbers the sentences in messages."""
         labels = tag_set.names
         place = {label: i for i, label in enumerate(labels)}
         is_inside = TagSet.is_inside(np.arange(len(labels))) & tag_set.has_spans
@@ -49,7 +50,10 @@ class Constraints(NamedTuple):
 
     @staticmethod
     def of_matches(pins: Tags, tag_set: TagSet) -> "Constraints":
-        """`pins` are O where no rule matched. A type that `tag_set` lacks is held to O, and no match is run on from."""
+        """Return the constraints that hold the matches of rules in place. `pins` are O where no rule matched.
+
+        A match of a type that `tag_set` lacks is held to O, and the token after a match cannot continue an entity.
+        """
         is_pinned = np.append(pins.ids != OUTSIDE, False)
         pinned = np.flatnonzero(is_pinned)
         following = pinned[~is_pinned[pinned + 1] & (pinned + 1 < len(pins.ids))] + 1
@@ -60,7 +64,8 @@ class Constraints(NamedTuple):
         return Constraints(tokens, allowed, np.union1d(tokens, np.maximum(pinned - 1, 0)))
 
     def apply(self, lattice: Lattice, transitions: Transitions) -> Lattice:
-        nodes, offsets = ranges(lattice.bounds[self.tokens], lattice.bounds[self.tokens + 1])
-        scores = lattice.scores.copy()
+        """Return a copy of the lattice in which the nodes that break the constraints are ruled out."""
+        nodes, offsets = ranges(lattice.node_offsets[self.tokens], lattice.node_offsets[self.tokens + 1])
+        scores = lattice.emissions.copy()
         scores[nodes[~self.allowed[row_of(offsets), transitions.labels[lattice.states[nodes]]]]] = -np.inf
-        return lattice._replace(scores=scores)
+        return lattice._replace(emissions=scores)

@@ -21,16 +21,16 @@ from tagger.data.sentences import Sentences
 from tagger.data.stored import Stored
 from tagger.data.tag_set import OUTSIDE
 from tagger.lattice import Lattice, Transitions, viterbi
-from tagger.lattice.structure import nodes
+from tagger.lattice.structure import nodes_at
 from tagger.runtime.jit import fixed_kernel
 
 _WEIGHTS = "between_types", "against_outside", "for_outside"
-_MOST_VOTES = 8  # on each side, which bounds the time that a much repeated word takes
+_MOST_VOTES = 8  # So many mentions vote on each side, which bounds the time for a much repeated word.
 
 
 class Context(NamedTuple):
     plain_words: KeyTable
-    """The words, such as "of", that stand in names without being names. They neither vote nor are voted on."""
+    """These words, such as "of", stand in names without being names. They neither vote nor are voted on."""
     between_types: float = 4.0
     against_outside: float = 3.0
     for_outside: float = 1.0
@@ -46,7 +46,7 @@ class Context(NamedTuple):
         )
 
     def surroundings(self, offsets: Array, documents: Array, rows: slice) -> slice:
-        """The sentences `rows`, with all those that can vote on them."""
+        """Return the sentences `rows`, widened by all the sentences that can vote on them."""
         first = np.searchsorted(offsets[1:], offsets[rows.start] - self.reach, "right")
         stop = np.searchsorted(offsets[:-1], offsets[rows.stop] + self.reach)
         before = documents[first : rows.start] != documents[rows.start]
@@ -55,31 +55,31 @@ class Context(NamedTuple):
         return slice(int(first), int(rows.stop + after.argmax() if after.any() else max(stop, rows.stop)))
 
     def rescore(self, lattice: Lattice, transitions: Transitions, sentences: Sentences) -> Array:
-        """Add the votes to the lattice's scores, in place, and return each token's cell on the best path after that."""
+        """Add the votes to the lattice's scores, in place, and return each token's node on the best path after that."""
         assert sentences.documents is not None
         paths = viterbi(lattice, transitions)
         keys = sentences.tokens.keys()
         mentions = _Mentions(*np.empty((6, len(keys)), np.int32))
-        contested = np.zeros(len(sentences), bool)
+        changed = np.zeros(len(sentences), bool)
         names = np.empty(len(keys) + 1, np.int64)
-        if count := _find_names(self.plain_words, keys, lattice.states, transitions.families, paths.nodes, names):
-            words = KeyTable.empty(min(4 * count, len(keys)))  # small enough for the cache, and with few collisions
+        if count := _find_names(self.plain_words, keys, lattice.states, transitions.coarse_tags, paths.nodes, names):
+            words = KeyTable.empty(min(4 * count, len(keys)))  # This size fits the cache, and has few collisions.
             work = np.empty((2, len(keys)), np.int32)
             count = _find_mentions(
                 words,
                 names[:count],
                 keys,
                 lattice,
-                transitions.families,
-                transitions.insides,
+                transitions.coarse_tags,
+                transitions.is_inside,
                 paths.nodes,
                 work,
                 mentions,
             )
-            bonus = np.zeros(transitions.families.max() + 1, np.float32)
-            documents = np.ascontiguousarray(sentences.documents, np.int64)  # a slice with a step leaves gaps
-            _vote(self[1:], mentions, count, documents, lattice, transitions.families, bonus, contested)
-        return viterbi(lattice, transitions, redo=(paths, contested)).nodes if contested.any() else paths.nodes
+            bonus = np.zeros(transitions.coarse_tags.max() + 1, np.float32)
+            documents = np.ascontiguousarray(sentences.documents, np.int64)  # A slice with a step would leave gaps.
+            _vote(self[1:], mentions, count, documents, lattice, transitions.coarse_tags, bonus, changed)
+        return viterbi(lattice, transitions, redo=(paths, changed)).nodes if changed.any() else paths.nodes
 
     def to_stored(self) -> Stored:
         return Stored(dict(zip(self._fields[1:], self[1:], strict=True)), {"plain_words": self.plain_words.keys})
@@ -91,25 +91,28 @@ class Context(NamedTuple):
 
 
 class _Mentions(NamedTuple):
-    """The tokens of the words that are part of some name. The arrays are (mentions,), in the order of the text."""
+    """These are the tokens of the words that are part of some name. The arrays are (mentions,), in the text's order."""
 
     tokens: Array
     sentences: Array
-    families: Array
-    """0 for O, or else 1 + the type that the first pass gave."""
+    coarse_tags: Array
+    """This is 0 for O, or else 1 + the type id that the first pass gave."""
     in_longer_name: Array
     previous: Array
-    """The same word's mention before this one, or -1."""
+    """This is the same word's mention before this one, or -1. `following` has the one after."""
     following: Array
 
 
 @fixed_kernel
-def _find_names(plain: KeyTable, keys: Array, states: Array, families: Array, path: Array, names: Array) -> int:
-    """Put in `names` the keys of the tokens in entities, but for plain words, and return their count."""
+def _find_names(plain: KeyTable, keys: Array, states: Array, coarse_tags: Array, path: Array, names: Array) -> int:
+    """Write the keys of the tokens in entities, but for plain words, into `names`, and return their number.
+
+    `keys` and `path` are (tokens,), `states` is (nodes,), and `coarse_tags` is (states,).
+    """
     in_entities = 0
     for token in range(len(path)):
         names[np.uint64(in_entities)] = keys[token]
-        in_entities += families[states[np.uint64(path[token])]] != 0
+        in_entities += coarse_tags[states[np.uint64(path[token])]] != 0
     count = 0
     for key in names[:in_entities]:
         names[count] = key
@@ -123,14 +126,14 @@ def _find_mentions(
     names: Array,
     keys: Array,  # (tokens,)
     lattice: Lattice,
-    families: Array,  # (states,)
-    insides: Array,  # (states,)
-    path: Array,  # (tokens,): each one's cell
+    coarse_tags: Array,  # (states,)
+    is_inside: Array,  # (states,)
+    path: Array,  # (tokens,) nodes
     work: Array,  # (2, tokens)
     found: _Mentions,
 ) -> int:
-    """Return the number of mentions."""
-    numbers, latest = work[0], work[1]  # each token's word, and each word's last mention so far
+    """Fill in `found` with every mention of the words `names`, and return their number."""
+    numbers, latest = work[0], work[1]  # These hold each token's word, and each word's last mention so far.
     word_count = 0
     for key in names:
         latest[word_count] = -1
@@ -147,9 +150,9 @@ def _find_mentions(
             sentence += 1
         word = numbers[token]
         found.sentences[mention] = sentence
-        found.families[mention] = families[lattice.states[path[token]]]
+        found.coarse_tags[mention] = coarse_tags[lattice.states[path[token]]]
         onward = path[min(token + 1, len(path) - 1)]
-        found.in_longer_name[mention] = insides[lattice.states[path[token]]] | insides[lattice.states[onward]]
+        found.in_longer_name[mention] = is_inside[lattice.states[path[token]]] | is_inside[lattice.states[onward]]
         found.previous[mention] = latest[word]
         found.following[mention] = -1
         if latest[word] >= 0:
@@ -165,19 +168,22 @@ def _vote(
     count: int,
     documents: Array,
     lattice: Lattice,
-    families: Array,
+    coarse_tags: Array,
     bonus: Array,
-    contested: Array,
+    changed: Array,
 ) -> None:
-    """Mark in `contested`, (sentences,), where the votes favour another path. `bonus` is room for (families,)."""
+    """Add the votes to the emissions, and mark in `changed`, (sentences,), where they favour another path.
+
+    `documents` is (sentences,), `coarse_tags` is (states,), and `bonus` is scratch of (types + 1,).
+    """
     between_types, against_outside, for_outside, reach = settings
     for mention in range(count):
         token = mentions.tokens[mention]
         sentence = mentions.sentences[mention]
-        own = mentions.families[mention]
+        own_tag = mentions.coarse_tags[mention]
         votes = 0
-        for family in range(len(bonus)):
-            bonus[family] = 0
+        for coarse_tag in range(len(bonus)):
+            bonus[coarse_tag] = 0
         for links in mentions.previous, mentions.following:
             other = links[mention]
             for _ in range(_MOST_VOTES):
@@ -186,15 +192,15 @@ def _vote(
                 if documents[mentions.sentences[other]] != documents[sentence]:
                     break
                 counts = mentions.in_longer_name[other] >= mentions.in_longer_name[mention]
-                bonus[mentions.families[other]] += counts
+                bonus[mentions.coarse_tags[other]] += counts
                 votes += counts
                 other = links[other]
         names = votes - bonus[0]
-        if not (names or (own and votes)):  # a word that is no name anywhere near here
+        if not (names or (own_tag and votes)):  # The word is not a name anywhere near here.
             continue
         bonus[0] *= for_outside / (votes + 0.5)
-        for family in range(1, len(bonus)):
-            bonus[family] = (between_types * (bonus[family] - names) + against_outside * names) / (votes + 0.5)
-        for cell in nodes(lattice, token):
-            lattice.scores[cell] += bonus[families[lattice.states[cell]]]
-            contested[sentence] |= bonus[families[lattice.states[cell]]] > bonus[own]
+        for coarse_tag in range(1, len(bonus)):
+            bonus[coarse_tag] = (between_types * (bonus[coarse_tag] - names) + against_outside * names) / (votes + 0.5)
+        for node in nodes_at(lattice, token):
+            lattice.emissions[node] += bonus[coarse_tags[lattice.states[node]]]
+            changed[sentence] |= bonus[coarse_tags[lattice.states[node]]] > bonus[own_tag]

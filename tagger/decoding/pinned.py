@@ -18,16 +18,16 @@ from tagger.decoding.batch import Decoding
 
 @dataclass(kw_only=True)
 class PinnedDecoding(Decoding):
-    """Its results have the labels of `pins`. Its lattice, graph and tag set are still the model's own."""
+    """The results have the labels of `pins`, while the lattice, transitions and tag set are the model's own."""
 
     own: Decoding
     pins: Tags
-    """O where no rule matched."""
+    """These are the matches' tags, and O where no rule matched."""
 
     @staticmethod
     def of(own: Decoding, pins: Tags) -> "PinnedDecoding":
         pins = pins.numbered_as(own.tag_set.including(pins.names).names)
-        shared = own.lattice, own.transitions, own.tag_set, own.calibration, own.search, own.best_cells
+        shared = own.lattice, own.transitions, own.tag_set, own.calibration, own.search, own.best_nodes
         return PinnedDecoding(*shared, own=own, pins=pins)
 
     def tags(self) -> Tags:

@@ -1,4 +1,4 @@
-"""From sentences to their final lattice: a model's scores, then the masks, then the votes of the document."""
+"""The pipeline builds a batch's final lattice: the model's scores, then the masks, then the document's votes."""
 
 from dataclasses import dataclass
 
@@ -24,13 +24,13 @@ from tagger.runtime.errors import InputError
 class Pipeline:
     tag_set: TagSet
     scorer: Scorer
-    calibration: Calibration = Calibration()  # noqa: RUF009  (it is a tuple)
+    calibration: Calibration = Calibration()  # noqa: RUF009  (It is a tuple.)
     context: Context | None = None
     scripts: list[str] | None = None
-    """The writing systems that the model has seen. It finds no entities in text of any other."""
+    """These are the writing systems that the model has seen. It finds no entities in text of any other."""
 
     def surroundings(self, offsets: Array, documents: Array | None, rows: slice, search: Search) -> slice:
-        """The sentences that `decode` needs to see for the sake of `rows`."""
+        """Return the sentences that `decode` must see in order to tag the sentences `rows`."""
         if not (self.context and search.context) or documents is None or rows.stop - rows.start in (0, len(documents)):
             return rows
         return self.context.surroundings(offsets, documents, rows)
@@ -43,22 +43,22 @@ class Pipeline:
         wanted: slice | None = None,
         pins: Tags | None = None,
     ) -> Decoding:
-        """`first` is the number of the first of these sentences among all the caller's. The rest surround `wanted`.
+        """Return the decoding of the sentences `wanted`, by default all. The others only serve as their context.
 
-        `pins` are the matches of rules.
+        `first` is the number of the first sentence among all the caller's, and `pins` are the matches of rules.
         """
-        lattice, transitions, best_cells = (
+        lattice, transitions, best_nodes = (
             self._masked_lattice(sentences, search, first, pins),
             self.scorer.transitions,
             None,
         )
         if self.context and search.context and sentences.documents is not None:
-            best_cells = self.context.rescore(lattice, transitions, sentences)
+            best_nodes = self.context.rescore(lattice, transitions, sentences)
         if wanted is not None and wanted.stop - wanted.start < len(sentences):
             tokens = slice(lattice.offsets[wanted.start], lattice.offsets[wanted.stop])
-            best_cells = None if best_cells is None else best_cells[tokens] - lattice.bounds[tokens.start]
+            best_nodes = None if best_nodes is None else best_nodes[tokens] - lattice.node_offsets[tokens.start]
             lattice, first = lattice.take(wanted), first + wanted.start
-        decoding = Decoding(lattice, transitions, self.tag_set, self.calibration, search, best_cells)
+        decoding = Decoding(lattice, transitions, self.tag_set, self.calibration, search, best_nodes)
         if search.constraints is not None:
             for i in np.flatnonzero(decoding.best.scores == -np.inf):
                 raise InputError(f"no valid tag sequence meets the constraints of sentence {first + i + 1}")

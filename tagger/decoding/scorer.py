@@ -1,4 +1,4 @@
-"""What a model is to the rest of the package: something that scores a lattice."""
+"""To the rest of the package, a model is a scorer: it turns sentences into a lattice."""
 
 from typing import Protocol
 
@@ -17,34 +17,36 @@ class Scorer(Protocol):
     batch_tokens: int
 
     def lattice(self, sentences: Sentences, opened: Array | None = None, outside: Array | None = None) -> Lattice:
-        """Every tag is a candidate at the tokens in `opened`, and only O is possible at those in `outside`."""
+        """Return the sentences' lattice. The tokens in `opened` have every tag, and those in `outside` only O."""
         ...
 
     def for_many_batches(self) -> "Scorer":
-        """For the length of one call: a scorer with the same results, which may keep work from batch to batch."""
+        """Return a scorer with the same results, which may keep work from batch to batch during one call."""
         ...
 
 
 class TokenScorer(Protocol):
     def scores(self, sentences: Sentences) -> Array:
-        """float32 (tokens, roles), in log space."""
+        """Return the emission scores in log space, as a new float32 array of (tokens, states)."""
         ...
 
 
 class ChainScorer:
-    """A linear chain: score(path) = sum_t(scores[t, role_t] + steps[role_(t-1), role_t]) (Lafferty et al. 2001)."""
+    """A linear chain scores a path as the sum of its emissions and its transitions (Lafferty et al. 2001)."""
 
     def __init__(
-        self, roles: StateSpace, source: TokenScorer, steps: Array | None = None, margin: float = np.inf
+        self, states: StateSpace, source: TokenScorer, transition_weights: Array | None = None, margin: float = np.inf
     ) -> None:
-        """`steps` is (roles + 1, roles + 1), the last being a sentence's edge; by default all valid steps score 0.
+        """`transition_weights` is (states + 1, states + 1), the last being the boundary. By default all are 0.
 
-        A role that scores more than `margin` below a token's best is no candidate there, unless it is O.
+        A state that scores more than `margin` below a token's best is not a candidate there, unless it is O.
         """
-        self.states, self.source, self.margin = roles, source, margin
-        self.steps = np.zeros((len(roles) + 1,) * 2, np.float32) if steps is None else steps
-        self.transitions = roles.transitions(self.steps)
-        self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(roles)))
+        self.states, self.source, self.margin = states, source, margin
+        self.transition_weights = (
+            np.zeros((len(states) + 1,) * 2, np.float32) if transition_weights is None else transition_weights
+        )
+        self.transitions = states.transitions(self.transition_weights)
+        self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(states)))
 
     def for_many_batches(self) -> "ChainScorer":
         return self
@@ -52,7 +54,7 @@ class ChainScorer:
     def lattice(self, sentences: Sentences, opened: Array | None = None, outside: Array | None = None) -> Lattice:
         scores = self._checked_scores(sentences)
         if outside is not None and len(outside):
-            scores[outside, np.count_nonzero(self.states.label_of == OUTSIDE) :] = -np.inf  # O's roles come first
+            scores[outside, np.count_nonzero(self.states.label_of == OUTSIDE) :] = -np.inf  # O's states come first.
         if self.margin == np.inf:
             return Lattice.dense(scores, sentences.offsets)
         margins = np.full(len(scores), self.margin, np.float32)

@@ -14,7 +14,7 @@ _DECODERS = tuple(Decoder)
 
 @dataclass(slots=True)
 class Search:
-    """How tags are chosen."""
+    """These options say how tags are chosen."""
 
     decoder: str = "viterbi"
     min_confidence: float | None = None
@@ -22,9 +22,9 @@ class Search:
     beam_width: int | None = None
     constraints: Pins | None = None
     documents: Any = None
-    """An id for each sentence's document."""
+    """This holds an id for each sentence's document."""
     context: bool = True
-    """Whether a model that was trained with document context uses it."""
+    """If this is true, a model that was trained with document context uses it."""
 
     @property
     def has_beam(self) -> bool:

@@ -1,4 +1,4 @@
-"""From a model and a text to the reasons for each tag."""
+"""An explanation compares the best tag sequence with each token's runner-up, and lists the reasons for the margin."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from tagger.data.sentences import Sentences
 from tagger.decoding.batch import Decoding
 from tagger.decoding.search import Search
 from tagger.explaining.page import explanation_page
-from tagger.explaining.parts import Parts
+from tagger.explaining.parts import ScoreParts
 from tagger.explaining.plain import SHOWN_REASONS, explanation_text
 from tagger.explaining.reasons import Reason, TokenChoice
-from tagger.explaining.rivals import rival_paths
+from tagger.explaining.runners_up import runner_up_paths
 from tagger.models import Tagger, load
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError
@@ -34,15 +34,15 @@ class Explanation:
         return list(chain.from_iterable(self.sentences))
 
     def to_text(self, reasons: int = SHOWN_REASONS) -> str:
-        """With so many reasons for each token, and the sum of its others."""
+        """Return the explanation with so many `reasons` for each token, and the sum of its others."""
         return explanation_text(self.sentences, reasons)
 
     def to_html(self, reasons: int = SHOWN_REASONS) -> str:
-        """A self-contained page, which also draws each sentence's trellis."""
+        """Return a self-contained page, which also draws each sentence's trellis."""
         return explanation_page(self.sentences, reasons)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, with every reason."""
+        """Return plain data, with every reason."""
 
         def plain(choice: TokenChoice) -> dict[str, Any]:
             reasons = [reason._asdict() | {"weight": reason.weight} for reason in choice.reasons]
@@ -55,7 +55,7 @@ class Explanation:
 
 
 def explain(model: Tagger | PathLike, text: str | Sequence[str], *, context: bool = True) -> Explanation:
-    """Why each token got its tag and not the runner-up. `text` is raw, or else one sentence's tokens."""
+    """Explain why each token got its tag and not the runner-up. `text` is raw, or else one sentence's tokens."""
     model = model if isinstance(model, Tagger) else load(model)
     if isinstance(text, str):
         passage = split_text(text, model.tokenisation_)
@@ -73,7 +73,7 @@ def explain(model: Tagger | PathLike, text: str | Sequence[str], *, context: boo
 
 
 def _matches(model: RulesModel, sentences: Sentences) -> Iterator[list[TokenChoice]]:
-    """Rules weigh nothing."""
+    """Yield each sentence's choices under rules alone, which have no scores and no runner-up."""
 
     def choice(word: str, tag: str) -> TokenChoice:
         why = "no rule matches it" if tag == "O" else f"a term or pattern of {tag[2:]} matches it"
@@ -100,23 +100,23 @@ def _choices(model: Tagger, sentences: Sentences, context: bool) -> Iterator[lis
         one = slice(number, number + 1)
         sentence = sentences.take(one)
         lattice = decoding.lattice.take(one)
-        parts = Parts(model, sentence, lattice, decoding.transitions, alone.lattice.take(one).scores)
-        best = _best_cells(decoding, number)
+        parts = ScoreParts(model, sentence, lattice, decoding.transitions, alone.lattice.take(one).emissions)
+        best = _best_nodes(decoding, number)
         words = sentence.tokens.to_list()
         tags = parts.tags(best)
         choices = []
-        for token, rival in enumerate(rival_paths(lattice, decoding.transitions, best)):
+        for token, runner_up in enumerate(runner_up_paths(lattice, decoding.transitions, best)):
             known = words[token], tags[token], dict(zip(model.labels, next(marginals), strict=True))
-            if rival is None:
+            if runner_up is None:
                 choices.append(TokenChoice(*known, None, None, None, []))
                 continue
-            paths = np.stack([best, rival])
-            others = parts.tags(rival)
+            paths = np.stack([best, runner_up])
+            others = parts.tags(runner_up)
             choices.append(TokenChoice(*known, others[token], others, parts.margin(paths), parts.reasons(token, paths)))
         yield choices
 
 
-def _best_cells(decoding: Decoding, sentence: int) -> Array:
-    """Counted from the sentence's first cell."""
+def _best_nodes(decoding: Decoding, sentence: int) -> Array:
+    """Return a sentence's best path as (tokens,), with nodes counted from the sentence's first."""
     first, stop = decoding.lattice.offsets[sentence : sentence + 2]
-    return decoding.best.nodes[first:stop] - decoding.lattice.bounds[first]
+    return decoding.best.nodes[first:stop] - decoding.lattice.node_offsets[first]

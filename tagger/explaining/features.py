@@ -30,17 +30,17 @@ _SHAPES = {characters.UPPER: "X", characters.LOWER: "x", characters.UNCASED: "L"
 class Feature(NamedTuple):
     kind: str
     place: int | None
-    """That of the word that it is about, if it is about one."""
+    """This is the position of the word that the feature is about, if it is about one."""
     text: str
     scores: Array
-    """(roles,)"""
+    """(states,). These are the feature's weights."""
 
 
 class SentenceFeatures:
-    """Those of one sentence."""
+    """This finds the features that score each token of one sentence."""
 
-    def __init__(self, scorer: FeatureScorer, sentence: Sentences, role_count: int, list_names: list[str]) -> None:
-        """`list_names` are those of the user's gazetteers."""
+    def __init__(self, scorer: FeatureScorer, sentence: Sentences, state_count: int, list_names: list[str]) -> None:
+        """`list_names` are the names of the user's gazetteers."""
         index, word_counts, gazetteers = scorer.features
         count = len(sentence.tokens)
         described = np.vstack([word_counts.attributes(sentence.tokens), BOUNDARY])
@@ -51,13 +51,13 @@ class SentenceFeatures:
         self._spelling = described
         self._word_rows = index.word_rows(described)[padded]
         self._gram_rows = index.gram_rows(gram_columns(padded, described, described, gazetteers))
-        self._weights = scorer.weights[: index.row_count * role_count].reshape(-1, role_count)
-        near = np.zeros((count, 3 * role_count), np.float32)
+        self._weights = scorer.weights[: index.row_count * state_count].reshape(-1, state_count)
+        near = np.zeros((count, 3 * state_count), np.float32)
         scorer.vectors.add_to(near, sentence.tokens, described[:-1])
-        self._vectors = near.reshape(count, 3, role_count)
+        self._vectors = near.reshape(count, 3, state_count)
 
     def at(self, token: int) -> Iterator[Feature]:
-        """All that score this token."""
+        """Yield every feature that scores this token."""
         for rows, templates, describe in (
             (self._word_rows, self._templates.words, self._of_word),
             (self._gram_rows, self._templates.grams, self._of_gram),
@@ -90,7 +90,7 @@ class SentenceFeatures:
 
 
 def _trait(column: int, word: str, keys: Array) -> str:
-    """`keys` is the word's row of `WordCounts.attributes`."""
+    """Say in words what one spelling key tells. `keys` is the word's row of `WordCounts.attributes`."""
     if column in spelling.PREFIXES:
         return f"starts with {in_quotes(word[: column - spelling.FIRST_PREFIX + 1].lower())}"
     if column in spelling.SUFFIXES:
@@ -109,7 +109,7 @@ def _trait(column: int, word: str, keys: Array) -> str:
 
 
 def _shape(word: str) -> str:
-    """Xx for "Porto", and X-0 for "F-16"."""
+    """Return the word's shape, such as Xx for "Porto" and X-0 for "F-16"."""
     classes = characters.characters().classes.take([*map(ord, word)], mode="clip")
     marks = (_SHAPES.get(kind, each) for each, kind in zip(word, classes, strict=True) if kind != characters.MARK)
     return "".join(mark for mark, _ in groupby(marks))

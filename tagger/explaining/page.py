@@ -12,7 +12,7 @@ from tagger.runtime.notices import printable
 
 _PAGE_WIDTH, _ROW_HEIGHT, _NARROWEST, _LETTER_WIDTH = 950, 24, 48, 7.9  # pixels
 _LONGEST_NAME = 20  # characters
-_MOST_ROWS = 20  # a larger set of tags shows only those that matter
+_MOST_ROWS = 20  # A larger set of tags shows only those that matter.
 _NOTICEABLE = 0.005
 
 _STYLE = """
@@ -50,7 +50,7 @@ def explanation_page(sentences: list[list[TokenChoice]], count: int) -> str:
 
 
 def _trellis(sentence: list[TokenChoice], number: int) -> Iterator[str]:
-    """In bands as wide as the page, like the lines of a text."""
+    """Yield the sentence's trellis in bands as wide as the page, like the lines of a text."""
     tags = list(sentence[0].marginals)
     if len(tags) > _MOST_ROWS:
         tags = [tag for tag in tags if any(tag in (c.tag, c.runner_up) or c.marginals[tag] >= 0.05 for c in sentence)]
@@ -64,7 +64,7 @@ def _trellis(sentence: list[TokenChoice], number: int) -> Iterator[str]:
 
 
 def _band(sentence: list[TokenChoice], number: int, first: int, edges: list[int], tags: list[str]) -> str:
-    """The columns of the tokens from `first` on lie between `edges`."""
+    """Draw the tokens from `first` on, in columns that lie between `edges`."""
     heights = {tag: _ROW_HEIGHT * row + _ROW_HEIGHT * 3 // 2 for row, tag in enumerate(tags)}
     shapes = [f'<text class="tag" x="{edges[0] - 6}" y="{y}">{_short(tag)}</text>' for tag, y in heights.items()]
     points = []
@@ -82,10 +82,10 @@ def _band(sentence: list[TokenChoice], number: int, first: int, edges: list[int]
 
 def _cell(choice: TokenChoice, tag: str, x: int, y: int) -> str:
     probability = choice.marginals[tag]
-    role = " best" if tag == choice.tag else " runner-up" if tag == choice.runner_up else ""
+    css_class = " best" if tag == choice.tag else " runner-up" if tag == choice.runner_up else ""
     figure = f'<text x="{x}" y="{y}">{probability:.2f}</text>' if probability >= _NOTICEABLE else ""
     return (
-        f'<g class="cell{role}" style="--p:{probability:.3f}"><title>{_text(tag)}: {probability:.3g}</title>'
+        f'<g class="cell{css_class}" style="--p:{probability:.3f}"><title>{_text(tag)}: {probability:.3g}</title>'
         f'<rect x="{x - 17}" y="{y - 9}" width="34" height="18" rx="5"/>{figure}</g>'
     )
 

@@ -37,7 +37,7 @@ def verdict(sentence: list[TokenChoice], place: int) -> str:
 
 
 def weighed_lines(choice: TokenChoice, count: int) -> Iterator[tuple[float, str]]:
-    """The `count` weightiest reasons, any of the network or the document, and the rest as one. They add up."""
+    """Yield the `count` weightiest reasons, any of the network or the document, and the rest as one. They add up."""
     rest = []
     for rank, reason in enumerate(choice.reasons if choice.runner_up is not None else []):
         if rank < count or reason.kind in ("network", "context") or len(choice.reasons) == count + 1:

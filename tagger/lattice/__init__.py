@@ -1,4 +1,4 @@
-"""From scores to paths and probabilities. It works on arrays, and knows no model and no string."""
+"""Viterbi, forward-backward and their relatives, on arrays of emission and transition scores."""
 
 from tagger.lattice.forward_backward import Posterior
 from tagger.lattice.structure import Lattice, Transitions

@@ -1,7 +1,7 @@
-"""Exact posteriors of spans, and the best set of them.
+"""The exact posteriors of spans, and the best set of spans that do not overlap.
 
-A span is its type's B label, then its I label up to its last token, and then anything else. So its posterior
-is that of a run that lasts so far, less that of a run that lasts one token longer.
+A span is its type's B label, then its I label up to its last token, and then any other label. So its posterior is that
+of a run of labels that lasts so far, less that of a run that lasts one token longer.
 """
 
 from typing import NamedTuple
@@ -10,9 +10,9 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.tag_set import TagSet
-from tagger.lattice.forward_backward import Posterior, Sums
+from tagger.lattice.forward_backward import Chart, Posterior
 from tagger.lattice.step import Frontier, push
-from tagger.lattice.structure import Lattice, nodes
+from tagger.lattice.structure import Lattice, nodes_at
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 
@@ -23,51 +23,53 @@ class ScoredSpans(NamedTuple):
     probabilities: Array
 
 
-class _Seeds(NamedTuple):
-    """(spans,) each: where runs start, and the labels that open and continue them."""
+class _Queries(NamedTuple):
+    """These are the spans to score. Every array is (spans,)."""
 
     starts: Array
     ends: Array
     type_ids: Array
     begins: Array
+    """This is the label that opens each span, and `insides` has the label that continues it."""
     insides: Array
     limits: Array
-    """The end of each one's sentence."""
+    """This is the end of each span's sentence."""
 
 
 def span_posteriors(posterior: Posterior, starts: Array, ends: Array, type_ids: Array) -> Array:
-    return _follow(posterior, starts, ends, type_ids, np.inf).probabilities if len(starts) else np.zeros(0)
+    """Return the posterior of each span. The arrays and the result are (spans,)."""
+    return _score_spans(posterior, starts, ends, type_ids, np.inf).probabilities if len(starts) else np.zeros(0)
 
 
 def likely_spans(posterior: Posterior, floor: float) -> ScoredSpans:
-    """Every span whose posterior is at least `floor`, which is above 0, in order of start. They may overlap."""
+    """Return every span whose posterior reaches `floor`, which is above 0, in order of start. They may overlap."""
     lattice, labels = posterior.lattice, posterior.transitions.labels
-    likely = np.flatnonzero((posterior.pooled >= floor) & TagSet.is_begin(labels)[lattice.states])
-    tokens = np.searchsorted(lattice.bounds, likely, side="right") - 1
+    likely = np.flatnonzero((posterior.label_marginals >= floor) & TagSet.is_begin(labels)[lattice.states])
+    tokens = np.searchsorted(lattice.node_offsets, likely, side="right") - 1
     type_ids = TagSet.type_of(labels[lattice.states[likely]])
     starts, type_ids = np.divmod(np.unique(tokens * len(labels) + type_ids), len(labels))
-    return _follow(posterior, starts, starts, type_ids.astype(np.int32), floor)
+    return _score_spans(posterior, starts, starts, type_ids.astype(np.int32), floor)
 
 
 def best_disjoint(starts: Array, ends: Array, gains: Array) -> Array:
-    """Which of the spans, in order of start, to take for the greatest total gain without overlap."""
+    """Return a mask of the spans that give the greatest total gain without overlap. They come in order of start."""
     taken = np.zeros(len(starts), np.bool_)
     _schedule(np.searchsorted(starts, ends), gains, np.zeros(len(starts) + 1), taken)
     return taken
 
 
-def _follow(posterior: Posterior, starts: Array, ends: Array, type_ids: Array, floor: float) -> ScoredSpans:
+def _score_spans(posterior: Posterior, starts: Array, ends: Array, type_ids: Array, floor: float) -> ScoredSpans:
     lattice, transitions = posterior.lattice, posterior.transitions
     room = len(starts)
     limits = lattice.offsets[lattice.offsets.searchsorted(starts, side="right")]
-    seeds = _Seeds(starts, ends, type_ids, TagSet.begin(type_ids), TagSet.inside(type_ids), limits)
-    run, onward = Frontier.empty(transitions.size), Frontier.empty(transitions.size)
+    queries = _Queries(starts, ends, type_ids, TagSet.begin(type_ids), TagSet.inside(type_ids), limits)
+    run, next_run = Frontier.empty(transitions.size), Frontier.empty(transitions.size)
     while True:
         found = ScoredSpans(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
         )
-        count = _follow_runs(
-            lattice, transitions.linear.matrix, transitions.labels, posterior.sums, seeds, floor, run, onward, found
+        count = _constrained_forward(
+            lattice, transitions.exp.matrix, transitions.labels, posterior.chart, queries, floor, run, next_run, found
         )
         if count <= room:
             return ScoredSpans(*(field[:count] for field in found))
@@ -75,38 +77,42 @@ def _follow(posterior: Posterior, starts: Array, ends: Array, type_ids: Array, f
 
 
 @fixed_kernel
-def _follow_runs(
+def _constrained_forward(
     lattice: Lattice,
-    matrix: Array,  # (states, states and more)
+    matrix: Array,  # (states, padded states)
     labels: Array,  # (states,)
-    sums: Sums,
-    seeds: _Seeds,
+    chart: Chart,
+    queries: _Queries,
     floor: float,
     run: Frontier,
-    onward: Frontier,
+    next_run: Frontier,
     found: ScoredSpans,
 ) -> int:
-    """From each start, record the span with the given end and all that reach `floor`. Return the room needed."""
-    starts, ends, type_ids, begins, insides, limits = seeds
+    """Run the forward pass from each start, over the span's labels alone (Culotta and McCallum 2004).
+
+    Record the span with the given end, and any other that reaches `floor`. Return how many there are, which may be more
+    than `found` has room for.
+    """
+    starts, ends, type_ids, begins, insides, limits = queries
     count = 0
     for i in range(len(starts)):
-        live = 0
+        active = 0
         lasting = 0.0
         end = starts[i] + 1
-        for cell in nodes(lattice, starts[i]):
-            if labels[lattice.states[cell]] == begins[i]:
-                live = push(run, live, cell, sums.forward[cell], True)
-                lasting += sums.forward[cell] * sums.backward[cell]
+        for node in nodes_at(lattice, starts[i]):
+            if labels[lattice.states[node]] == begins[i]:
+                active = push(run, active, node, chart.alpha[node], True)
+                lasting += chart.alpha[node] * chart.beta[node]
         while end <= ends[i] or lasting >= floor:
             longer = 0.0
             if end < limits[i]:
-                live, longer = _extend(lattice, matrix, labels, sums, end, insides[i], run, live, onward)
+                active, longer = _extend(lattice, matrix, labels, chart, end, insides[i], run, active, next_run)
             if end == ends[i] or lasting - longer >= floor:
                 if count < len(found.starts):
                     found.starts[count], found.ends[count], found.type_ids[count] = starts[i], end, type_ids[i]
                     found.probabilities[count] = min(max(lasting - longer, 0.0), 1.0)
                 count += 1
-            run, onward = onward, run
+            run, next_run = next_run, run
             lasting = longer
             end += 1
     return count
@@ -115,34 +121,36 @@ def _follow_runs(
 @inline
 def _extend(
     lattice: Lattice,
-    matrix: Array,  # (states, states and more)
+    matrix: Array,  # (states, padded states)
     labels: Array,  # (states,)
-    sums: Sums,
+    chart: Chart,
     token: int,
     label: int,
     run: Frontier,
-    live: int,
-    onward: Frontier,
+    active: int,
+    next_run: Frontier,
 ) -> tuple[int, float]:
-    """Carry a run on to the cells of one label. Return their count and the longer run's posterior."""
+    """Extend a run to the token's nodes of one label. Return their number and the longer run's posterior."""
     count = 0
     posterior = 0.0
-    for cell in nodes(lattice, token):
-        state = lattice.states[cell]
+    for node in nodes_at(lattice, token):
+        state = lattice.states[node]
         if labels[state] == label:
             value = 0.0
-            for i in range(live):
-                value += run.values[i] * matrix[lattice.states[run.nodes[i]], state] * sums.weights[cell]
-            count = push(onward, count, cell, value, True)
-            posterior += value * sums.backward[cell]
+            for i in range(active):
+                value += run.values[i] * matrix[lattice.states[run.nodes[i]], state] * chart.exp_emissions[node]
+            count = push(next_run, count, node, value, True)
+            posterior += value * chart.beta[node]
     return count, posterior
 
 
 @kernel
 def _schedule(next_free: Array, gains: Array, best_from: Array, taken: Array) -> None:
-    """best_from[i] = max(best_from[i + 1], gain[i] + best_from[next_free[i]]): weighted interval scheduling.
+    """Mark the best spans in `taken`, by weighted interval scheduling.
 
-    All are (spans,), and `best_from` has one more.
+        best_from[i] = max(best_from[i + 1], gains[i] + best_from[next_free[i]])
+
+    All arrays are (spans,), but `best_from` has one more element.
     """
     for i in range(len(gains) - 1, -1, -1):
         best_from[i] = max(best_from[i + 1], gains[i] + best_from[next_free[i]])

@@ -1,4 +1,4 @@
-"""The two inputs of every recurrence: the scores of states at tokens, and the scores of steps between states."""
+"""The two inputs of every recurrence: a lattice of emission scores, and the transition scores between states."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,22 +15,25 @@ from tagger.runtime.simd import LANES, load_lanes, maximum, splat, store_lanes
 
 
 class Lattice(NamedTuple):
-    """A cell is one candidate state at one token. Every token has at least one."""
+    """A lattice holds the candidate states of a batch of sequences, with their emission scores.
+
+    A node is one state at one token, and every token has at least one node.
+    """
 
     offsets: Array
-    """int64: sequence i is the tokens `offsets[i]:offsets[i + 1]`."""
-    bounds: Array
-    """int64: token t has the cells `bounds[t]:bounds[t + 1]`."""
+    """(sequences + 1,) int64. Sequence i has the tokens `offsets[i]:offsets[i + 1]`."""
+    node_offsets: Array
+    """(tokens + 1,) int64. Token t has the nodes `node_offsets[t]:node_offsets[t + 1]`."""
     states: Array
-    """uint16: each cell's state, ascending within a token."""
-    scores: Array
-    """float32 or float64: each cell's log score. Minus infinity rules the cell out."""
+    """(nodes,) uint16. The states ascend within each token."""
+    emissions: Array
+    """(nodes,) float32 or float64. These are log scores, and minus infinity rules a node out."""
 
     @staticmethod
     def dense(scores: Array, offsets: Array) -> "Lattice":
-        """Every state is a candidate at every token; `scores` is (tokens, states)."""
+        """Return the lattice that has a node for each of `scores`, (tokens, states), and shares their memory."""
         tokens, count = scores.shape
-        room = 1 << tokens.bit_length()  # batches share one array, unless it is large
+        room = 1 << tokens.bit_length()  # Batches share one array, unless it is large.
         states = (
             _every_state(count, room)[: scores.size]
             if scores.size < 1 << 19
@@ -40,31 +43,36 @@ class Lattice(NamedTuple):
 
     @staticmethod
     def pruned(scores: Array, offsets: Array, margins: Array, keep_first: bool) -> "Lattice":
-        """Of `scores`, (tokens, states), those within each token's margin of its best, and perhaps state 0 always."""
-        cell_scores = np.empty(scores.size + 1, scores.dtype)
+        """Return the lattice of the `scores`, (tokens, states), that are within a margin of their token's best.
+
+        `margins` is (tokens,). With `keep_first`, state 0 is always a candidate.
+        """
+        emissions = np.empty(scores.size + 1, scores.dtype)
         states = np.empty(scores.size + 1, np.uint16)
-        bounds = np.empty(len(scores) + 1, np.int64)
-        _prune(scores, margins, keep_first, bounds, states, cell_scores)
-        return Lattice(offsets, bounds, states[: bounds[-1]], cell_scores[: bounds[-1]])
+        node_offsets = np.empty(len(scores) + 1, np.int64)
+        _prune(scores, margins, keep_first, node_offsets, states, emissions)
+        return Lattice(offsets, node_offsets, states[: node_offsets[-1]], emissions[: node_offsets[-1]])
 
     @staticmethod
     def concat(parts: "list[Lattice]") -> "Lattice":
-        offsets, bounds, states, scores = map(list, zip(*parts, strict=True))
-        return Lattice(join_offsets(offsets), join_offsets(bounds), np.concatenate(states), np.concatenate(scores))
+        offsets, node_offsets, states, scores = map(list, zip(*parts, strict=True))
+        return Lattice(
+            join_offsets(offsets), join_offsets(node_offsets), np.concatenate(states), np.concatenate(scores)
+        )
 
     def take(self, sequences: slice) -> "Lattice":
         offsets = self.offsets[sequences.start : sequences.stop + 1]
-        bounds = self.bounds[offsets[0] : offsets[-1] + 1]
-        own = slice(bounds[0], bounds[-1])
-        return Lattice(offsets - offsets[0], bounds - bounds[0], self.states[own], self.scores[own])
+        node_offsets = self.node_offsets[offsets[0] : offsets[-1] + 1]
+        own = slice(node_offsets[0], node_offsets[-1])
+        return Lattice(offsets - offsets[0], node_offsets - node_offsets[0], self.states[own], self.emissions[own])
 
     def masked(self, allowed: Array) -> "Lattice":
-        """Rule out the cells that are not allowed: pins, partial labels and beams are all this."""
-        return self._replace(scores=np.where(allowed, self.scores, -np.inf))
+        """Return the lattice with every node ruled out where `allowed`, (nodes,), is false."""
+        return self._replace(emissions=np.where(allowed, self.emissions, -np.inf))
 
     def tokens(self) -> Array:
-        """Each cell's token."""
-        return row_of(self.bounds)
+        """Return each node's token, as (nodes,)."""
+        return row_of(self.node_offsets)
 
 
 @lru_cache(32)
@@ -77,13 +85,14 @@ def _prune(
     scores: Array,  # (tokens, states)
     margins: Array,  # (tokens,)
     keep_first: bool,
-    bounds: Array,  # this and the rest are a lattice's, to be filled
-    states: Array,
-    kept: Array,
+    node_offsets: Array,  # (tokens + 1,)
+    states: Array,  # (tokens * states + 1,)
+    emissions: Array,  # (tokens * states + 1,)
 ) -> None:
+    """Fill in the last three arrays, as `Lattice.pruned` describes."""
     at = np.uint64(0)
     for token in range(len(scores)):
-        bounds[token] = at
+        node_offsets[token] = at
         row = scores[token]
         top = row[0]
         for score in row:
@@ -91,86 +100,102 @@ def _prune(
         floor = top - margins[token]
         for state in range(len(row)):
             states[at] = state
-            kept[at] = max(row[state], floor - margins[token])  # state 0 is the way out, so it stays in reach
-            is_behind = row[state] < floor  # never so for NaN, which thus leaves no token without a cell
+            # State 0 must stay within reach, since it may be the only valid choice.
+            emissions[at] = max(row[state], floor - margins[token])
+            is_behind = row[state] < floor  # NaN is never behind, so it leaves no token without a node.
             at += np.uint64((not is_behind) | (keep_first & (state == 0)))
-    bounds[len(scores)] = at
+    node_offsets[len(scores)] = at
 
 
-class Steps(NamedTuple):
-    """Values for starting in a state, stepping from a row's state to a column's, and ending in a state."""
+class Potentials(NamedTuple):
+    """These are the transition scores as kernels take them, either as logs or as their exponentials."""
 
     start: Array
+    """(states,). A sequence's first state is scored by this."""
     matrix: Array
-    """Rows have room past the last state for a vector to be loaded."""
+    """(states, padded states). The row is the earlier state. The padding lets a vector be loaded at any state."""
     end: Array
+    """(states,). A sequence's last state is scored by this."""
 
 
 class Transitions:
-    """Log scores of the steps between states; minus infinity forbids one. Several states may share a label."""
+    """This holds the log scores of the transitions between states. Minus infinity forbids a transition."""
 
     def __init__(self, start: Array, matrix: Array, end: Array, labels: Array | None = None) -> None:
+        """`matrix` is (states, states), and the other arrays are (states,). Several states may share a label."""
         self.size = len(start)
-        self.spread = self.size
-        """May be set to 3 * LANES or less: a token then has at most `spread - LANES` states, each of them either below
-        that number or within LANES of its highest."""
-        self.log = Steps(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
+        self.band = self.size
+        """The recurrences are quicker if the owner can lower this to `3 * LANES` or less.
+
+        That promises that a token has at most `band - LANES` states, each of them either below that number or within
+        LANES of the token's highest.
+        """
+        self.log = Potentials(start.astype(matrix.dtype), padded(matrix, -np.inf), end.astype(matrix.dtype))
         self.labels = np.arange(self.size, dtype=np.int32) if labels is None else labels.astype(np.int32)
 
     @lazy
-    def families(self) -> Array:
-        """(states,), where the labels are span tags: 0 for O, and else 1 + the entity's type."""
+    def coarse_tags(self) -> Array:
+        """Return, as (states,), 0 for O and else 1 + the entity's type id. The labels must be span tags."""
         return TagSet.type_of(self.labels) + 1
 
     @lazy
-    def insides(self) -> Array:
-        """(states,), where the labels are span tags: whether the state continues an entity."""
+    def is_inside(self) -> Array:
+        """Return, as (states,), whether each state continues an entity. The labels must be span tags."""
         return TagSet.is_inside(self.labels)
 
     @lazy
-    def linear(self) -> Steps:
-        """The exponentials of the scores, in float64."""
+    def exp(self) -> Potentials:
+        """Return the exponentials of the scores, in float64."""
         start, matrix, end = (exponentials(part) for part in self.log)
-        return Steps(start, padded(matrix[:, : self.size], 0.0), end)
+        return Potentials(start, padded(matrix[:, : self.size], 0.0), end)
 
     @lazy
-    def comebacks(self) -> Array:
-        """(states, states and more): the most that the column's state can gain on the row's, in a step to one state."""
-        comebacks = np.full_like(self.log.matrix, -np.inf)
-        _find_comebacks(padded(self.log.matrix[:, : self.size].T, -np.inf), comebacks)
-        np.fill_diagonal(comebacks, 0)
-        return comebacks
+    def max_gain(self) -> Array:
+        """Return the most that a column's state can gain on a row's, when both move to the same next state.
+
+        The shape is (states, padded states). Viterbi uses it to skip the states that cannot catch up.
+        """
+        max_gain = np.full_like(self.log.matrix, -np.inf)
+        _find_max_gain(padded(self.log.matrix[:, : self.size].T, -np.inf), max_gain)
+        np.fill_diagonal(max_gain, 0)
+        return max_gain
 
     @lazy
-    def reverse(self) -> Array:
-        """`linear.matrix` with a row for each state stepped to."""
-        return padded(self.linear.matrix[:, : self.size].T, 0.0)
+    def exp_transposed(self) -> Array:
+        """Return `exp.matrix` with a row for each later state, as the backward pass needs it."""
+        return padded(self.exp.matrix[:, : self.size].T, 0.0)
 
     @lazy
-    def validity(self) -> "Transitions":
-        """The same steps, all scoring 0."""
+    def unweighted(self) -> "Transitions":
+        """Return the same allowed transitions, each with a score of 0."""
         start, matrix, end = (np.where(part > -np.inf, 0, part) for part in self.log)
         return Transitions(start, matrix[:, : self.size], end, self.labels)
 
     @staticmethod
-    def with_edge(scores: Array, labels: Array) -> "Transitions":
-        """From one square table, whose last row is for starting and whose last column is for ending."""
+    def from_table(scores: Array, labels: Array) -> "Transitions":
+        """Build from a (states + 1, states + 1) table, whose last row and column score the start and the end."""
         return Transitions(scores[-1, :-1], scores[:-1, :-1], scores[:-1, -1], labels)
 
 
 @kernel
-def _find_comebacks(arrivals: Array, comebacks: Array) -> None:
-    """comeback[leader, i] = max_j(step[i, j] - step[leader, j]). `arrivals` has a row for each j."""
-    size, width = arrivals.shape
+def _find_max_gain(transposed: Array, max_gain: Array) -> None:
+    """Compute max_gain[leader, i] = max_j(transition[i, j] - transition[leader, j]).
+
+    Both arrays are (states, padded states), and `transposed` has a row for each j.
+    """
+    size, width = transposed.shape
     for leader in range(size):
         for lane in range(0, size, LANES):
-            most = splat(-np.inf, arrivals)
-            for j in range(size):  # a step that neither may take gives NaN, which `maximum` passes over
-                most = maximum(load_lanes(arrivals, j * width + lane) + splat(-arrivals[j, leader], arrivals), most)
-            store_lanes(comebacks, leader * width + lane, most)
+            most = splat(-np.inf, transposed)
+            for j in range(size):  # Where neither may move to j the difference is NaN, which `maximum` ignores.
+                most = maximum(
+                    load_lanes(transposed, j * width + lane) + splat(-transposed[j, leader], transposed), most
+                )
+            store_lanes(max_gain, leader * width + lane, most)
 
 
 def padded(matrix: Array, fill: float) -> Array:
+    """Return an aligned copy whose rows end in at least one whole vector of `fill`."""
     rows, columns = matrix.shape
     result = aligned((rows, (columns // LANES + 2) * LANES), fill, matrix.dtype)
     result[:, :columns] = matrix
@@ -178,6 +203,8 @@ def padded(matrix: Array, fill: float) -> Array:
 
 
 @inline
-def nodes(lattice: Lattice, token: int) -> Any:
-    """A token's cells. They are unsigned, which spares each use a check for a negative index."""
-    return range(np.uint64(lattice.bounds[np.uint64(token)]), np.uint64(lattice.bounds[np.uint64(token + 1)]))
+def nodes_at(lattice: Lattice, token: int) -> Any:
+    """Return the range of a token's nodes. It is unsigned, which spares each use a check for a negative index."""
+    return range(
+        np.uint64(lattice.node_offsets[np.uint64(token)]), np.uint64(lattice.node_offsets[np.uint64(token + 1)])
+    )

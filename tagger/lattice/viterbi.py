@@ -1,12 +1,21 @@
-"""The best path, in log space, with an optional beam (Viterbi 1967; Rabiner 1989, section III-B)."""
+"""The Viterbi algorithm, in log space and with an optional beam (Viterbi 1967; Rabiner 1989, section III-B)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice.step import Frontier, Turn, finish_step, first_turn, push, set_out, take_in, take_in_all
-from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
+from tagger.lattice.step import (
+    Accumulator,
+    Frontier,
+    accumulate,
+    accumulate_frontier,
+    finish_step,
+    initialise,
+    push,
+    start_step,
+)
+from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import (
     LANES,
@@ -21,30 +30,32 @@ from tagger.runtime.simd import (
     without_lowest_bit,
 )
 
-_FEWEST_COMPARED = 24  # states; with fewer, stepping from all of them is sooner done than choosing
-_MOST_COMPARED = 512  # `Transitions.comebacks` takes time with the cube of their number
-_ROUNDING = 1e-2  # more than float32 loses in a step
+_MIN_STATES_TO_SKIP = 24  # With fewer states, stepping from all is quicker than choosing among them.
+_MAX_STATES_TO_SKIP = 512  # The time for `Transitions.max_gain` grows with the cube of the states.
+_ROUNDING = 1e-2  # This is more than float32 loses in a step.
 _ALL_WANTED = np.empty(0, bool)
-_NO_COMEBACKS = {np.dtype(dtype): np.empty((0, 0), dtype) for dtype in (np.float32, np.float64)}
+_NO_MAX_GAIN = {np.dtype(dtype): np.empty((0, 0), dtype) for dtype in (np.float32, np.float64)}
 
 
 class Paths(NamedTuple):
+    """These are the best paths of a batch, with the chart that they were read from."""
+
     nodes: Array
-    """(tokens,): each token's cell on the best path."""
+    """(tokens,). Each token has its node on the best path here."""
     scores: Array
-    """(sequences,): the best score, or minus infinity where there is no path (and then the cells mean nothing)."""
-    prefixes: Array
-    """(cells,): the best score of a path up to and including the cell, less a constant for each token."""
-    origins: Array
-    """(cells,): the cell before, on that path."""
+    """(sequences,). A sequence without a path scores minus infinity, and then its nodes mean nothing."""
+    delta: Array
+    """(nodes,). This is the best score of a path up to and including the node, less a constant for each token."""
+    backpointers: Array
+    """(nodes,). This is the node before on that path, which Rabiner calls psi."""
 
     @staticmethod
     def empty(lattice: Lattice) -> "Paths":
         return Paths(
-            np.empty(len(lattice.bounds) - 1, np.int64),
+            np.empty(len(lattice.node_offsets) - 1, np.int64),
             np.empty(len(lattice.offsets) - 1),
-            np.empty(len(lattice.scores), lattice.scores.dtype),
-            np.empty(len(lattice.scores), np.uint32),
+            np.empty(len(lattice.emissions), lattice.emissions.dtype),
+            np.empty(len(lattice.emissions), np.uint32),
         )
 
 
@@ -55,32 +66,32 @@ def viterbi(
     beam_width: int | None = None,
     redo: tuple[Paths, Array] | None = None,
 ) -> Paths:
-    """The best path of each sequence.
+    """Return the best path of each sequence.
 
     At each token a beam drops the states that are more than `beam` behind the best, or not among the best
     `beam_width`. A sequence that the beam leaves without a path is decoded again without it. `redo` gives earlier
     paths, which are changed in place, and for each sequence whether to decode it again.
     """
-    dtype = lattice.scores.dtype
+    dtype = lattice.emissions.dtype
     paths, wanted = redo or (Paths.empty(lattice), _ALL_WANTED)
-    is_dense = len(lattice.scores) == len(paths.nodes) * transitions.size
-    comebacks = (
-        transitions.comebacks if is_dense and LANES <= transitions.size <= _MOST_COMPARED else _NO_COMEBACKS[dtype]
+    is_dense = len(lattice.emissions) == len(paths.nodes) * transitions.size
+    max_gain = (
+        transitions.max_gain if is_dense and LANES <= transitions.size <= _MAX_STATES_TO_SKIP else _NO_MAX_GAIN[dtype]
     )
-    leaders = np.empty(min(beam_width or 0, transitions.size), dtype)
+    top_values = np.empty(min(beam_width or 0, transitions.size), dtype)
     margin = np.inf if beam is None else float(beam)
-    frontier = Frontier.empty(transitions.size, dtype, transitions.spread)
-    _viterbi(lattice, transitions.log, comebacks, margin, leaders, frontier, wanted, paths)
+    frontier = Frontier.empty(transitions.size, dtype, transitions.band)
+    _viterbi(lattice, transitions.log, max_gain, margin, top_values, frontier, wanted, paths)
     return paths
 
 
 @kernel
 def _viterbi(
     lattice: Lattice,
-    steps: Steps,
-    comebacks: Array,  # the graph's if the lattice is dense, or else empty
+    transitions: Potentials,
+    max_gain: Array,  # (states, padded states) if the lattice is dense, or else empty
     beam: float,
-    leaders: Array,  # (the beam's width,): room to work in
+    top_values: Array,  # (beam width,) scratch
     frontier: Frontier,
     wanted: Array,  # (sequences,), or empty for all
     paths: Paths,
@@ -88,176 +99,192 @@ def _viterbi(
     for i in range(len(lattice.offsets) - 1):
         if not len(wanted) or wanted[i]:
             first, last = lattice.offsets[i], lattice.offsets[i + 1]
-            paths.scores[i] = decode_sequence(lattice, steps, first, last, comebacks, beam, leaders, frontier, paths)
+            paths.scores[i] = decode_sequence(
+                lattice, transitions, first, last, max_gain, beam, top_values, frontier, paths
+            )
 
 
 @inline
 def decode_sequence(
     lattice: Lattice,
-    steps: Steps,
+    transitions: Potentials,
     first: int,
     last: int,
-    comebacks: Array,
+    max_gain: Array,
     beam: float,
-    leaders: Array,
+    top_values: Array,
     frontier: Frontier,
     paths: Paths,
 ) -> float:
-    """prefix[t, j] = score[t, j] + max_i(prefix[t - 1, i] + step[i, j]). Return the best path's score."""
+    """Decode the tokens `first:last` into `paths`, and return the best path's score.
+
+    delta[t, j] = emission[t, j] + max_i(delta[t - 1, i] + transition[i, j])
+    """
     if first == last:
         return 0.0
-    matrix = steps.matrix
-    pruning = beam < np.inf or len(leaders) > 0
+    matrix = transitions.matrix
+    pruning = beam < np.inf or len(top_values) > 0
     while True:
-        set_out(steps.start, frontier, lattice, first)
+        initialise(transitions.start, frontier, lattice, first)
         for token in range(first, last):
-            following = min(token + 1, last - 1)  # the last step goes nowhere, and costs less than a branch
-            empty = first_turn(frontier, lattice, following, True)
-            is_dense = len(comebacks) > 0 and not pruning
+            following = min(token + 1, last - 1)  # The last step is wasted, but costs less than a branch.
+            empty = start_step(frontier, lattice, following, True)
+            is_dense = len(max_gain) > 0 and not pruning
             if is_dense:
-                live, turn = _enter_dense(lattice, token, comebacks, frontier, paths), empty
+                active, partial = _add_dense_emissions(lattice, token, max_gain, frontier, paths), empty
             else:
-                live, turn = _enter(lattice, token, empty, matrix, frontier, paths)
+                active, partial = _add_emissions(lattice, token, empty, matrix, frontier, paths)
             is_adjusted = pruning or (token - first) % 16 == 15
             if is_adjusted:
-                _bring_near_zero(lattice, token, frontier, live, paths.prefixes)
+                _renormalise(lattice, token, frontier, active, paths.delta)
             if pruning:
-                live = _prune(lattice, token, max(-beam, _lowest_leader(frontier, live, leaders)), frontier, paths)
+                active = _apply_beam(
+                    lattice, token, max(-beam, _kth_best(frontier, active, top_values)), frontier, paths
+                )
             if is_dense or is_adjusted:
-                turn = take_in_all(empty, matrix, frontier, live, lattice, True)
-            finish_step(turn, matrix, frontier, live, lattice, following, True)
-        score = _trace(lattice, steps, first, last, paths)
+                partial = accumulate_frontier(empty, matrix, frontier, active, lattice, True)
+            finish_step(partial, matrix, frontier, active, lattice, following, True)
+        score = _backtrack(lattice, transitions, first, last, paths)
         if score > -np.inf or not pruning:
             return score
         pruning = False
 
 
 @inline
-def _enter(
-    lattice: Lattice, token: int, turn: Turn, matrix: Array, frontier: Frontier, paths: Paths
-) -> tuple[int, Turn]:
-    """Add the token's own scores to what the step brought, make that the frontier, and start the next step from it."""
-    live = 0
-    for cell in nodes(lattice, token):
-        state = lattice.states[cell]
-        paths.origins[cell] = frontier.origins[state]
-        paths.prefixes[cell] = value = frontier.reached[state] + lattice.scores[cell]
-        live = push(frontier, live, cell, value, True)
-        turn = take_in(turn, matrix, frontier, state, cell, value, True)
-    return live, turn
+def _add_emissions(
+    lattice: Lattice, token: int, partial: Accumulator, matrix: Array, frontier: Frontier, paths: Paths
+) -> tuple[int, Accumulator]:
+    """Compute the token's deltas, make its nodes the frontier, and accumulate the next step from them.
+
+    Return the number of nodes in the frontier, and the accumulator.
+    """
+    active = 0
+    for node in nodes_at(lattice, token):
+        state = lattice.states[node]
+        paths.backpointers[node] = frontier.backpointers[state]
+        paths.delta[node] = value = frontier.incoming[state] + lattice.emissions[node]
+        active = push(frontier, active, node, value, True)
+        partial = accumulate(partial, matrix, frontier, state, node, value, True)
+    return active, partial
 
 
 @inline
-def _enter_dense(lattice: Lattice, token: int, comebacks: Array, frontier: Frontier, paths: Paths) -> int:
-    """`_enter` where every state is a candidate, a vector at a time."""
-    size = len(comebacks)
-    first = lattice.bounds[np.uint64(token)]
-    tops = splat(-np.inf, comebacks)
+def _add_dense_emissions(lattice: Lattice, token: int, max_gain: Array, frontier: Frontier, paths: Paths) -> int:
+    """Compute the deltas of a token that has every state, a vector at a time, and return the frontier's size."""
+    size = len(max_gain)
+    first = lattice.node_offsets[np.uint64(token)]
+    tops = splat(-np.inf, max_gain)
     for lane in range(0, size, LANES):
         short_loop()
-        state = min(lane, size - LANES)  # the last vector overlaps the one before
-        values = load_lanes(frontier.reached, state) + load_lanes(lattice.scores, first + state)
-        store_lanes(paths.prefixes, first + state, values)
+        state = min(lane, size - LANES)  # The last vector overlaps the one before.
+        values = load_lanes(frontier.incoming, state) + load_lanes(lattice.emissions, first + state)
+        store_lanes(paths.delta, first + state, values)
         store_lanes(frontier.values, state, values)
-        store_lanes(paths.origins, first + state, load_lanes(frontier.origins, state))
+        store_lanes(paths.backpointers, first + state, load_lanes(frontier.backpointers, state))
         tops = maximum(values, tops)
-    if size > _FEWEST_COMPARED:
-        return _contenders(lattice, first, greatest(tops), comebacks, frontier, paths.prefixes)
+    if size > _MIN_STATES_TO_SKIP:
+        return _keep_contenders(lattice, first, greatest(tops), max_gain, frontier, paths.delta)
     for state in range(size):
         frontier.nodes[state] = first + state
     return size
 
 
 @inline
-def _contenders(lattice: Lattice, first: int, top: float, comebacks: Array, frontier: Frontier, prefixes: Array) -> int:
-    """Keep in the frontier just the states that some step can bring level with the leader, whose prefix is `top`.
+def _keep_contenders(
+    lattice: Lattice, first: int, top: float, max_gain: Array, frontier: Frontier, delta: Array
+) -> int:
+    """Fill the frontier with the states that can still catch up with the leader, and return their number.
 
-    That leaves a few, and changes no later prefix (after CarpeDiem: Esposito and Radicioni 2009).
+    The leader's delta is `top`. Few states are left, and no later delta changes (after CarpeDiem: Esposito and
+    Radicioni 2009).
     """
-    size = len(comebacks)
+    size = len(max_gain)
     leader = 0
     for lane in range(0, size, LANES):
         short_loop()
         state = min(lane, size - LANES)
-        values = load_lanes(frontier.reached, state) + load_lanes(lattice.scores, first + state)
-        level = greater_bits(splat(top, comebacks), values) ^ ((1 << LANES) - 1)
+        values = load_lanes(frontier.incoming, state) + load_lanes(lattice.emissions, first + state)
+        level = greater_bits(splat(top, max_gain), values) ^ ((1 << LANES) - 1)
         leader = state + lowest_bit(level) if level else leader
-    floor = splat(top - np.float32(_ROUNDING) * (np.float32(1) + np.float32(1e-4) * abs(top)), comebacks)
-    live = 0
+    floor = splat(top - np.float32(_ROUNDING) * (np.float32(1) + np.float32(1e-4) * abs(top)), max_gain)
+    active = 0
     for word in range(0, size, 4 * LANES):
         contenders = 0
         for lane in range(word, min(word + 4 * LANES, size), LANES):
             short_loop()
             state = min(lane, size - LANES)
-            values = load_lanes(frontier.reached, state) + load_lanes(lattice.scores, first + state)
-            hopes = values + load_lanes(comebacks, leader * comebacks.shape[1] + state)
-            contenders |= greater_bits(hopes, floor) >> (lane - state) << (lane - word)
+            values = load_lanes(frontier.incoming, state) + load_lanes(lattice.emissions, first + state)
+            upper_bounds = values + load_lanes(max_gain, leader * max_gain.shape[1] + state)
+            contenders |= greater_bits(upper_bounds, floor) >> (lane - state) << (lane - word)
         while contenders:
-            cell = first + word + lowest_bit(contenders)
-            live = push(frontier, live, cell, prefixes[np.uint64(cell)], True)
+            node = first + word + lowest_bit(contenders)
+            active = push(frontier, active, node, delta[np.uint64(node)], True)
             contenders = without_lowest_bit(contenders)
-    return live
+    return active
 
 
 @inline
-def _bring_near_zero(lattice: Lattice, token: int, frontier: Frontier, live: int, prefixes: Array) -> None:
-    """Take the best prefix off them all, so that float32 still tells them apart."""
+def _renormalise(lattice: Lattice, token: int, frontier: Frontier, active: int, delta: Array) -> None:
+    """Subtract the token's best delta from all its deltas, so that float32 can still tell them apart."""
     top = np.float32(-np.inf)
-    for i in range(live):
+    for i in range(active):
         short_loop()
         top = max(top, frontier.values[i])
     if top > -np.inf:
-        for i in range(live):
+        for i in range(active):
             short_loop()
             frontier.values[i] -= top
-        for cell in nodes(lattice, token):
+        for node in nodes_at(lattice, token):
             short_loop()
-            prefixes[cell] -= top
+            delta[node] -= top
 
 
 @inline
-def _prune(lattice: Lattice, token: int, floor: float, frontier: Frontier, paths: Paths) -> int:
-    live = 0
-    for cell in nodes(lattice, token):
-        paths.prefixes[cell] = value = paths.prefixes[cell] if paths.prefixes[cell] >= floor else -np.inf
-        live = push(frontier, live, cell, value, value > -np.inf)
-    return live
+def _apply_beam(lattice: Lattice, token: int, floor: float, frontier: Frontier, paths: Paths) -> int:
+    """Rule out the token's nodes whose deltas are below `floor`, and return the frontier's new size."""
+    active = 0
+    for node in nodes_at(lattice, token):
+        paths.delta[node] = value = paths.delta[node] if paths.delta[node] >= floor else -np.inf
+        active = push(frontier, active, node, value, value > -np.inf)
+    return active
 
 
 @inline
-def _lowest_leader(frontier: Frontier, live: int, leaders: Array) -> float:
-    """The value that ranks `len(leaders)` in the frontier."""
-    if not 0 < len(leaders) < live:
+def _kth_best(frontier: Frontier, active: int, top_values: Array) -> float:
+    """Return the frontier's k-th best value for k = len(top_values), or minus infinity if it has no more than k."""
+    if not 0 < len(top_values) < active:
         return -np.inf
-    for rank in range(len(leaders)):
-        leaders[rank] = -np.inf
-    for i in range(live):
+    for rank in range(len(top_values)):
+        top_values[rank] = -np.inf
+    for i in range(active):
         value = frontier.values[i]
-        rank = len(leaders) - 1
-        if value > leaders[rank]:
-            while rank and value > leaders[rank - 1]:
-                leaders[rank] = leaders[rank - 1]
+        rank = len(top_values) - 1
+        if value > top_values[rank]:
+            while rank and value > top_values[rank - 1]:
+                top_values[rank] = top_values[rank - 1]
                 rank -= 1
-            leaders[rank] = value
-    return leaders[-1]
+            top_values[rank] = value
+    return top_values[-1]
 
 
 @inline
-def _trace(lattice: Lattice, steps: Steps, first: int, last: int, paths: Paths) -> float:
-    """Write the best cells of the tokens `first:last`, and give their score, added up again in float64."""
-    chosen = np.uint64(lattice.bounds[last - 1])
+def _backtrack(lattice: Lattice, transitions: Potentials, first: int, last: int, paths: Paths) -> float:
+    """Follow the backpointers of the tokens `first:last`, and return the path's score, summed again in float64."""
+    chosen = np.uint64(lattice.node_offsets[last - 1])
     top = np.float32(-np.inf)
-    for cell in nodes(lattice, last - 1):
+    for node in nodes_at(lattice, last - 1):
         short_loop()
-        value = paths.prefixes[cell] + steps.end[lattice.states[cell]]
-        chosen = cell if value > top else chosen
+        value = paths.delta[node] + transitions.end[lattice.states[node]]
+        chosen = node if value > top else chosen
         top = value if value > top else top
-    total = np.float64(steps.end[lattice.states[chosen]]) if top > -np.inf else -np.inf
+    total = np.float64(transitions.end[lattice.states[chosen]]) if top > -np.inf else -np.inf
     for token in range(last - 1, first, -1):
         short_loop()
         paths.nodes[np.uint64(token)] = chosen
-        origin = np.uint64(paths.origins[chosen])
-        total += np.float64(lattice.scores[chosen]) + steps.matrix[lattice.states[origin], lattice.states[chosen]]
-        chosen = origin
+        previous = np.uint64(paths.backpointers[chosen])
+        total += (
+            np.float64(lattice.emissions[chosen]) + transitions.matrix[lattice.states[previous], lattice.states[chosen]]
+        )
+        chosen = previous
     paths.nodes[first] = chosen
-    return total + lattice.scores[chosen] + steps.start[lattice.states[chosen]]
+    return total + lattice.emissions[chosen] + transitions.start[lattice.states[chosen]]

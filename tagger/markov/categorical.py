@@ -1,4 +1,4 @@
-"""Hidden states that emit symbols."""
+"""A hidden Markov model whose states emit symbols."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
-from tagger.markov.hmm import HiddenMarkovModel, row_shares
+from tagger.markov.hmm import HiddenMarkovModel, normalise_rows
 from tagger.runtime.jit import kernel
 
-_MOST_EMISSIONS = 1 << 28  # 2 GB a copy; a larger symbol is an identifier that was never numbered from 0
+_MOST_EMISSIONS = 1 << 28  # That is 2 GB. A larger symbol is an identifier that was never numbered from 0.
 
 
 @dataclass(eq=False, kw_only=True)
@@ -19,7 +19,7 @@ class CategoricalHMM(HiddenMarkovModel):
     """Samples are symbols numbered from 0, flat or in one column. `emissionprob_` is (states, symbols)."""
 
     n_features: int | None = None
-    """The number of symbols. By default, as many as an assigned `emissionprob_` or the training data has."""
+    """This is the number of symbols. By default it is taken from an assigned `emissionprob_` or the training data."""
 
     _EMISSION_NAMES = ("emissionprob_",)
 
@@ -43,29 +43,29 @@ class CategoricalHMM(HiddenMarkovModel):
             counts = np.bincount(data, minlength=self.n_features or 0)
             shape = self.n_components, len(counts)
             noise = random.exponential(size=shape) if states is None else np.ones(shape)
-            self.emissionprob_ = row_shares(counts * noise, 0.0)
+            self.emissionprob_ = normalise_rows(counts * noise, 0.0)
 
     def _scorer(self, data: Array) -> Callable[[slice], Array]:
         table = self.emissionprob_.T
-        if len(data) < len(table):  # fewer logs to take
+        if len(data) < len(table):  # This leaves fewer logarithms to take.
             table = table[data]
             data = np.arange(len(data))
         by_symbol = np.log(table, order="C")
         return lambda samples: by_symbol.take(data[samples], axis=0)
 
-    def _empty_tallies(self) -> Array:
+    def _empty_statistics(self) -> Array:
         return np.zeros(self.emissionprob_.shape[::-1])
 
-    def _tally(self, data: Array, weights: Array, tallies: Array) -> None:
-        _add_rows(data, weights, tallies)
+    def _accumulate(self, data: Array, weights: Array, statistics: Array) -> None:
+        _add_rows(data, weights, statistics)
 
-    def _update_emissions(self, tallies: Array) -> None:
+    def _update_emissions(self, statistics: Array) -> None:
         if "e" in self.params:
-            self.emissionprob_ = row_shares(tallies.T + self.pseudocount, self.emissionprob_)
+            self.emissionprob_ = normalise_rows(statistics.T + self.pseudocount, self.emissionprob_)
 
     def _emit(self, states: Array, random: np.random.Generator) -> Array:
         symbols = np.empty((len(states), 1), np.int64)
-        for state, shares in enumerate(row_shares(self.emissionprob_, 0.0)):
+        for state, shares in enumerate(normalise_rows(self.emissionprob_, 0.0)):
             places = np.flatnonzero(states == state)
             symbols[places, 0] = random.choice(len(shares), len(places), p=shares)
         return symbols

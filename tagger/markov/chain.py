@@ -1,4 +1,4 @@
-"""Markov chains, whose states are seen."""
+"""Markov chains, whose states are observed."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -11,20 +11,20 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.markov import checks
-from tagger.markov.hmm import row_shares
+from tagger.markov.hmm import normalise_rows
 from tagger.markov.walk import walk
 from tagger.runtime.errors import InputError
 from tagger.runtime.settings import Settings
 
-_MOST_STATES = {1: 8000, 2: 400}  # by order: a table of half a gigabyte
+_MOST_STATES = {1: 8000, 2: 400}  # For each order, this makes a table of half a gigabyte.
 
 
 class LogLoss(NamedTuple):
-    """Mean negative log probability of each state after a sequence's first, in nats. Lower is better."""
+    """A loss is the mean negative log probability of each state after a sequence's first, in nats. Lower is better."""
 
     model: float
     baseline: float
-    """Of guessing by how often each state occurs in training."""
+    """This is the loss of guessing by how often each state occurs in training."""
     steps: int
 
 
@@ -35,14 +35,14 @@ class MarkovChain(Settings):
     order: int = 1
     _: KW_ONLY
     pseudocount: float = 0.0
-    """Added to the count of every start, and of every step that is not forbidden."""
+    """This is added to the count of every start, and of every transition that is not forbidden."""
     forbidden: Sequence[tuple[Hashable, Hashable]] = ()
-    """(from, to) steps that have probability 0, whatever the pseudocount."""
+    """These (from, to) transitions have probability 0, whatever the pseudocount."""
     states: Sequence[Hashable] | None = None
-    """All the states, in the order of the tables. By default, those seen in training, sorted."""
+    """These are all the states, in the order of the tables. By default they are those seen in training, sorted."""
 
     def fit(self, sequences: Iterable[Iterable[Hashable]]) -> Self:
-        """Count the steps within each sequence. No step leads from one sequence to the next."""
+        """Count the transitions within each sequence. None leads from one sequence to the next."""
         order = checks.whole_number(self.order, "order", 1, 2)
         pseudocount = checks.amount(self.pseudocount, "pseudocount")
         flat, offsets = _flatten(sequences)
@@ -62,24 +62,24 @@ class MarkovChain(Settings):
             sequence = offsets.searchsorted(taken[0]) - 1
             raise InputError(f"sequence {sequence} takes the forbidden step from {step}")
 
-        counts = np.zeros((size + 1,) * order + (size,))  # the last index of a context means "before the start"
+        counts = np.zeros((size + 1,) * order + (size,))  # The last index of a context means "before the start".
         np.add.at(counts, steps, 1.0)
-        if order == 2:  # a sequence's second state has one before it, and follows the steps of order 1
+        if order == 2:  # A sequence's second state has only one before it, and follows the transitions of order 1.
             counts[size, :size] = counts[:, :size].sum(axis=0)
         self._numbers = numbers
-        self._table = row_shares(counts + pseudocount * allowed, np.nan)
-        self._frequencies = row_shares(np.bincount(ids, minlength=size) + pseudocount, np.nan)
+        self._table = normalise_rows(counts + pseudocount * allowed, np.nan)
+        self._frequencies = normalise_rows(np.bincount(ids, minlength=size) + pseudocount, np.nan)
         self.states_ = list(numbers)
         self.startprob_ = self._table[(size,) * order]
         self.transmat_ = self._table[(slice(size),) * order]
-        """Indexed by the `order` states before and then the next. A row that is not estimable is NaN."""
+        """This is indexed by the `order` states before and then the next. A row that is not estimable is NaN."""
         unknown = np.isnan(self.transmat_[..., 0]) & (allowed[:size] if order == 2 else True)
         self.not_estimable_ = [self._name(context) for context in np.argwhere(unknown)]
-        """The states (at order 2, the pairs) that nothing was seen to follow."""
+        """Nothing was seen to follow these states or, at order 2, these pairs."""
         return self
 
     def score(self, sequence: Iterable[Hashable]) -> float:
-        """The log probability of one sequence, its first state included."""
+        """Return the log probability of one sequence, its first state included."""
         ids, offsets = self._read([sequence])
         return self._log_probability(ids, offsets, np.arange(len(ids)))
 
@@ -87,7 +87,7 @@ class MarkovChain(Settings):
         return math.exp(self.score(sequence))
 
     def forecast(self, history: Iterable[Hashable], steps: int = 1) -> dict[Hashable, float]:
-        """The distribution of the state `steps` after the last of `history`, which may be empty."""
+        """Return the distribution of the state `steps` after the last of `history`, which may be empty."""
         ids = self._read([history])[0]
         size = len(self.states_)
         belief = np.zeros(self._table.shape[:-1])
@@ -111,7 +111,7 @@ class MarkovChain(Settings):
         return [self.states_[number] for number in ids.tolist()]
 
     def log_loss(self, sequences: Iterable[Iterable[Hashable]]) -> LogLoss:
-        """How well the next state of held-out sequences is predicted, beside a baseline that ignores order."""
+        """Return how well the next state of held-out sequences is predicted, beside a baseline that ignores order."""
         ids, offsets = self._read(sequences)
         later = np.setdiff1d(np.arange(len(ids)), offsets, assume_unique=True)
         if not len(later):
@@ -163,7 +163,7 @@ def _number(states: list[Any], sort: bool) -> dict[Hashable, int]:
         raise InputError(f"a state must be a value such as a string or a number ({error})") from None
     if any(state != state for state in distinct):
         raise InputError("a state is NaN; split the sequence where one is missing")
-    with suppress(TypeError):  # states that do not compare stay in order of appearance
+    with suppress(TypeError):  # States that do not compare stay in order of appearance.
         distinct = sorted(distinct) if sort else distinct
     return {state: number for number, state in enumerate(distinct)}
 
@@ -178,7 +178,7 @@ def _encode(states: Sequence[Any], numbers: dict[Hashable, int]) -> Array:
 
 
 def _contexts(ids: Array, offsets: Array, order: int, outside: int) -> Array:
-    """(order, len(ids)): the states before each one, earliest first, or `outside` before its sequence starts."""
+    """Return the states before each one, earliest first, as (order, len(ids)). Before a sequence stands `outside`."""
     contexts = np.empty((order, len(ids)), np.int64)
     starts = offsets[offsets < len(ids)]
     for context in contexts[::-1]:

@@ -1,4 +1,4 @@
-"""Callers' values as the arrays that kernels assume, or a clear refusal. Kernels check nothing themselves."""
+"""These checks turn callers' values into the arrays that kernels assume, since kernels check nothing themselves."""
 
 import math
 from numbers import Integral, Real
@@ -12,7 +12,7 @@ from tagger.runtime.errors import InputError
 Shape = tuple[int | None, ...]
 """None stands for any size from 1."""
 
-LARGEST = 1e100  # squares and long sums of such numbers still fit in float64
+LARGEST = 1e100  # Squares and long sums of such numbers still fit in float64.
 
 
 def whole_number(value: Any, name: str, least: int, most: float = math.inf) -> int:
@@ -36,7 +36,7 @@ def generator(seed: Any) -> np.random.Generator:
 
 
 def numeric(value: Any, name: str) -> Array:
-    """Any array of real numbers. Masked entries become NaN."""
+    """Return the value as an array of real numbers. Masked entries become NaN."""
     try:
         array = np.asarray(value)
         array = array.astype(np.float64) if array.dtype == object else array
@@ -48,13 +48,13 @@ def numeric(value: Any, name: str) -> Array:
 
 
 def rows(value: Any, name: str) -> Array:
-    """A flat array is one column."""
+    """Return the value as rows of numbers. A flat array becomes one column."""
     array = numeric(value, name)
     return array[:, None] if array.ndim == 1 else array
 
 
 def as_floats(value: Any, name: str, shape: Shape, also: float | None = None) -> Array:
-    """Finite float64 values, among which `also` (NaN or minus infinity) is allowed."""
+    """Return finite float64 values of this shape, among which `also` (NaN or minus infinity) is allowed."""
     array = np.require(_shaped(numeric(value, name), name, shape), np.float64, ("C", "A", "W"))
     lowest = -math.inf if also == -math.inf else -LARGEST
     if not lowest <= array.min() <= array.max() <= LARGEST:
@@ -78,7 +78,7 @@ def as_probabilities(value: Any, name: str, shape: Shape) -> Array:
 
 
 def as_integers(value: Any, name: str, size: int | None, least: int, most: int) -> Array:
-    """A flat int64 array, from a flat array or one column."""
+    """Return a flat int64 array, from a flat array or one column."""
     array = numeric(value, name)
     array = _shaped(array[:, 0] if array.shape[1:] == (1,) else array, name, (size,))
     if array.dtype.kind == "f" or not least <= array.min() <= array.max() <= most:

@@ -15,11 +15,11 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.runtime.jit import inline, kernel
 
-_ROUNDING = 1e-14  # a value with less than this share of its variance left is determined by those before it
+_ROUNDING = 1e-14  # A value with less than this share of its variance left is determined by those before it.
 
 
-class Channel(NamedTuple):
-    """image = matrix @ state + offset + noise, with the room that conditioning on the image needs."""
+class LinearGaussian(NamedTuple):
+    """This models image = matrix @ state + offset + noise, and has the scratch arrays for conditioning on the image."""
 
     matrix: Array  # (k, n)
     offset: Array  # (k,)
@@ -35,91 +35,98 @@ class Channel(NamedTuple):
     kept_product: Array  # (n, n)
 
     @staticmethod
-    def of(matrix: Array, offset: Array, noise: Array) -> "Channel":
+    def of(matrix: Array, offset: Array, noise: Array) -> "LinearGaussian":
         k, n = matrix.shape
         room = k, (k, k), k, k, (k, n), (n, k), (n, k), (n, n), (n, n)
-        return Channel(matrix, offset, noise, *map(np.zeros, room))
+        return LinearGaussian(matrix, offset, noise, *map(np.zeros, room))
 
 
 @kernel
 def run_filter(
-    transition: Channel,
-    observation: Channel,
+    transition: LinearGaussian,
+    observation: LinearGaussian,
     data: Array,  # (samples, k)
     certain: Array,  # (k, k)
     means: Array,  # (samples, n)
     covariances: Array,  # (samples, n, n)
 ) -> float:
-    """Row 0 holds the initial state, and `certain` is zeros. Return the log-likelihood."""
+    """Fill in the filtered `means` and `covariances`, and return the log-likelihood.
+
+    Their row 0 comes in with the initial state, and `certain` holds zeros.
+    """
     total = 0.0
     for t in range(len(data)):
         if t:
-            _project(transition, means[t - 1], covariances[t - 1], means[t], covariances[t])
-        total += _condition(observation, data[t], certain, means[t], covariances[t])
+            _predict(transition, means[t - 1], covariances[t - 1], means[t], covariances[t])
+        total += _update(observation, data[t], certain, means[t], covariances[t])
     return total
 
 
 @kernel
 def run_smoother(
-    transition: Channel,
+    transition: LinearGaussian,
     means: Array,  # (samples, n)
     covariances: Array,  # (samples, n, n)
 ) -> None:
-    """Rauch-Tung-Striebel: the next state, already smoothed, is an uncertain observation of the filtered one."""
+    """Smooth in place (Rauch-Tung-Striebel): the next state, once smoothed, is an uncertain observation of this one."""
     for t in range(len(means) - 2, -1, -1):
-        _condition(transition, means[t + 1], covariances[t + 1], means[t], covariances[t])
+        _update(transition, means[t + 1], covariances[t + 1], means[t], covariances[t])
 
 
 @inline
-def _project(channel: Channel, mean: Array, covariance: Array, image_mean: Array, image_covariance: Array) -> None:
+def _predict(model: LinearGaussian, mean: Array, covariance: Array, image_mean: Array, image_covariance: Array) -> None:
+    """Write the mean and the covariance of a state's image."""
     for i in range(len(image_mean)):
-        image_mean[i] = channel.offset[i]
+        image_mean[i] = model.offset[i]
         for j in range(len(mean)):
-            image_mean[i] += channel.matrix[i, j] * mean[j]
+            image_mean[i] += model.matrix[i, j] * mean[j]
         for j in range(len(image_mean)):
-            image_covariance[i, j] = channel.noise[i, j]
-    _sandwich(channel.matrix, covariance, channel.solved, 1.0, image_covariance)
+            image_covariance[i, j] = model.noise[i, j]
+    _sandwich(model.matrix, covariance, model.solved, 1.0, image_covariance)
 
 
 @inline
-def _condition(channel: Channel, image: Array, uncertainty: Array, mean: Array, covariance: Array) -> float:
+def _update(model: LinearGaussian, image: Array, uncertainty: Array, mean: Array, covariance: Array) -> float:
     """Update a state by its image, known up to the covariance `uncertainty`. Return the image's log density."""
-    _project(channel, mean, covariance, channel.mean, channel.covariance)
-    log_density = _solve(channel, image)
+    _predict(model, mean, covariance, model.mean, model.covariance)
+    log_density = _solve(model, image)
     for i in range(len(mean)):
         for j in range(len(mean)):
-            channel.kept[i, j] = i == j
+            model.kept[i, j] = i == j
         for k in range(len(image)):
-            gain = channel.gain[i, k] = channel.solved[k, i]
-            mean[i] += gain * (image[k] - channel.mean[k]) if gain else 0.0
+            gain = model.gain[i, k] = model.solved[k, i]
+            mean[i] += gain * (image[k] - model.mean[k]) if gain else 0.0
             for j in range(len(mean)):
-                channel.kept[i, j] -= gain * channel.matrix[k, j]
+                model.kept[i, j] -= gain * model.matrix[k, j]
     for i in range(len(image)):
         for j in range(len(image)):
-            channel.covariance[i, j] = channel.noise[i, j] + uncertainty[i, j]
+            model.covariance[i, j] = model.noise[i, j] + uncertainty[i, j]
     # Joseph's form adds where the short form subtracts, so a vague state and a sharp image do not cancel to nothing.
-    _sandwich(channel.kept, covariance, channel.kept_product, 0.0, covariance)
-    _sandwich(channel.gain, channel.covariance, channel.gain_product, 1.0, covariance)
+    _sandwich(model.kept, covariance, model.kept_product, 0.0, covariance)
+    _sandwich(model.gain, model.covariance, model.gain_product, 1.0, covariance)
     return log_density
 
 
 @inline
-def _solve(channel: Channel, image: Array) -> float:
-    """Gauss-Jordan elimination, which passes over values that are missing or determined. Return the log density."""
-    covariance = channel.covariance
-    solved = channel.solved
-    innovation = channel.innovation
+def _solve(model: LinearGaussian, image: Array) -> float:
+    """Solve for the gain by Gauss-Jordan elimination, skipping missing and determined values.
+
+    Return the log density.
+    """
+    covariance = model.covariance
+    solved = model.solved
+    innovation = model.innovation
     log_density = 0.0
     for k in range(len(image)):
-        innovation[k] = image[k] - channel.mean[k]
-        channel.rounding[k] = _ROUNDING * covariance[k, k]
+        innovation[k] = image[k] - model.mean[k]
+        model.rounding[k] = _ROUNDING * covariance[k, k]
     for k in range(len(image)):
         variance = covariance[k, k]
         scale = 0.0
-        if variance > channel.rounding[k] and not math.isnan(image[k]):
+        if variance > model.rounding[k] and not math.isnan(image[k]):
             scale = 1 / variance
             log_density -= (math.log(2 * math.pi * variance) + innovation[k] * innovation[k] * scale) / 2
-        elif innovation[k] * innovation[k] > 100 * channel.rounding[k] + _ROUNDING * image[k] * image[k]:
+        elif innovation[k] * innovation[k] > 100 * model.rounding[k] + _ROUNDING * image[k] * image[k]:
             log_density = -math.inf
         for j in range(k + 1, len(image)):
             covariance[k, j] *= scale
@@ -137,7 +144,10 @@ def _solve(channel: Channel, image: Array) -> float:
 
 @inline
 def _sandwich(outer: Array, inner: Array, product: Array, keep: float, out: Array) -> None:
-    """product = outer @ inner; out = keep * out + product @ outer.T, for a symmetric `inner`, which may be `out`."""
+    """Compute out = keep * out + outer @ inner @ outer.T, for a symmetric `inner`, which may be `out`.
+
+    `product` is left with outer @ inner.
+    """
     rows, columns = outer.shape
     for i in range(rows):
         for j in range(columns):

@@ -1,4 +1,4 @@
-"""Hidden states that emit vectors of independent normal values."""
+"""A hidden Markov model whose states emit vectors of independent normal values."""
 
 import warnings
 from collections.abc import Callable
@@ -13,10 +13,10 @@ from tagger.markov.hmm import HiddenMarkovModel
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
 
-_FLOOR = 1e-8  # of a feature's squared scale, so that its unit does not matter
+_FLOOR = 1e-8  # This is a share of a feature's squared scale, so that its unit does not matter.
 _SCALE_SAMPLES = 2048
 _SMALLEST_VARIANCE = 1e-300
-_KMEANS_SAMPLES = 200  # for each state
+_KMEANS_SAMPLES = 200  # K-means takes at least so many for each state.
 
 
 @dataclass(eq=False, kw_only=True)
@@ -25,19 +25,19 @@ class GaussianHMM(HiddenMarkovModel):
 
     covariance_type: str = "diag"
     min_covar: float | None = None
-    """The floor under learnt variances. By default it follows each feature's unit, and ignores outliers."""
+    """This is the floor under learnt variances. By default it follows each feature's unit, and ignores outliers."""
     covars_prior: float = 0.0
-    """Added to each state's sum of squared deviations."""
+    """This is added to each state's sum of squared deviations."""
 
     _EMISSION_NAMES = ("means_", "covars_")
 
     @property
     def covars_(self) -> Array:
-        """Read as (states, features, features) diagonal matrices. Assign those, or (states, features) variances."""
+        """Return (states, features, features) diagonal matrices. Assign those, or (states, features) variances."""
         if "covars_" not in vars(self):
             raise AttributeError("the model has no covars_ yet; call fit, or assign them")
         matrices = self._variances[:, :, None] * np.eye(self._variances.shape[1])
-        matrices.flags.writeable = False  # a change to this copy would be lost
+        matrices.flags.writeable = False  # A change to this copy would be lost.
         return matrices
 
     @covars_.setter
@@ -83,7 +83,7 @@ class GaussianHMM(HiddenMarkovModel):
             self.means_, variances = _k_means(data, self.n_components, squared_scales, random)
         elif not hasattr(self, "means_"):
             self.means_ = np.tile(data.mean(axis=0), (self.n_components, 1))
-            self.means_[states] = data  # moments are taken about these, and any sample of the state is near enough
+            self.means_[states] = data  # Moments are taken about these, and any sample of the state is near enough.
         if not hasattr(self, "covars_"):
             self.covars_ = np.tile(self._floored(variances), (self.n_components, 1))
 
@@ -99,16 +99,16 @@ class GaussianHMM(HiddenMarkovModel):
 
         return score
 
-    def _empty_tallies(self) -> Array:
+    def _empty_statistics(self) -> Array:
         return np.zeros((3, *self.means_.shape[::-1]))
 
-    def _tally(self, data: Array, weights: Array, tallies: Array) -> None:
-        _add_moments(data, weights, self.means_.T.copy(), tallies)
+    def _accumulate(self, data: Array, weights: Array, statistics: Array) -> None:
+        _add_moments(data, weights, self.means_.T.copy(), statistics)
 
-    def _update_emissions(self, tallies: Array) -> None:
-        """mean = E[x] and variance = E[(x - mean)^2], with each sample weighted by its posterior."""
-        weights, deviations, squares = tallies.transpose(0, 2, 1)
-        visited = weights > 1e-100  # any other state keeps what it has
+    def _update_emissions(self, statistics: Array) -> None:
+        """Set mean = E[x] and variance = E[(x - mean)^2], with each sample weighted by its posterior."""
+        weights, deviations, squares = statistics.transpose(0, 2, 1)
+        visited = weights > 1e-100  # Any other state keeps what it has.
         weights = np.where(visited, weights, np.inf)
         shifts = deviations / weights
         variances = squares / weights - shifts**2
@@ -126,12 +126,13 @@ class GaussianHMM(HiddenMarkovModel):
 
 
 def _scale(values: Array) -> float:
-    """Half the width that a feature's values would cover if all neighbours stood their median gap apart.
+    """Return half the width that a feature's values would cover if all neighbours stood their median gap apart.
 
     Unlike the standard deviation, it does not grow with an outlier, nor with the distance between clusters.
     A feature that varies only by rounding has no scale of its own, and is given 1.
     """
-    for sample in values[:: len(values) // _SCALE_SAMPLES + 1], values:  # all of them, if it seldom varies
+    # A feature that seldom varies needs all its values.
+    for sample in values[:: len(values) // _SCALE_SAMPLES + 1], values:
         ordered = np.sort(sample)
         gaps = np.diff(ordered)
         gaps = gaps[gaps > 1e-14 * abs(ordered[1:])]
@@ -141,7 +142,7 @@ def _scale(values: Array) -> float:
 
 
 def _k_means(data: Array, count: int, squared_scales: Array, random: np.random.Generator) -> tuple[Array, Array]:
-    """Centres, and the variance about them. Features are tried as they are and standardised, as either can mislead."""
+    """Return centres and the variance about them. Features are tried raw and standardised, as either can mislead."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
@@ -167,7 +168,7 @@ def _log_densities(
     peaks: Array,  # (states,): the log density at the mean
     scores: Array,  # (samples, states)
 ) -> None:
-    """log N(x) = peak - sum over features of (x - mean)^2 / (2 variance)"""
+    """Compute log N(x) = peak - the sum over features of (x - mean)^2 / (2 variance)."""
     for i in range(len(data)):
         for state in range(len(peaks)):
             scores[i, state] = peaks[state]
@@ -184,7 +185,7 @@ def _add_moments(
     means: Array,  # (features, states)
     moments: Array,  # (3, features, states)
 ) -> None:
-    """The weighted 0th, 1st and 2nd moments about `means`, which unlike those about zero do not cancel."""
+    """Add the weighted 0th, 1st and 2nd moments about `means`, which unlike those about zero do not cancel."""
     for i in range(len(data)):
         for feature in range(len(means)):
             value = data[i, feature]

@@ -11,23 +11,24 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
-from tagger.markov.trellis import BATCH_CELLS, MOST_HIDDEN_STATES, Trellis
+from tagger.markov.trellis import BATCH_NODES, MOST_HIDDEN_STATES, Trellis
 from tagger.markov.walk import walk
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 from tagger.runtime.settings import Settings
 
-_RAREST_STEP = 1e-100  # left alone, an unused step shrinks each iteration until underflow forbids it for good
+# Left alone, an unused transition shrinks each iteration until underflow forbids it for good.
+_LEAST_TRANSITION = 1e-100
 
 
 @dataclass
 class Monitor:
-    """How a run of Baum-Welch went."""
+    """This records how a run of Baum-Welch went."""
 
     history: list[float] = field(default_factory=list)
-    """The log-likelihood of the data before each iteration's update."""
+    """This has the log-likelihood of the data before each iteration's update."""
     converged: bool = False
-    """Whether the last gain was below `tol`."""
+    """This is true if the last gain was below `tol`."""
 
     @property
     def iter(self) -> int:
@@ -45,54 +46,57 @@ class HiddenMarkovModel(Settings, ABC):
     """Baum-Welch stops once the log-likelihood gains less than this."""
     random_state: int | np.random.Generator | None = None
     pseudocount: float = 0.0
-    """Added to the count of every start, transition and symbol. Starts and transitions of probability 0 stay so."""
+    """This is added to the count of every start, transition and symbol.
+
+    Those starts and transitions that are 0 stay so.
+    """
     params: str = "stemc"
-    """The first letters of the parameters that `fit` updates."""
+    """These are the first letters of the parameters that `fit` updates."""
     init_params: str = ""
-    """The first letters of the parameters that `fit` starts afresh even if the caller assigned them."""
+    """These are the first letters of the parameters that `fit` initialises even if the caller assigned them."""
 
     _EMISSION_NAMES: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
         self.startprob_: Array
         self.transmat_: Array
-        self._own: dict[str, Array] = {}  # what `fit` both started and learnt, and so starts afresh the next time
+        self._own: dict[str, Array] = {}  # `fit` initialised these itself, and so does that again the next time.
         self._check_settings()
 
     def fit(self, X: Any, lengths: Any = None, *, states: Any = None) -> Self:
         """Learn by Baum-Welch, or by counting if each sample's state is given."""
         self._check_settings()
-        fresh = [name for name in self._names() if name[0] in self.init_params or not self._is_assigned(name)]
-        draft = type(self).__new__(type(self))  # a fit that fails leaves the model as it was
-        vars(draft).update({name: value for name, value in vars(self).items() if name not in fresh})
+        reinitialised = [name for name in self._names() if name[0] in self.init_params or not self._is_assigned(name)]
+        draft = type(self).__new__(type(self))  # A fit that fails leaves the model as it was.
+        vars(draft).update({name: value for name, value in vars(self).items() if name not in reinitialised})
         draft._learn(X, lengths, states)
-        vars(self).update(vars(draft), _own={name: vars(draft)[name] for name in fresh})
+        vars(self).update(vars(draft), _own={name: vars(draft)[name] for name in reinitialised})
         return self
 
     def score(self, X: Any, lengths: Any = None) -> float:
-        """The log-likelihood of all the sequences; minus infinity if one is impossible."""
+        """Return the log-likelihood of all the sequences, which is minus infinity if one is impossible."""
         return float(self._read(X, lengths).log_scores().sum())
 
     def decode(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
-        """The joint log probability of the likeliest states, and those states. An impossible sequence's are -1."""
+        """Return the log probability of the likeliest states, and those states, or -1 in an impossible sequence."""
         log_scores, states = self._read(X, lengths).best_paths()
         return float(log_scores.sum()), states
 
     def predict(self, X: Any, lengths: Any = None) -> Array:
-        """The states of `decode`."""
+        """Return the likeliest states, as (samples,)."""
         return self.decode(X, lengths)[1]
 
     def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
-        """`score` and `predict_proba` in one pass."""
+        """Return the results of `score` and `predict_proba`, from one pass."""
         log_scores, posteriors, _ = self._read(X, lengths).smoothed()
         return float(log_scores.sum()), posteriors
 
     def predict_proba(self, X: Any, lengths: Any = None) -> Array:
-        """(samples, states): P(state | the whole sequence). An impossible sequence's are 0."""
+        """Return P(state | the whole sequence), as (samples, states). An impossible sequence has zeros."""
         return self.score_samples(X, lengths)[1]
 
     def filter(self, X: Any, lengths: Any = None) -> Array:
-        """(samples, states): P(state | the sequence up to and including this sample)."""
+        """Return P(state | the sequence up to and including this sample), as (samples, states)."""
         return self._read(X, lengths).filtered()
 
     def sample(self, n_samples: int = 1, random_state: int | np.random.Generator | None = None) -> tuple[Array, Array]:
@@ -122,50 +126,56 @@ class HiddenMarkovModel(Settings, ABC):
         while len(history) < self.n_iter and not self.monitor_.converged:
             history.append(self._baum_welch(data, offsets))
             self.monitor_.converged = len(history) > 1 and history[-1] - history[-2] < self.tol
-        self._check_parameters()  # their final form, by which `fit` later knows its own
+        self._check_parameters()  # This gives them their final form, by which `fit` later knows its own.
 
     def _baum_welch(self, data: Array, offsets: Array) -> float:
-        """One iteration (Rabiner 1989, section III-C). Return the log-likelihood from before it.
+        """Run one iteration (Rabiner 1989, section III-C), and return the log-likelihood from before it.
 
-        Starts, steps and emissions are counted in expectation under the posterior, and each row is then normalised.
+        Starts, transitions and emissions are counted in expectation under the posterior, and each row is normalised.
         """
         starts = np.empty((len(offsets) - 1, self.n_components))
 
-        def tally(samples: slice, posteriors: Array, tallies: Array) -> None:
+        def accumulate(samples: slice, posteriors: Array, statistics: Array) -> None:
             begun = slice(*offsets.searchsorted([samples.start, samples.stop]))
             starts[begun] = posteriors[offsets[begun] - samples.start]
-            self._tally(data[samples], posteriors, tallies)
+            self._accumulate(data[samples], posteriors, statistics)
 
-        log_scores, tallies, steps = self._trellis(data, offsets).expected(self._empty_tallies(), tally)
+        log_scores, statistics, transition_counts = self._trellis(data, offsets).expected(
+            self._empty_statistics(), accumulate
+        )
         if log_scores.min() == -np.inf:
             raise InputError(f"sequence {log_scores.argmin()} is impossible under the parameters that fit starts from")
         allowed = self.transmat_ > 0
-        self._update(starts.sum(axis=0), steps, tallies)
+        self._update(starts.sum(axis=0), transition_counts, statistics)
         if "t" in self.params:
-            self.transmat_ = np.maximum(self.transmat_, _RAREST_STEP * allowed)
+            self.transmat_ = np.maximum(self.transmat_, _LEAST_TRANSITION * allowed)
         return float(log_scores.sum())
 
     def _count(self, data: Array, offsets: Array, states: Array) -> None:
         size = self.n_components
-        tallies = self._empty_tallies()
+        statistics = self._empty_statistics()
         within = np.delete(np.arange(len(states)), offsets[:-1])
         possible = self.startprob_[states] > 0
         possible[within] = self.transmat_[states[within - 1], states[within]] > 0
         checks.require_all(possible, states, "states", "a state that the assigned startprob_ and transmat_ allow there")
-        steps = np.bincount(states[within - 1] * size + states[within], minlength=size * size).reshape(size, size)
-        if not self.pseudocount and len(unknown := np.flatnonzero(steps.sum(axis=1) == 0)):
+        transition_counts = np.bincount(states[within - 1] * size + states[within], minlength=size * size).reshape(
+            size, size
+        )
+        if not self.pseudocount and len(unknown := np.flatnonzero(transition_counts.sum(axis=1) == 0)):
             log.warning(f"No step out of state {', '.join(map(str, unknown))} is labelled, so none is learnt.")
-        for first in range(0, len(data), BATCH_CELLS // size):
-            samples = slice(first, first + BATCH_CELLS // size)
-            self._tally(data[samples], np.equal.outer(states[samples], np.arange(size)).astype(np.float64), tallies)
-        self._update(np.bincount(states[offsets[:-1]], minlength=size), steps, tallies)
+        for first in range(0, len(data), BATCH_NODES // size):
+            samples = slice(first, first + BATCH_NODES // size)
+            self._accumulate(
+                data[samples], np.equal.outer(states[samples], np.arange(size)).astype(np.float64), statistics
+            )
+        self._update(np.bincount(states[offsets[:-1]], minlength=size), transition_counts, statistics)
 
-    def _update(self, starts: Array, steps: Array, tallies: Array) -> None:
+    def _update(self, starts: Array, transition_counts: Array, statistics: Array) -> None:
         if "s" in self.params:
-            self.startprob_ = row_shares(starts + self.pseudocount * (self.startprob_ > 0), self.startprob_)
+            self.startprob_ = normalise_rows(starts + self.pseudocount * (self.startprob_ > 0), self.startprob_)
         if "t" in self.params:
-            self.transmat_ = row_shares(steps + self.pseudocount * (self.transmat_ > 0), self.transmat_)
-        self._update_emissions(tallies)
+            self.transmat_ = normalise_rows(transition_counts + self.pseudocount * (self.transmat_ > 0), self.transmat_)
+        self._update_emissions(statistics)
 
     def _read(self, X: Any, lengths: Any) -> Trellis:
         self._check_parameters()
@@ -205,7 +215,7 @@ class HiddenMarkovModel(Settings, ABC):
 
     @abstractmethod
     def _samples(self, X: Any) -> Array:
-        """`X` as the kernels take it, checked against whatever parameters there are."""
+        """Return `X` as the kernels take it, checked against whatever parameters there are."""
 
     @abstractmethod
     def _start_emissions(self, data: Array, states: Array | None, random: np.random.Generator) -> None:
@@ -213,23 +223,23 @@ class HiddenMarkovModel(Settings, ABC):
 
     @abstractmethod
     def _scorer(self, data: Array) -> Callable[[slice], Array]:
-        """A function from a run of samples to a new array of their log-likelihoods in each state."""
+        """Return a function from a run of samples to a new array of their log-likelihoods, (samples, states)."""
 
     @abstractmethod
-    def _empty_tallies(self) -> Array: ...
+    def _empty_statistics(self) -> Array: ...
 
     @abstractmethod
-    def _tally(self, data: Array, weights: Array, tallies: Array) -> None:
+    def _accumulate(self, data: Array, weights: Array, statistics: Array) -> None:
         """Add the samples to each state's statistics, by their (samples, states) weights."""
 
     @abstractmethod
-    def _update_emissions(self, tallies: Array) -> None: ...
+    def _update_emissions(self, statistics: Array) -> None: ...
 
     @abstractmethod
     def _emit(self, states: Array, random: np.random.Generator) -> Array: ...
 
 
-def row_shares(counts: Array, otherwise: Array | float) -> Array:
-    """Each row as shares of its total. A row without counts is taken from `otherwise`."""
+def normalise_rows(counts: Array, otherwise: Array | float) -> Array:
+    """Divide each row by its total. A row without counts is taken from `otherwise`."""
     totals = counts.sum(axis=-1, keepdims=True)
     return np.divide(counts, totals, out=np.full(counts.shape, otherwise), where=totals > 0)

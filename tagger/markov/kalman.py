@@ -8,22 +8,24 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
-from tagger.markov.conditioning import Channel, run_filter, run_smoother
+from tagger.markov.conditioning import LinearGaussian, run_filter, run_smoother
 from tagger.runtime.errors import InputError
 from tagger.runtime.settings import Settings
 
 
 class Estimates(NamedTuple):
+    """`means` is (samples, state size), and `covariances` is (samples, state size, state size)."""
+
     means: Array
-    """(samples, state size)"""
     covariances: Array
-    """(samples, state size, state size)"""
 
 
 @dataclass(eq=False)
 class KalmanFilter(Settings):
-    """state[t + 1] = transition_matrices @ state[t] + transition_offsets + noise of transition_covariance,
-    X[t] = observation_matrices @ state[t] + observation_offsets + noise of observation_covariance.
+    """A Kalman filter estimates a hidden state that moves, and is observed, linearly and with Gaussian noise.
+
+        state[t + 1] = transition_matrices @ state[t] + transition_offsets + noise of transition_covariance
+        X[t] = observation_matrices @ state[t] + observation_offsets + noise of observation_covariance
 
     The initial state is that of the first sample. Matrices default to the identity and vectors to zero, and none varies
     over time. In `X`, a value that is NaN or masked is missing; the rest of its row still counts.
@@ -39,15 +41,15 @@ class KalmanFilter(Settings):
     initial_state_covariance: Any = None
 
     def filter(self, X: Any) -> Estimates:
-        """The state at each sample, given the samples up to and including it."""
+        """Return the state at each sample, given the samples up to and including it."""
         return self._run(X, smooth=False)[1]
 
     def smooth(self, X: Any) -> Estimates:
-        """The state at each sample, given all the samples."""
+        """Return the state at each sample, given all the samples."""
         return self._run(X, smooth=True)[1]
 
     def loglikelihood(self, X: Any) -> float:
-        """The log density of the values that are not missing."""
+        """Return the log density of the values that are not missing."""
         return self._run(X, smooth=False)[0]
 
     def _run(self, X: Any, smooth: bool) -> tuple[float, Estimates]:
@@ -55,8 +57,8 @@ class KalmanFilter(Settings):
         size, seen = self._sizes(data.shape[1])
         if data.shape[1] != seen:
             raise InputError(f"X must have a column for each of the {seen} observed values, not {data.shape[1]}")
-        transition = self._channel("transition", size, size)
-        observation = self._channel("observation", seen, size)
+        transition = self._linear_gaussian("transition", size, size)
+        observation = self._linear_gaussian("observation", seen, size)
         means = np.empty((len(data), size))
         covariances = np.empty((len(data), size, size))
         means[0] = self._parameter("initial_state_mean", np.zeros(size))
@@ -69,7 +71,7 @@ class KalmanFilter(Settings):
         return total, Estimates(means, covariances)
 
     def _sizes(self, columns: int) -> tuple[int, int]:
-        """The sizes of the state and of an observation, from the first parameter that shows each."""
+        """Return the sizes of the state and of an observation, from the first parameter that shows each."""
         given = {name: checks.numeric(value, name) for name, value in vars(self).items() if value is not None}
         if "observation_matrices" in given:
             seen, size = np.atleast_2d(given["observation_matrices"]).shape[-2:]
@@ -77,10 +79,10 @@ class KalmanFilter(Settings):
         sizes = [np.atleast_1d(value).shape[-1] for name, value in given.items() if not name.startswith("observation")]
         return sizes[0] if sizes else columns, columns
 
-    def _channel(self, name: str, rows: int, columns: int) -> Channel:
+    def _linear_gaussian(self, name: str, rows: int, columns: int) -> LinearGaussian:
         matrix = self._parameter(f"{name}_matrices", np.eye(rows, columns))
         offset = self._parameter(f"{name}_offsets", np.zeros(rows))
-        return Channel.of(matrix, offset, self._covariance(f"{name}_covariance", rows))
+        return LinearGaussian.of(matrix, offset, self._covariance(f"{name}_covariance", rows))
 
     def _parameter(self, name: str, default: Array) -> Array:
         value = default if getattr(self, name) is None else checks.numeric(getattr(self, name), name)

@@ -11,15 +11,15 @@ from tagger.markov.trellis import MOST_HIDDEN_STATES, BestPaths, Trellis
 
 class Marginals(NamedTuple):
     log_scores: Array
-    """For each sequence, the log of the summed exponentials of its paths' scores; minus infinity if it has none."""
+    """(sequences,). This is the log partition function, or minus infinity where there is no path."""
     posteriors: Array
-    """(samples, states): P(state | whole sequence); 0 throughout a sequence that has no path."""
+    """(samples, states). This is P(state | whole sequence), and 0 throughout a sequence that has no path."""
     transitions: Array
-    """(states, states): the expected number of steps from a row's state to a column's, over all sequences."""
+    """(states, states). This is the expected number of transitions from a row's state to a column's, in all."""
 
 
 def viterbi(scores: Any, transitions: Any, lengths: Any = None, *, start: Any = None, end: Any = None) -> BestPaths:
-    """The best path of each sequence.
+    """Return the best path of each sequence.
 
     A path's score is the sum of its `scores` (samples, states), its `transitions` (from, to), and the `start` and
     `end` of its first and last state. They need not be log probabilities. Minus infinity forbids a choice.
@@ -32,14 +32,14 @@ def viterbi(scores: Any, transitions: Any, lengths: Any = None, *, start: Any = 
 def forward_backward(
     scores: Any, transitions: Any, lengths: Any = None, *, start: Any = None, end: Any = None
 ) -> Marginals:
-    """Sums over all paths, each weighted by the exponential of its score. The arguments are those of `viterbi`."""
+    """Sum over all paths, each weighted by the exponential of its score. The arguments are those of `viterbi`."""
     trellis, taken_out = _trellis(scores, transitions, lengths, start, end)
-    log_scores, posteriors, steps = trellis.smoothed(count_steps=True)
-    return Marginals(log_scores + taken_out, posteriors, steps)
+    log_scores, posteriors, transition_counts = trellis.smoothed(count_transitions=True)
+    return Marginals(log_scores + taken_out, posteriors, transition_counts)
 
 
 def _trellis(scores: Any, transitions: Any, lengths: Any, start: Any, end: Any) -> tuple[Trellis, Array]:
-    """A trellis whose steps score at most 0, so that no exponential overflows, and what that took off each sequence."""
+    """Return a trellis whose transitions score at most 0, and what that shift took off each sequence's score."""
     scores = checks.as_floats(scores, "scores", (None, None), also=-np.inf)
     size = checks.whole_number(scores.shape[1], "the number of states", 1, MOST_HIDDEN_STATES)
     transitions = checks.as_floats(transitions, "transitions", (size, size), also=-np.inf)

@@ -1,4 +1,4 @@
-"""Drawing a run of states from a chain."""
+"""Sampling a sequence of states from a Markov chain."""
 
 import numpy as np
 

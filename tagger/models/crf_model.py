@@ -22,8 +22,8 @@ from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.models.estimator import Estimator
 from tagger.models.kept import Kept
 from tagger.models.training.held_out import HeldOut
-from tagger.models.training.long_sentences import in_short_sentences
-from tagger.models.training.loop import balanced, train
+from tagger.models.training.long_sentences import split_long_sentences
+from tagger.models.training.loop import train, tune_outside_penalty
 from tagger.models.training.objective import Targets
 from tagger.models.training_data import TrainingData
 from tagger.runtime.errors import InputError, option
@@ -32,16 +32,17 @@ from tagger.runtime.notices import log
 
 @dataclass(eq=False, kw_only=True)
 class CRF(Estimator):
-    """A linear-chain conditional random field with built-in features."""
+    """This is a linear-chain conditional random field with built-in features."""
 
     epochs: int | None = None
-    """By default 10 or, with `dev`, until its score stops rising."""
+    """By default training takes 10 epochs or, with `dev`, goes on until the dev score stops rising."""
     gazetteers: Any = None
-    """Lists of names, each a file with a name on each line or a list of str: in a list, or a dict that names them."""
+    """This is a list or a dict of gazetteers. Each is a file with a name on each line, or a list of str."""
     vectors: Any = None
-    """One source or a list: a word2vec, fastText or GloVe file, hf:OWNER/NAME, spacy:NAME, or a folder."""
+    """This is one source or a list of them: a word2vec, fastText or GloVe file, hf:OWNER/NAME, spacy:NAME, or a folder.
+    """
     dropout: float = DROPOUT
-    """The share of features hidden at each step. More suits text that is unlike the training corpus."""
+    """This share of the features is hidden at each update. More suits text that is unlike the training corpus."""
     random_state: int = 0
 
     kind: ClassVar[str] = "crf"
@@ -61,24 +62,24 @@ class CRF(Estimator):
         if not (self.random_state is None or (isinstance(self.random_state, Integral) and self.random_state >= 0)):
             raise InputError(f"{option('random_state')} is a whole number from 0")
         given = self._data(X, y, dev)
-        data = replace(given, corpus=in_short_sentences(given.corpus))
-        roles = crf_states(data.corpus.tag_set)
+        data = replace(given, corpus=split_long_sentences(given.corpus))
+        states = crf_states(data.corpus.tag_set)
         words = CorpusWords(data.corpus.sentences, [*map(_table, listed_sources(self.vectors))])
-        scorer, trial = self._train(data, words, roles, Targets.of(data.corpus, roles, tag_weights))
-        if data.dev and trial:
-            scorer, trial = balanced(scorer, trial)
-        return self._finish(given, scorer, words.commonest_first, trial)
+        scorer, held_out = self._train(data, words, states, Targets.of(data.corpus, states, tag_weights))
+        if data.dev and held_out:
+            scorer, held_out = tune_outside_penalty(scorer, held_out)
+        return self._finish(given, scorer, words.commonest_first, held_out)
 
     def _train(
-        self, data: TrainingData, words: CorpusWords, roles: StateSpace, targets: Targets
+        self, data: TrainingData, words: CorpusWords, states: StateSpace, targets: Targets
     ) -> tuple[ChainScorer, HeldOut | None]:
-        return self._train_features(data, words, roles, targets, self.epochs, hold_out=self.calibrate)
+        return self._train_features(data, words, states, targets, self.epochs, hold_out=self.calibrate)
 
     def _train_features(
         self,
         data: TrainingData,
         words: CorpusWords,
-        roles: StateSpace,
+        states: StateSpace,
         targets: Targets,
         epochs: int | None,
         hold_out: bool,
@@ -87,13 +88,15 @@ class CRF(Estimator):
             source.content if isinstance(source, Kept) else read_gazetteer(source, data.tokenisation)
             for _, source in named_sources(self.gazetteers)
         ]
-        learner = FeatureLearner(data.corpus, words, roles, targets, data.of_characters, gazetteers, self.dropout)
+        learner = FeatureLearner(data.corpus, words, states, targets, data.of_characters, gazetteers, self.dropout)
         schedule = crf_schedule(epochs, data.dev is not None, hold_out)
-        parameters, trial = train(learner, data.corpus, data.dev, schedule, self.random_state)
-        return learner.finish(parameters), trial
+        parameters, held_out = train(learner, data.corpus, data.dev, schedule, self.random_state)
+        return learner.finish(parameters), held_out
 
     def _plain_settings(self) -> dict[str, Any]:
-        """Only the names of what was read: the file holds all that tagging needs of it."""
+        """Return the settings with only the names of gazetteers and vectors, since the file holds what it needs of
+        them.
+        """
         gazetteers = [name for name, _ in named_sources(self.gazetteers)]
         vectors = [
             str(source) if isinstance(source, Kept) else source_name(source) for source in listed_sources(self.vectors)

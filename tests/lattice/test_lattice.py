@@ -14,7 +14,7 @@ LABELS = 5
 
 
 class Case:
-    """A sparse lattice over enough states to need several vectors, with forbidden steps and ruled-out cells."""
+    """A sparse lattice over enough states to need several vectors, with forbidden steps and ruled-out nodes."""
 
     def __init__(self, seed):
         random = np.random.default_rng(seed)
@@ -31,14 +31,14 @@ class Case:
         self.sequences = [self.enumerate(first, last) for first, last in pairwise(offsets)]
 
     def enumerate(self, first, last):
-        """(score, cells) of every possible path, best first."""
+        """(score, nodes) of every possible path, best first."""
         (_, bounds, states, scores), (start, matrix, end) = self.lattice, self.transitions.log
         paths = []
         for nodes in product(*(range(bounds[t], bounds[t + 1]) for t in range(first, last))):
             path = states[list(nodes)]
             edges = start[path[0]] + end[path[-1]] if nodes else 0.0
             paths.append((edges + scores[list(nodes)].sum() + matrix[path[:-1], path[1:]].sum(), list(nodes)))
-        return sorted((path for path in paths if path[0] > -np.inf), reverse=True)
+        return sorted((path for path in paths if path[0] > -np.inf), transposed=True)
 
     def weighted_paths(self):
         for first, paths in zip(self.lattice.offsets, self.sequences, strict=False):
@@ -70,7 +70,7 @@ def test_a_beam_keeps_a_true_path_whenever_there_is_one(case, beam):
 def test_a_beam_keeps_the_leading_states(beam, kept):
     lattice = Lattice.dense(np.array([[0.0, 3, 1, 2]]), np.array([0, 1]))
     best = viterbi(lattice, Transitions(np.zeros(4), np.zeros((4, 4)), np.zeros(4)), **beam)
-    assert np.flatnonzero(best.prefixes > -np.inf).tolist() == kept
+    assert np.flatnonzero(best.delta > -np.inf).tolist() == kept
 
 
 @pytest.mark.parametrize("size", [15, 16, 17, 33, 49, 64, 65, 150])
@@ -90,7 +90,7 @@ def test_wide_lattices_follow_the_plain_recurrences(size, share):
         prefixes.append(row + (prefixes[-1][:, None] + matrix).max(axis=0))
         sums = row + np.logaddexp.reduce(sums[:, None] + matrix)
     best, found = viterbi(lattice, graph), np.full(scores.shape, -np.inf)
-    found[kept] = best.prefixes
+    found[kept] = best.delta
     assert best.scores[0] == pytest.approx(prefixes[-1].max())
     assert found - found.max(axis=1)[:, None] == pytest.approx(prefixes - np.max(prefixes, axis=1)[:, None])
     assert Posterior(lattice, graph).log_partition[0] == pytest.approx(np.logaddexp.reduce(sums))
@@ -108,9 +108,9 @@ def test_a_known_spread_changes_no_result(plain):
     lattice = Lattice(np.array([0, 1, 200]), offsets_of(kept.sum(axis=1)), states, random.normal(size=len(states)))
     steps = random.normal(size=size), random.normal(size=(size, size)), random.normal(size=size)
     graph, narrow = Transitions(*steps), Transitions(*steps)
-    narrow.spread = plain + 16
+    narrow.band = plain + 16
     assert viterbi(lattice, narrow).nodes.tolist() == viterbi(lattice, graph).nodes.tolist()
-    assert Posterior(lattice, narrow).nodes.tolist() == Posterior(lattice, graph).nodes.tolist()
+    assert Posterior(lattice, narrow).node_marginals.tolist() == Posterior(lattice, graph).node_marginals.tolist()
 
 
 def test_n_best_are_the_best(case):
@@ -130,8 +130,10 @@ def test_sums_over_paths(case):
     totals = [np.logaddexp.reduce([-np.inf, *(score for score, _ in paths)]) for paths in case.sequences]
     assert posterior.log_partition == pytest.approx(totals, abs=1e-12)
     assert posterior.marginals(np.zeros((tokens, LABELS))) == pytest.approx(marginals, abs=1e-12)
-    assert posterior.pooled == pytest.approx(marginals[case.lattice.tokens(), case.lattice.states % LABELS], abs=1e-12)
-    assert posterior.expected_steps() == pytest.approx(steps, abs=1e-12)
+    assert posterior.label_marginals == pytest.approx(
+        marginals[case.lattice.tokens(), case.lattice.states % LABELS], abs=1e-12
+    )
+    assert posterior.expected_transitions() == pytest.approx(steps, abs=1e-12)
 
 
 def test_filtering_is_smoothing_of_each_prefix():
@@ -182,7 +184,7 @@ def test_a_million_tokens_do_not_underflow():
     posterior = Posterior(lattice, graph)
     assert posterior.log_partition[0] == pytest.approx(each.sum() - 2 * (len(scores) - 1), rel=1e-10)
     assert np.allclose(posterior.marginals(np.zeros(scores.shape)), np.exp(scores - each[:, None]))
-    chosen = lattice.scores[viterbi(lattice, graph).nodes]
+    chosen = lattice.emissions[viterbi(lattice, graph).nodes]
     assert np.allclose(chosen, scores.max(axis=1), atol=1e-4, rtol=0)
 
 
@@ -197,4 +199,4 @@ def test_a_far_better_cell_out_of_reach_hides_nothing():
 def test_pruning_leaves_every_token_a_cell():
     scores = np.array([[0, -9, -1], [np.nan, np.nan, np.nan], [-np.inf, -np.inf, -np.inf]], np.float32)
     lattice = Lattice.pruned(scores, np.array([0, 3]), np.full(3, 2, np.float32), keep_first=False)
-    assert np.diff(lattice.bounds).tolist() == [2, 3, 3]
+    assert np.diff(lattice.node_offsets).tolist() == [2, 3, 3]

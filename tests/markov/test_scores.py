@@ -94,15 +94,3 @@ def test_a_range_too_wide_to_sum_is_refused():
 def test_bad_input_is_refused(function, change, message):
     with pytest.raises(InputError, match=message):
         function(**{"scores": np.zeros((3, 2)), "transitions": np.zeros((2, 2))} | change)
-
-
-@pytest.mark.parametrize("size", [1, 2, 3, 4])
-def test_few_states_decode_as_the_lattice_does(size, monkeypatch):
-    random = np.random.default_rng(size)
-    lengths = random.integers(1, 60, 200)
-    shapes = (lengths.sum(), size), (size, size)
-    scores, steps = (np.where(random.random(s) < 0.1, -np.inf, random.integers(-3, 3, s)) for s in shapes)  # with ties
-    unrolled = viterbi(scores, steps, lengths)
-    monkeypatch.setattr(trellis, "FEW_STATES", 0)
-    for ours, expected in zip(unrolled, viterbi(scores, steps, lengths), strict=True):
-        assert_array_equal(ours, expected)

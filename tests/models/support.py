@@ -80,11 +80,11 @@ def state_paths(scorer, tokens, opened=None, ended=True):
         lattice = scorer.lattice(Sentences.of([tokens]), opened)
     start, matrix, end = scorer.transitions.log
     paths = [((), 0.0)]
-    for first, last in pairwise(lattice.bounds[: len(tokens) + 1]):
-        cells = list(zip(lattice.states[first:last].tolist(), lattice.scores[first:last].tolist(), strict=True))
+    for first, last in pairwise(lattice.node_offsets[: len(tokens) + 1]):
+        nodes = list(zip(lattice.states[first:last].tolist(), lattice.emissions[first:last].tolist(), strict=True))
         paths = [
             ((*path, state), score + own + float(step))
-            for (path, score), (state, own) in product(paths, cells)
+            for (path, score), (state, own) in product(paths, nodes)
             if (step := matrix[path[-1], state] if path else start[state]) > -np.inf
         ]
     paths = [(path, score + (float(end[path[-1]]) if path and ended else 0)) for path, score in paths]
@@ -101,14 +101,14 @@ class Enumerated:
                 weights[tags] += np.exp(score)
         total = sum(weights.values())
         self.log_score = np.log(total)
-        self.sequences = {tags: weights[tags] / total for tags in sorted(weights, key=weights.get, reverse=True)}
+        self.sequences = {tags: weights[tags] / total for tags in sorted(weights, key=weights.get, transposed=True)}
         self.marginals, self.entities = np.zeros((len(tokens), len(self.labels))), defaultdict(float)
         for tags, probability in self.sequences.items():
-            self.marginals[self.cells(tags)] += probability
+            self.marginals[self.nodes(tags)] += probability
             for entity in entities(tags) if model.finds_spans else ():
                 self.entities[entity] += probability
 
-    def cells(self, tags):
+    def nodes(self, tags):
         return np.arange(len(tags)), np.array([self.labels.index(tag) for tag in tags], int)
 
     def is_best(self, tags):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tagger.corpus import Corpus
 from tagger.decoding.calibration import Calibration
-from tagger.models.training.held_out import set_aside
+from tagger.models.training.held_out import choose_held_out
 from tests.models.support import MAKERS, sample
 
 
@@ -54,14 +54,14 @@ def test_a_tiny_corpus_is_not_calibrated_and_says_so(kind, caplog):
 
 @given(st.integers(1, 3000), st.integers(1, 150))
 def test_held_out_sentences_are_distinct_and_few(count, length):
-    aside = set_aside(Corpus.of([["a"] * length] * count, [["X"] * length] * count)).tolist()
+    aside = choose_held_out(Corpus.of([["a"] * length] * count, [["X"] * length] * count)).tolist()
     assert len(set(aside) & set(range(count))) == len(aside) <= count / 10
     assert bool(aside) == (count >= 200)
 
 
 def test_held_out_runs_are_whole_documents_where_those_are_short():
     documents = np.arange(2000) // 7
-    aside = set_aside(Corpus.of([["a"]] * 2000, [["X"]] * 2000, documents))
+    aside = choose_held_out(Corpus.of([["a"]] * 2000, [["X"]] * 2000, documents))
     assert 150 < len(aside) < 250
     assert not set(documents[aside]) & set(np.delete(documents, aside))
 
@@ -74,7 +74,7 @@ def test_the_names_of_sentences_set_aside_are_new_to_the_crf_that_is_tried_on_th
     order = np.append(random.permutation(np.repeat(np.arange(500), 3))[:1400], np.arange(500, 700))
     order = order[
         np.argsort(
-            np.isin(np.arange(1600), set_aside(Corpus.of([["a"]] * 1600, [["X"]] * 1600))), kind="stable"
+            np.isin(np.arange(1600), choose_held_out(Corpus.of([["a"]] * 1600, [["X"]] * 1600))), kind="stable"
         ).argsort()
     ]
     model = MAKERS["crf"](epochs=6).fit([["see", words[i]] for i in order], [["O", tags[i]] for i in order])

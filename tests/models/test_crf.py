@@ -29,15 +29,17 @@ class Objective:
         if partly:
             tags[1][0] = tags[1][-1] = tags[2][1] = None
         corpus = Corpus.of([*sentences, [], ["the"]], [*tags, [], ["O" if spans else "DET"]])
-        roles = StateSpace(corpus.tag_set, Encoding.BIOES)
-        targets = Targets.of(corpus, roles, tag_weights(corpus, random) if partly == "weighted" else None)
+        states = StateSpace(corpus.tag_set, Encoding.BIOES)
+        targets = Targets.of(corpus, states, tag_weights(corpus, random) if partly == "weighted" else None)
         targets = targets._replace(beam=np.inf, tolerance=0.0)
-        self.learner = learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), roles, targets, False, [])
-        learner.state = learner.state._replace(rate=0.0, negligible_error=-1.0)
-        self.weights = learner.state.weights[: learner.features.index.row_count * len(roles)].reshape(-1, len(roles))
+        self.learner = learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), states, targets, False, [])
+        learner.adagrad = learner.adagrad._replace(rate=0.0, negligible_error=-1.0)
+        self.weights = learner.adagrad.weights[: learner.features.index.row_count * len(states)].reshape(
+            -1, len(states)
+        )
         self.weights[5:] = random.normal(0, 0.1, self.weights[5:].shape)
-        learner.steps[:] = random.normal(0, 1, learner.steps.shape)
-        self.scores = random.normal(0, 1, (len(corpus.tags.ids), len(roles))).astype(np.float32)
+        learner.transition_weights[:] = random.normal(0, 1, learner.transition_weights.shape)
+        self.scores = random.normal(0, 1, (len(corpus.tags.ids), len(states))).astype(np.float32)
         self.order = np.arange(len(corpus))
 
     def loss(self):
@@ -64,17 +66,17 @@ def test_the_gradient_for_scores_and_steps(objective):
     loss, by_step = objective.learner.learn(objective.order, by_token)
     assert loss > 0
     assert by_token == pytest.approx(objective.slopes(objective.scores), abs=2e-3)
-    assert by_step == pytest.approx(objective.slopes(objective.learner.steps), abs=2e-3)
+    assert by_step == pytest.approx(objective.slopes(objective.learner.transition_weights), abs=2e-3)
 
 
 def test_feature_weights_move_against_their_gradient(objective):
     learner, size, rate = objective.learner, objective.weights.shape[1], 1e3
     objective.order, objective.scores = np.array([1]), objective.scores[:20]
-    before, exact = objective.weights.copy(), learner.state
-    learner.state = exact._replace(rate=rate, squares=np.full_like(exact.squares, 1e8))  # plain gradient descent
+    before, exact = objective.weights.copy(), learner.adagrad
+    learner.adagrad = exact._replace(rate=rate, squares=np.full_like(exact.squares, 1e8))  # plain gradient descent
     objective.loss()
     moved = (objective.weights - before) * 1e4 / rate
-    objective.weights[:], learner.state = before, exact
+    objective.weights[:], learner.adagrad = before, exact
     rows = np.flatnonzero(moved.any(axis=1))[::9]
     assert len(rows) > 5
     for row in rows:

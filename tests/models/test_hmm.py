@@ -49,9 +49,13 @@ def counted(sentences, tags):
 
 
 def events(counts):
-    """The counts by name, which do not depend on how words and roles are numbered."""
-    word, role = [*counts.words.to_list(), None], [*counts.roles.names, None]
-    tallies = (counts.emissions, [word, role]), (counts.steps, [word, role] * 2), (counts.trigrams, [role] * 3)
+    """The counts by name, which do not depend on how words and subtags are numbered."""
+    word, subtag = [*counts.words.to_list(), None], [*counts.subtags.names, None]
+    tallies = (
+        (counts.emissions, [word, subtag]),
+        (counts.transitions, [word, subtag] * 2),
+        (counts.trigrams, [subtag] * 3),
+    )
     return {
         tuple(names[i] for names, i in zip(columns, event, strict=True)): count
         for tally, columns in tallies
@@ -63,7 +67,7 @@ def test_shards_add_up_whatever_labels_each_has(spans):
     sentences, tags = sample(30, spans)
     sentences, tags = [["Acme", "won"], *sentences], [["B-ORG", "O"] if spans else ["X", "VERB"], *tags]
     shards = [counted(sentences[a:b], tags[a:b]) for a, b in pairwise([0, 1, 7, 15, 22, 31])]
-    assert len({len(shard.roles) for shard in shards}) > 1
+    assert len({len(shard.subtags) for shard in shards}) > 1
     assert events(total(shards)) == events(total(shards[::-1])) == events(counted(sentences, tags))
 
 
@@ -92,11 +96,11 @@ def test_expected_counts_against_enumeration(kind, spans, monkeypatch):
     monkeypatch.setattr("tagger.models.hmm.baum_welch._LEAST_POSTERIOR", 1e-12)
     model, expected = trained(kind, spans), Counter()
     scorer = model.trained.scorer
-    word, role = [*scorer.counts.words.to_list(), None], scorer.counts.roles.names
+    word, subtag = [*scorer.counts.words.to_list(), None], scorer.counts.subtags.names
     for tokens in filter(None, PROBES):
         log_score = Enumerated(model, tokens).log_score
         for path, score in state_paths(scorer, tokens):
-            states = [(word[scorer.state_words[state]], role[scorer.state_roles[state]]) for state in path]
+            states = [(word[scorer.state_words[state]], subtag[scorer.state_subtags[state]]) for state in path]
             emissions = [(token, name) for token, (_, name) in zip(tokens, states, strict=True)]
             for event in emissions + [a + b for a, b in pairwise([(None, None), *states, (None, None)])]:
                 expected[event] += np.exp(score - log_score)
@@ -157,7 +161,7 @@ def test_the_cells_left_out_lie_on_no_path(types, settings):
     assert len(trimmed.states) < len(whole.states)
     found, expected = (Posterior(lattice, scorer.transitions) for lattice in (trimmed, whole))
     assert found.log_partition == pytest.approx(expected.log_partition, abs=1e-9)
-    assert np.count_nonzero(found.nodes) == np.count_nonzero(expected.nodes)
+    assert np.count_nonzero(found.node_marginals) == np.count_nonzero(expected.node_marginals)
 
 
 @pytest.mark.parametrize("most_words", [3, 1000])

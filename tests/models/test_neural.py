@@ -19,10 +19,10 @@ def test_the_gradient_of_every_parameter_by_finite_differences(spans):
     random, (sentences, tags) = np.random.default_rng(0), sample(8, spans)
     tags[1][0] = None
     corpus = tagger.Corpus.of([*sentences, []], [*tags, []])
-    words, roles = corpus.sentences.word_types[0], crf_states(corpus.tag_set)
+    words, states = corpus.sentences.word_types[0], crf_states(corpus.tag_set)
     rows = QuantisedRows(random.normal(size=(len(words), 6)).astype(np.float32), 1.0)
     table = VectorTable(Subwords.of_words(Strings.from_list(words.to_list()), np.arange(len(words))), rows)
-    learner = NetworkLearner(CorpusWords(corpus.sentences, [table]), roles, Targets.of(corpus, roles), 1, Recipe(), 0)
+    learner = NetworkLearner(CorpusWords(corpus.sentences, [table]), states, Targets.of(corpus, states), 1, Recipe(), 0)
     learner.targets = learner.targets._replace(beam=np.inf, tolerance=0.0)
 
     def gradients():  # with the same dropout each time

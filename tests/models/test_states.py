@@ -17,22 +17,22 @@ LABELS = list(TAG_SET.names)
 
 @pytest.mark.parametrize("detail", Encoding)
 @pytest.mark.parametrize("length", [1, 2, 3, 4])
-def test_roles_spell_each_valid_sequence_once(detail, length):
-    roles = StateSpace(TAG_SET, detail)
-    paths = np.array(list(product(range(len(roles)), repeat=length)))
-    edged = np.pad(paths, [(0, 0), (1, 1)], constant_values=len(roles))
-    paths = paths[roles.valid_steps[edged[:, :-1], edged[:, 1:]].all(axis=1)]
-    ids = roles.label_of[paths].astype(np.int32)
+def test_roles_spell_each_valid_sequence_once(encoding, length):
+    states = StateSpace(TAG_SET, encoding)
+    paths = np.array(list(product(range(len(states)), repeat=length)))
+    edged = np.pad(paths, [(0, 0), (1, 1)], constant_values=len(states))
+    paths = paths[states.allowed_transitions[edged[:, :-1], edged[:, 1:]].all(axis=1)]
+    ids = states.label_of[paths].astype(np.int32)
     tags = Tags(LABELS, ids.ravel(), np.arange(len(paths) + 1) * length)
     assert sorted(map(tuple, tags)) == sorted(filter(is_valid, product(LABELS, repeat=length)))
-    assert roles.of(tags).tolist() == paths.ravel().tolist()
+    assert states.of(tags).tolist() == paths.ravel().tolist()
 
 
 @pytest.mark.parametrize("detail", Encoding)
-def test_roles_have_distinct_names_and_unlabelled_tokens_have_no_role(detail):
-    roles = StateSpace(TAG_SET, detail)
-    assert len(set(roles.names)) == len(roles)
-    found = roles.of(Tags(LABELS, np.array([1, UNLABELLED, 0], np.int32), np.array([0, 3])))
+def test_roles_have_distinct_names_and_unlabelled_tokens_have_no_role(encoding):
+    states = StateSpace(TAG_SET, encoding)
+    assert len(set(states.names)) == len(states)
+    found = states.of(Tags(LABELS, np.array([1, UNLABELLED, 0], np.int32), np.array([0, 3])))
     assert (found == UNLABELLED).tolist() == [False, True, False]
 
 

@@ -1,4 +1,4 @@
-"""From a corpus to the features that it has, and the rows of weights that score each of its words and tokens."""
+"""A corpus's features, and the rows of weights that score each of its words and tokens."""
 
 from typing import NamedTuple
 
@@ -15,20 +15,21 @@ from tagger.features.templates import crf_templates
 from tagger.models.crf.scorer import Features, gram_columns
 
 _MOST_WEIGHTS = 1 << 27
-_RARE_BESIDE_VECTORS = 10  # a model that can always tell a rare word by its letters never learns to lean on its vector
+_RARE_BESIDE_VECTORS = 10  # A model that can always tell a rare word by its letters never learns to lean on its vector.
 
 
 class Examples(NamedTuple):
     padded: Array
     word_rows: Array
-    """(words + 1, word templates)"""
+    """(words + 1, word templates). These are rows of weights, negated for a rare feature."""
     gram_rows: Array
-    """(places, gram templates). Both are negative for a rare feature."""
+    """(padded positions, n-gram templates). These are rows of weights, negated for a rare feature."""
 
 
 def prepare(
-    corpus: Corpus, words: CorpusWords, role_count: int, characters: bool, gazetteers: list[Gazetteer]
+    corpus: Corpus, words: CorpusWords, state_count: int, characters: bool, gazetteers: list[Gazetteer]
 ) -> tuple[Features, Examples]:
+    """Select the corpus's features, and find them at each of its words and tokens."""
     offsets, has_spans = corpus.sentences.offsets, corpus.tag_set.has_spans
     padded = pad_sentences(words.numbers, offsets, edge=len(words.words))
     columns = gram_columns(padded, words.spelling, words.spelling, gazetteers, spare=has_spans)
@@ -40,15 +41,15 @@ def prepare(
         1 if characters and len(t.columns) <= 2 else 2 for t in templates.grams
     ]
     index = FeatureIndex.select(
-        templates, words.spelling, frequencies, columns, least_counts, _MOST_WEIGHTS // role_count
+        templates, words.spelling, frequencies, columns, least_counts, _MOST_WEIGHTS // state_count
     )
     word_rows = _negate_rare(index.word_rows(words.spelling), frequencies, _RARE_BESIDE_VECTORS if words.vectors else 0)
     gram_rows = _negate_rare(index.gram_rows(columns), None, 1)
     return Features(index, words.word_counts, gazetteers), Examples(padded, word_rows, gram_rows)
 
 
-def as_if_learned_from(part: Corpus, features: Features) -> Features:
-    """The features with what only this part of the corpus says of words and names, so that the rest is new to them."""
+def features_from_part(part: Corpus, features: Features) -> Features:
+    """Return the features with word counts and known entities from `part` alone, so that the rest is new to them."""
     words, spans = CorpusWords(part.sentences), Spans.of(part.tags) if part.tag_set.has_spans else None
     gazetteers = list(features.gazetteers)
     if spans and len(spans.starts):
@@ -59,6 +60,7 @@ def as_if_learned_from(part: Corpus, features: Features) -> Features:
 
 
 def _negate_rare(rows: Array, frequencies: Array | None, rare: int) -> Array:
+    """Negate, in place, the `rows` of the features that occur at most `rare` times."""
     for column in rows.T if rare else ():
         column[(np.bincount(column, frequencies) <= rare)[column]] *= -1
     return rows

@@ -1,4 +1,4 @@
-"""A CRF's scorer from a corpus, for the models that are a CRF or have one as a part."""
+"""The states, the schedule and the default training of a CRF, for the models that are one or contain one."""
 
 from tagger.corpus import Corpus
 from tagger.data.tag_set import TagSet
@@ -28,7 +28,7 @@ def crf_schedule(epochs: int | None, has_dev: bool, hold_out: bool) -> Schedule:
 
 
 def fit_scorer(corpus: Corpus, *, characters: bool, epochs: int) -> ChainScorer:
-    """With the default settings, and nothing held out."""
-    roles = crf_states(corpus.tag_set)
-    learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), roles, Targets.of(corpus, roles), characters, [])
+    """Train a CRF with the default settings and nothing held out, and return its scorer."""
+    states = crf_states(corpus.tag_set)
+    learner = FeatureLearner(corpus, CorpusWords(corpus.sentences), states, Targets.of(corpus, states), characters, [])
     return learner.finish(train(learner, corpus, None, Schedule(epochs), seed=0).parameters)

@@ -19,18 +19,19 @@ from tagger.runtime.simd import LANES
 
 
 def store_crf(scorer: ChainScorer, stored: Stored) -> None:
-    stored.arrays["steps"] = scorer.steps
+    stored.arrays["steps"] = scorer.transition_weights
     store_features(cast(FeatureScorer, scorer.source), stored)
 
 
-def restore_crf(stored: Stored, roles: StateSpace, words: Strings) -> ChainScorer:
-    return ChainScorer(roles, restore_features(stored, roles, words), restore_steps(stored, roles))
+def restore_crf(stored: Stored, states: StateSpace, words: Strings) -> ChainScorer:
+    return ChainScorer(states, restore_features(stored, states, words), restore_transitions(stored, states))
 
 
-def restore_steps(stored: Stored, roles: StateSpace) -> Array:
-    steps = stored.array("steps", np.float32, len(roles) + 1, len(roles) + 1)
-    require((np.abs(steps) < 200).all(), "steps")  # their exponentials are multiplied
-    return steps
+def restore_transitions(stored: Stored, states: StateSpace) -> Array:
+    transition_weights = stored.array("steps", np.float32, len(states) + 1, len(states) + 1)
+    # Their exponentials are multiplied, and must not overflow.
+    require((np.abs(transition_weights) < 200).all(), "steps")
+    return transition_weights
 
 
 def store_features(scorer: FeatureScorer, stored: Stored) -> None:
@@ -44,12 +45,12 @@ def store_features(scorer: FeatureScorer, stored: Stored) -> None:
         stored.arrays.update({f"gazetteer_{i}": gazetteer.beginnings.keys, f"gazetteer_{i}_classes": gazetteer.classes})
 
 
-def restore_features(stored: Stored, roles: StateSpace, words: Strings) -> FeatureScorer:
+def restore_features(stored: Stored, states: StateSpace, words: Strings) -> FeatureScorer:
     gazetteers = []
     for i in range(stored.header["gazetteers"]):
         names = stored.key_table(f"gazetteer_{i}")
         gazetteers.append(Gazetteer(names, stored.array(f"gazetteer_{i}_classes", np.int32, len(names.keys))))
     index = FeatureIndex.restore(stored, GRAM_COLUMNS + len(gazetteers))
-    weights = flat_weights(stored.array("weights", np.float16, index.row_count, len(roles)))
-    vectors = MappedVectors.restore(stored, 3 * len(roles))
-    return FeatureScorer(Features(index, WordCounts.restore(stored), gazetteers), weights, vectors, words, len(roles))
+    weights = flat_weights(stored.array("weights", np.float16, index.row_count, len(states)))
+    vectors = MappedVectors.restore(stored, 3 * len(states))
+    return FeatureScorer(Features(index, WordCounts.restore(stored), gazetteers), weights, vectors, words, len(states))

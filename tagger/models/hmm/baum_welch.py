@@ -17,17 +17,17 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.lattice import Posterior
 from tagger.models.hmm.constants import SmoothingConstants
-from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, number_words, total
+from tagger.models.hmm.counts import ANY_WORD, Counts, SparseCounts, number_words, total
 from tagger.models.hmm.scorer import CountScorer
-from tagger.models.training.held_out import HeldOut, set_aside
+from tagger.models.training.held_out import HeldOut, choose_held_out
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log, progress
 
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 SHARD_TOKENS = 1 << 17
 _ITERATIONS, _PATIENCE = 8, 2
-_LEAST_POSTERIOR = 0.01  # less is not counted, which keeps the counts sparse
-_WEIGHT = 0.1  # of an expected count, against a labelled one
+_LEAST_POSTERIOR = 0.01  # A smaller posterior is not counted, which keeps the counts sparse.
+_WEIGHT = 0.1  # An expected count weighs this much against a labelled one.
 
 
 @dataclass
@@ -38,32 +38,34 @@ class BaumWelch:
     run: Map
 
     def improve(self, labelled: Counts, corpus: Corpus, dev: Corpus | None) -> Counts:
-        """The counts of the best iteration, which may be none: plain EM often makes a good tagger worse.
+        """Return the counts of the best iteration, which may be the supervised ones: EM often makes a good tagger
+        worse.
 
-        Without `dev`, a trial run on part of the corpus is judged on the rest, to find how many iterations to take.
+        Without `dev`, a first run on part of the corpus is scored on the rest, to find how many iterations to take.
         """
         if not len(self.text.tokens):
             raise InputError("the unlabelled text is empty")
         if dev:
             return self._best(labelled, dev)[1]
-        aside = corpus.take(set_aside(corpus, share=0.25, fewest=20))
+        aside = corpus.take(choose_held_out(corpus, share=0.25, fewest=20))
         if not aside:
             raise InputError("learning from unlabelled text needs 20 labelled sentences, or a dev corpus, to judge by")
         iterations, _ = self._best(labelled.without(aside.sentences, aside.tags), aside)
         return next(islice(self._iterations(labelled), iterations, None))[0].counts
 
-    def _best(self, labelled: Counts, judge: Corpus) -> tuple[int, Counts]:
+    def _best(self, labelled: Counts, dev: Corpus) -> tuple[int, Counts]:
+        """Return the number and the counts of the iteration that scores best on `dev`."""
         best = 0, labelled
         best_score = -1.0
-        roles = labelled.roles
+        subtags = labelled.subtags
         with progress("Baum-Welch", _ITERATIONS) as advance:
             for i, (scorer, log_score) in enumerate(islice(self._iterations(labelled), _ITERATIONS + 1)):
-                score = HeldOut.of(scorer, roles.tag_set, judge).score()
+                score = HeldOut.of(scorer, subtags.tag_set, dev).score()
                 source = f"the unlabelled text's log score going in {log_score:,.0f}" if i else "supervised"
                 log.info(
                     "Iteration %d: %s %.2f (%s)",
                     i,
-                    roles.tag_set.metric,
+                    subtags.tag_set.metric,
                     100 * score,
                     source,
                 )
@@ -77,12 +79,12 @@ class BaumWelch:
         return best
 
     def _iterations(self, labelled: Counts) -> Iterator[tuple[CountScorer, float]]:
-        """The supervised model, and then each iteration's with the log score of the E-step that made it."""
+        """Yield the supervised model, and then each iteration's, with the log score of the E-step that made it."""
         shards = [self.text.take(rows) for rows in batches(self.text.offsets, SHARD_TOKENS)]
         counts = labelled
         log_score = 0.0
         while True:
-            scorer = CountScorer(counts, self.k, self.constants, ready=False)
+            scorer = CountScorer(counts, self.k, self.constants, cached=False)
             yield scorer, log_score
             expected, log_scores = zip(*self.run(partial(expected_counts, scorer), shards), strict=True)
             counts = labelled + total(expected) * _WEIGHT
@@ -90,32 +92,37 @@ class BaumWelch:
 
 
 def expected_counts(scorer: CountScorer, shard: Sentences) -> tuple[Counts, float]:
-    """The E-step on one shard, and the shard's log score."""
+    """Run the E-step on one shard, and return its expected counts and its log score."""
     known = scorer.counts
     size = scorer.transitions.size
     own = known.own_words()
     words, numbers = number_words(Strings.concat([known.words.take(own), shard.tokens]))
     numbers = numbers[len(own) :]
-    steps = np.zeros((size + 1, size + 1))
+    expected = np.zeros((size + 1, size + 1))
     emissions = []
     log_score = 0.0
     for rows in batches(shard.offsets, 2 * scorer.batch_tokens):
         lattice = scorer.lattice(shard.take(rows))
         posterior = Posterior(lattice, scorer.transitions)
         tokens = lattice.tokens()
-        steps[:-1, :-1] += posterior.expected_steps()
-        for edge, counts in ((lattice.offsets[:-1], steps[-1]), (lattice.offsets[1:] - 1, steps[:, -1])):
-            at_edge = np.isin(tokens, edge[np.diff(lattice.offsets) > 0])
-            counts += np.bincount(lattice.states[at_edge], posterior.nodes[at_edge], size + 1)
-        nodes = np.flatnonzero(posterior.nodes >= _LEAST_POSTERIOR)
-        events = [numbers[shard.offsets[rows.start] + tokens[nodes]], scorer.state_roles[lattice.states[nodes]]]
-        emissions.append(Tally.of(events, posterior.nodes[nodes]))
+        expected[:-1, :-1] += posterior.expected_transitions()
+        for boundary_tokens, counts in (
+            (lattice.offsets[:-1], expected[-1]),
+            (lattice.offsets[1:] - 1, expected[:, -1]),
+        ):
+            at_boundary = np.isin(tokens, boundary_tokens[np.diff(lattice.offsets) > 0])
+            counts += np.bincount(lattice.states[at_boundary], posterior.node_marginals[at_boundary], size + 1)
+        nodes = np.flatnonzero(posterior.node_marginals >= _LEAST_POSTERIOR)
+        events = [numbers[shard.offsets[rows.start] + tokens[nodes]], scorer.state_subtags[lattice.states[nodes]]]
+        emissions.append(SparseCounts.of(events, posterior.node_marginals[nodes]))
         log_score += posterior.log_partition.sum()
     word = np.append(
         np.where(scorer.state_words == ANY_WORD, ANY_WORD, np.searchsorted(own, scorer.state_words)), ANY_WORD
     )
-    role = np.append(scorer.state_roles, len(known.roles))
-    source, target = np.nonzero(steps >= _LEAST_POSTERIOR)
-    stepped = Tally.of([word[source], role[source], word[target], role[target]], steps[source, target])
-    no_trigrams = Tally(known.trigrams.fields[:, :0], np.zeros(0))
-    return Counts(known.roles, words, Tally.plus(*emissions), stepped, no_trigrams), log_score
+    subtag = np.append(scorer.state_subtags, len(known.subtags))
+    source, target = np.nonzero(expected >= _LEAST_POSTERIOR)
+    transitions = SparseCounts.of(
+        [word[source], subtag[source], word[target], subtag[target]], expected[source, target]
+    )
+    no_trigrams = SparseCounts(known.trigrams.fields[:, :0], np.zeros(0))
+    return Counts(known.subtags, words, SparseCounts.plus(*emissions), transitions, no_trigrams), log_score

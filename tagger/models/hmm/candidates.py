@@ -1,7 +1,7 @@
-"""Words' candidate states, and their way into a lattice.
+"""Each word's candidate states, and the lattice that is built from them.
 
-Most roles need something of a neighbour: "O before a PER" needs B-PER next, and "the end of a PER" a PER before it.
-Where no candidate of the neighbour offers that, the cell lies on no path. For entities that is three cells in four, so
+Most subtags need something of a neighbour: "O before a PER" needs B-PER next, and "the end of a PER" a PER before it.
+Where no candidate of the neighbour offers that, the node lies on no path. For entities that is three nodes in four, so
 they are left out, which changes no result.
 """
 
@@ -28,147 +28,156 @@ from tagger.runtime.simd import (
 )
 
 # Offers and needs are sets of bits, in groups with a bit for each type. Types past the tenth share bits, and so keep
-# some cells that are of no use.
+# some nodes that are of no use.
 _TYPES = 10
 _BEGIN, _INSIDE, _ENTITY_BEFORE = 0, _TYPES, 2 * _TYPES
 _ANY_TYPE = (1 << _TYPES) - 1
 _MAY_BE_ENTITY = 1 << 3 * _TYPES
 _EVERYTHING = 2 * _MAY_BE_ENTITY - 1
 
-USUAL, OPENED, FORCED_OUTSIDE = range(3)
-"""What is asked of a token."""
-_AT_ONCE = 2 * LANES  # cells
-_ALWAYS_COPIED = 4  # cells; copying that many, wanted or not, costs less than a loop that is mispredicted
+NORMAL, OPENED, FORCED_OUTSIDE = range(3)
+"""A token's mode says whether it has its likely tags, all tags, or only O."""
+_AT_ONCE = 2 * LANES  # nodes
+_ALWAYS_COPIED = 4  # Copying so many nodes, wanted or not, costs less than a mispredicted loop.
 _AHEAD = 16  # tokens
-_MOST_MET_WORDS, _MOST_MET_CELLS = 60_000, 1 << 20  # some 12 MB
+_MAX_MEMO_WORDS, _MAX_MEMO_NODES = 60_000, 1 << 20  # That is some 12 MB.
 
 
 FIRST, PATTERN, OFFERS = range(3)
 
 
 class Candidates(NamedTuple):
-    """Each word's cells. Their arrays have room at the end for whole vectors."""
+    """This holds each word's candidate nodes. The arrays have room at the end for whole vectors."""
 
     words: Array
-    """int32 (words + 1, 3): where a word's scores start, where its states and needs do, and what its labels offer.
+    """(words + 1, 3) int32. A row has where a word's emissions start, where its states start, and its offers.
 
-    Its scores end where the next word's start. Words with the same states share them, which keeps those in the cache.
+    Its emissions end where the next word's start. Words with the same states share those and their needs, which keeps
+    them in the cache.
     """
     states: Array
-    scores: Array
-    """The log of P(word | state)."""
+    emissions: Array
+    """(nodes,). This is log P(word | state)."""
     needs: Array
+    """(nodes,). These bits say what each of `states` needs of its neighbours."""
 
     @staticmethod
     def empty(words: int, nodes: int) -> "Candidates":
         room = nodes + _AT_ONCE + 1
-        by_cell = np.empty(room, np.uint16), np.empty(room, np.float32), np.empty(room, np.int32)
-        return Candidates(np.zeros((words + 1, 3), np.int32), *by_cell)
+        by_node = np.empty(room, np.uint16), np.empty(room, np.float32), np.empty(room, np.int32)
+        return Candidates(np.zeros((words + 1, 3), np.int32), *by_node)
 
     def of_word(self, word: int) -> tuple[Array, Array]:
-        """Its states and their scores."""
+        """Return one word's states and their emission scores."""
         (first, pattern, _), (last, _, _) = self.words[word : word + 2].tolist()
-        return self.states[pattern : pattern + last - first], self.scores[first:last]
+        return self.states[pattern : pattern + last - first], self.emissions[first:last]
 
 
-class MetWords(threading.local):
-    """The fresh words that each thread has scored in one call. When there are too many, they are all forgotten."""
+class WordMemo(threading.local):
+    """Each thread remembers the uncached words that it has scored in one call, until there are too many."""
 
-    def __init__(self, batch_tokens: int, most_cells: int) -> None:
-        """`most_cells` is for one word."""
+    def __init__(self, batch_tokens: int, most_nodes: int) -> None:
+        """`most_nodes` is the greatest number of nodes that one word can have."""
         self.batch_tokens = batch_tokens
-        self.table = KeyTable.empty(_MOST_MET_WORDS + batch_tokens)
-        self.candidates = Candidates.empty(len(self.table.keys), _MOST_MET_CELLS + batch_tokens * most_cells)
+        self.table = KeyTable.empty(_MAX_MEMO_WORDS + batch_tokens)
+        self.candidates = Candidates.empty(len(self.table.keys), _MAX_MEMO_NODES + batch_tokens * most_nodes)
         self.count = 0
 
     def make_room(self) -> None:
-        """For a batch of new words."""
-        if self.count > _MOST_MET_WORDS or self.candidates.words[self.count, FIRST] > _MOST_MET_CELLS:
+        """Forget all the words if another batch might not fit."""
+        if self.count > _MAX_MEMO_WORDS or self.candidates.words[self.count, FIRST] > _MAX_MEMO_NODES:
             self.table.slots[:] = 0
             self.count = 0
 
 
 def label_offers(tag_set: TagSet) -> Array:
-    """(labels,): each one's bit."""
+    """Return the bit that each label offers its neighbours, as (labels,)."""
     labels = np.arange(len(tag_set))
     bits = TagSet.type_of(labels) % _TYPES + np.where(TagSet.is_inside(labels), _INSIDE, _BEGIN)
     return np.where((labels != OUTSIDE) & tag_set.has_spans, 1 << bits, 0).astype(np.int32)
 
 
-def role_needs(roles: StateSpace) -> Array:
-    """(roles,): what all the valid steps from a role, or all those to it, have in common."""
-    if not roles.tag_set.has_spans:
-        return np.zeros(len(roles), np.int32)
-    offers = np.append(label_offers(roles.tag_set)[roles.label_of], 0)  # a sentence's edge offers nothing
+def subtag_needs(subtags: StateSpace) -> Array:
+    """Return the bits that each subtag needs, as (subtags,): those that all its allowed neighbours have."""
+    if not subtags.tag_set.has_spans:
+        return np.zeros(len(subtags), np.int32)
+    offers = np.append(label_offers(subtags.tag_set)[subtags.label_of], 0)  # A sentence's boundary offers nothing.
     types = (offers >> _BEGIN | offers >> _INSIDE) & _ANY_TYPE
-    of_next = np.bitwise_and.reduce(np.where(roles.valid_steps, offers, -1), axis=1)
-    of_previous = np.bitwise_and.reduce(np.where(roles.valid_steps.T, types, -1), axis=1)
+    of_next = np.bitwise_and.reduce(np.where(subtags.allowed_transitions, offers, -1), axis=1)
+    of_previous = np.bitwise_and.reduce(np.where(subtags.allowed_transitions.T, types, -1), axis=1)
     return (of_next | of_previous << _ENTITY_BEFORE | (offers != 0) * _MAY_BE_ENTITY)[:-1].astype(np.int32)
 
 
-def lay_out(offsets: Array, numbers: Array, asked: Array, ready: Candidates, fresh: Candidates, most: int) -> Lattice:
-    """`numbers` and `asked` are (tokens,). Fresh words are numbered -1, -2, ..., and no word has over `most` cells."""
+def build_lattice(
+    offsets: Array, numbers: Array, modes: Array, cached: Candidates, uncached: Candidates, most: int
+) -> Lattice:
+    """Return the lattice of the words `numbers`, (tokens,), in these `modes`, (tokens,).
+
+    Uncached words are numbered -1, -2, and so on. No word has more than `most` nodes.
+    """
     room = len(numbers) * most + _ALWAYS_COPIED
-    bounds = np.empty(len(numbers) + 1, np.int64)
+    node_offsets = np.empty(len(numbers) + 1, np.int64)
     states = np.empty(room, np.uint16)
-    scores = np.empty(room, np.float32)
+    emissions = np.empty(room, np.float32)
     work = np.empty((len(numbers), 4), np.int32)
-    count = _lay_out(numbers, asked, ready, fresh, work, offsets, bounds, states, scores)
-    return Lattice(offsets, bounds, states[:count], scores[:count])
+    count = _build_lattice(numbers, modes, cached, uncached, work, offsets, node_offsets, states, emissions)
+    return Lattice(offsets, node_offsets, states[:count], emissions[:count])
 
 
 @kernel
-def _lay_out(
+def _build_lattice(
     numbers: Array,
-    asked: Array,
-    ready: Candidates,
-    fresh: Candidates,
+    modes: Array,
+    cached: Candidates,
+    uncached: Candidates,
     work: Array,  # (tokens, 4)
-    offsets: Array,  # this and the rest are the lattice's
-    bounds: Array,
+    offsets: Array,  # This and the arrays after it are the lattice's.
+    node_offsets: Array,
     states: Array,
-    scores: Array,
+    emissions: Array,
 ) -> int:
-    found, counts = work, work[:, 3]  # each token's row of `Candidates.words`, and its number of cells
+    found, counts = work, work[:, 3]  # These hold each token's row of `Candidates.words`, and its number of nodes.
     for token in range(len(numbers)):
-        words = ready.words if numbers[token] >= 0 else fresh.words
+        words = cached.words if numbers[token] >= 0 else uncached.words
         word = np.uint32(max(numbers[token], ~numbers[token]))
         found[token, FIRST] = words[word, FIRST]
         found[token, PATTERN] = words[word, PATTERN]
-        found[token, OFFERS] = words[word, OFFERS] * (asked[token] != FORCED_OUTSIDE)
+        found[token, OFFERS] = words[word, OFFERS] * (modes[token] != FORCED_OUTSIDE)
         counts[token] = words[word + 1, FIRST] - words[word, FIRST]
     at = np.uint64(0)
-    bounds[0] = 0
+    node_offsets[0] = 0
     for i in range(len(offsets) - 1):
         last = np.uint64(offsets[i + 1])
-        before = 0  # the types of entity that the token before can be in
+        before = 0  # These bits are the types of entity that the token before can be in.
         for token in range(np.uint64(offsets[i]), last):
             ahead = min(token + np.uint64(_AHEAD), np.uint64(len(numbers) - 1))
-            _expect(ready.scores if numbers[ahead] >= 0 else fresh.scores, found[ahead, FIRST], counts[ahead])
+            _prefetch_emissions(
+                cached.emissions if numbers[ahead] >= 0 else uncached.emissions, found[ahead, FIRST], counts[ahead]
+            )
             following = token + np.uint64(1)
             around = found[min(following, last - np.uint64(1)), OFFERS] * (following < last) | before << _ENTITY_BEFORE
-            around |= _MAY_BE_ENTITY * (asked[token] != FORCED_OUTSIDE) | _EVERYTHING * (asked[token] == OPENED)
+            around |= _MAY_BE_ENTITY * (modes[token] != FORCED_OUTSIDE) | _EVERYTHING * (modes[token] == OPENED)
             before = (found[token, OFFERS] >> _BEGIN | found[token, OFFERS] >> _INSIDE & before) & _ANY_TYPE
-            source = ready if numbers[token] >= 0 else fresh
+            source = cached if numbers[token] >= 0 else uncached
             for done in range(0, counts[token], _AT_ONCE):
                 place = found[token, FIRST] + done, found[token, PATTERN] + done
-                at = _copy_useful(source, place, counts[token] - done, around, states, scores, at)
-            bounds[following] = at
+                at = _copy_useful(source, place, counts[token] - done, around, states, emissions, at)
+            node_offsets[following] = at
     return np.int64(at)  # type: ignore[return-value]
 
 
 @inline
-def _expect(scores: Array, first: int, count: int) -> None:
-    prefetch(scores, first)
-    prefetch(scores, first + (count >> 1))
-    prefetch(scores, first + count - 1)
+def _prefetch_emissions(emissions: Array, first: int, count: int) -> None:
+    prefetch(emissions, first)
+    prefetch(emissions, first + (count >> 1))
+    prefetch(emissions, first + count - 1)
 
 
 @inline
 def _copy_useful(
-    source: Candidates, place: tuple[int, int], count: int, around: int, states: Array, scores: Array, at: Any
+    source: Candidates, place: tuple[int, int], count: int, around: int, states: Array, emissions: Array, at: Any
 ) -> Any:
-    """Of up to _AT_ONCE cells, copy those whose needs are met by what is `around` them. Return where they end."""
+    """Copy those of up to _AT_ONCE nodes whose needs are met by the bits `around`, and return where they end."""
     first, pattern = place
     met = splat(around, source.needs)
     useful = subset_bits(load_lanes(source.needs, pattern), met)
@@ -177,9 +186,9 @@ def _copy_useful(
     while True:
         short_loop()
         for _ in range(_ALWAYS_COPIED):
-            cell = lowest_bit(useful | 1 << _AT_ONCE)
-            states[at] = source.states[np.uint64(pattern + cell)]
-            scores[at] = source.scores[np.uint64(first + cell)]
+            node = lowest_bit(useful | 1 << _AT_ONCE)
+            states[at] = source.states[np.uint64(pattern + node)]
+            emissions[at] = source.emissions[np.uint64(first + node)]
             at += np.uint64(useful != 0)
             useful = without_lowest_bit(useful)
         if not useful:

@@ -1,4 +1,4 @@
-"""P(role | spelling), from the shapes and affixes of rare words, which are the most like unknown ones (Brants 2000)."""
+"""The guesser gives P(subtag | spelling) from rare words, which are the most like unknown ones (Brants 2000)."""
 
 from typing import Any, NamedTuple
 
@@ -14,38 +14,41 @@ from tagger.runtime.simd import LANES, short_loop
 
 
 class Observations(NamedTuple):
-    """Each is a rare word, by its keys of spelling, in a role."""
+    """An observation is a rare word with a subtag. `keys` is (observations, spelling keys), and the others are flat."""
 
     keys: Array
-    roles: Array
+    subtags: Array
     votes: Array
 
 
 class Guesser(NamedTuple):
     table: KeyTable
-    """Shapes, and prefixes and suffixes within a shape, shortest first."""
+    """This numbers the shapes, and the prefixes and suffixes within a shape, shortest first."""
     rows: Array
-    """P(role | shape and suffix), or how a prefix changes the odds. Then one of ones, and last P(role | rare word).
+    """(keys + 2, subtags). A row is P(subtag | shape and suffix), or the factors by which a prefix changes that.
 
-    There is room after the last for a vector.
+    The last two rows are ones and P(subtag | rare word). There is room after them for a vector.
     """
     prefixes: Array
-    """The columns of spelling that are tried, longest first."""
+    """These columns of the spelling keys are tried in order, longest first."""
     suffixes: Array
-    """Likewise, and last the shape."""
+    """These are tried likewise, and the last of them is the shape."""
 
     @staticmethod
-    def of(seen: Observations, prior: Array, families: Array | None, constants: SmoothingConstants) -> "Guesser":
+    def of(observed: Observations, prior: Array, coarse_tags: Array | None, constants: SmoothingConstants) -> "Guesser":
         anything = _Level(
-            seen.keys[:0, 0], prior.astype(np.float32)[None], seen.roles[:0], np.zeros(len(seen.roles), int)
+            observed.keys[:0, 0],
+            prior.astype(np.float32)[None],
+            observed.subtags[:0],
+            np.zeros(len(observed.subtags), int),
         )
-        shapes = anything.refined(seen, SHAPE, families, constants)
+        shapes = anything.refined(observed, SHAPE, coarse_tags, constants)
         keys = [shapes.keys]
         rows = [shapes.rows]
         for first, longest in (FIRST_PREFIX, constants.longest_prefix), (FIRST_SUFFIX, constants.longest_suffix):
             level = shapes
             for column in range(first, first + longest):
-                level = level.refined(seen, column, families, constants)
+                level = level.refined(observed, column, coarse_tags, constants)
                 keys.append(level.keys)
                 rows.append(level.rows)
                 if first == FIRST_PREFIX:
@@ -59,75 +62,79 @@ class Guesser(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """The keys of one column of spelling, each with P(role | key) and one observation that has it."""
+    """A level has the keys of one column of spelling, each with P(subtag | key) and one observation that has it."""
 
     keys: Array
     rows: Array
     examples: Array
     row_of: Array
-    """For each observation, or -1."""
+    """(observations,). This is each observation's row, or -1."""
 
     def refined(
-        self, seen: Observations, column: int, families: Array | None, constants: SmoothingConstants
+        self, observed: Observations, column: int, coarse_tags: Array | None, constants: SmoothingConstants
     ) -> "_Level":
-        """The level of a more telling column, which falls back on this one."""
-        keys = seen.keys[:, column].copy()
+        """Return the level of a more specific column, which backs off to this one."""
+        keys = observed.keys[:, column].copy()
         size = self.rows.shape[1]
         numbers, firsts = distinct(keys)
-        totals = np.bincount(numbers, seen.votes * ((keys != 0) & (self.row_of >= 0)), len(firsts)).astype(np.float32)
+        totals = np.bincount(numbers, observed.votes * ((keys != 0) & (self.row_of >= 0)), len(firsts)).astype(
+            np.float32
+        )
         kept = np.flatnonzero(totals)
         most = constants.most_affix_values // size
         kept = kept if len(kept) <= most else kept[np.argsort(-totals[kept], kind="stable")[:most]]
         row_of = np.full(len(firsts), -1)
         counts = np.zeros((len(kept) + 1, size), np.float32)
         row_of[kept] = np.arange(len(kept))
-        np.add.at(counts.reshape(-1), row_of[numbers] * size + seen.roles, seen.votes.astype(np.float32))
+        np.add.at(counts.reshape(-1), row_of[numbers] * size + observed.subtags, observed.votes.astype(np.float32))
         rows = counts[:-1]
-        family_bounds = offsets_of([] if families is None else np.bincount(families))
-        strengths = np.float32(constants.affix_strength), np.float32(constants.affix_family_share)
-        _smooth(rows, totals[kept], self.rows, self.row_of[firsts[kept]], family_bounds, *strengths)
+        coarse_bounds = offsets_of([] if coarse_tags is None else np.bincount(coarse_tags))
+        strengths = np.float32(constants.affix_strength), np.float32(constants.affix_coarse_share)
+        _smooth(rows, totals[kept], self.rows, self.row_of[firsts[kept]], coarse_bounds, *strengths)
         return _Level(keys[firsts[kept]], rows, firsts[kept], row_of[numbers])
 
 
 @kernel
 def _smooth(
-    rows: Array,  # (keys, roles): votes, which become probabilities
+    rows: Array,  # (keys, subtags)
     totals: Array,  # (keys,)
-    fallbacks: Array,  # (shorter keys, roles)
-    shorter: Array,  # (keys,): each one's row among the fallbacks
-    family_bounds: Array,  # (families + 1,): where each one's roles start
+    fallbacks: Array,  # (shorter keys, subtags)
+    shorter: Array,  # (keys,) rows of `fallbacks`
+    coarse_bounds: Array,  # (coarse tags + 1,) offsets into the subtags
     strength: Any,
-    family_share: Any,
+    coarse_share: Any,
 ) -> None:
-    """P(role | key) = (votes + reserve * P(role | shorter key)) / (total + reserve) (Witten and Bell 1991)
+    """Turn the votes in `rows` into probabilities, by the smoothing of Witten and Bell (1991).
 
-    A share of that then goes to P(family | key) * P(role | family, shorter key).
+        P(subtag | key) = (votes + reserve * P(subtag | shorter key)) / (total + reserve)
+
+    A share of that then goes to P(coarse tag | key) * P(subtag | coarse tag, shorter key).
     """
     for key in range(len(rows)):
         row, fallback = rows[key], fallbacks[shorter[key]]
-        kinds = 0
-        for role in range(len(row)):
-            kinds += row[role] != 0
-        reserve = strength + np.float32(kinds)
-        for role in range(len(row)):
-            row[role] = (row[role] + reserve * fallback[role]) / (totals[key] + reserve)
-        for family in range(len(family_bounds) - 1):
-            roles = range(np.uint64(family_bounds[family]), np.uint64(family_bounds[family + 1]))
+        distinct_subtags = 0
+        for subtag in range(len(row)):
+            distinct_subtags += row[subtag] != 0
+        reserve = strength + np.float32(distinct_subtags)
+        for subtag in range(len(row)):
+            row[subtag] = (row[subtag] + reserve * fallback[subtag]) / (totals[key] + reserve)
+        for coarse_tag in range(len(coarse_bounds) - 1):
+            subtags = range(np.uint64(coarse_bounds[coarse_tag]), np.uint64(coarse_bounds[coarse_tag + 1]))
             own = expected = np.float32(0)
-            for role in roles:
+            for subtag in subtags:
                 short_loop()
-                own += row[role]
-                expected += fallback[role]
-            for role in roles:
+                own += row[subtag]
+                expected += fallback[subtag]
+            for subtag in subtags:
                 short_loop()
-                row[role] += family_share * (fallback[role] * (own / expected) - row[role])
+                row[subtag] += coarse_share * (fallback[subtag] * (own / expected) - row[subtag])
 
 
 @inline
 def find_longest(guesser: Guesser, keys: Array, columns: Array, rows: Array, work: Array) -> None:
-    """Put in `rows` that of each word's first known key among the `columns` of `keys`, or -1.
+    """Write into `rows` the row of each word's first known key among the `columns` of `keys`, or -1.
 
-    `keys` is (words, KEYS), and `work` (3, words or more). Only the words not yet found go on to the next column.
+    `keys` is (words, keys), and `work` is (3, words or more). Only words not yet found go on to the next column.
     """
     words, tried, found = work[0], work[1], work[2]
     left = np.int64(len(keys))

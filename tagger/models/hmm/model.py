@@ -21,24 +21,24 @@ from tagger.models.estimator import Estimator
 from tagger.models.hmm import tables
 from tagger.models.hmm.baum_welch import SHARD_TOKENS, BaumWelch, Map
 from tagger.models.hmm.constants import SmoothingConstants
-from tagger.models.hmm.counts import ANY_WORD, Counts, Tally, total
+from tagger.models.hmm.counts import ANY_WORD, Counts, SparseCounts, total
 from tagger.models.hmm.online import Online
 from tagger.models.hmm.scorer import CountScorer
-from tagger.models.training.held_out import HeldOut, set_aside
+from tagger.models.training.held_out import HeldOut, choose_held_out
 from tagger.runtime.errors import InputError
 from tagger.runtime.threads import parallel_map
 
 
 @dataclass(eq=False, kw_only=True)
 class HMM(Estimator):
-    """A hidden Markov model, trained by counting."""
+    """This is a hidden Markov model, trained by counting."""
 
     smoothing: str = "interpolated"
-    """Or "add-k", for the textbook model: plain tags as states, and one score for all unknown words."""
+    """The other choice is "add-k", the textbook model: it has tags as states, and one score for all unknown words."""
     k: float = 0.1
     order: int = 1
     own_words: int = 300
-    """How many of the commonest words get states of their own."""
+    """So many of the commonest words get states of their own."""
 
     kind: ClassVar[str] = "hmm"
 
@@ -64,21 +64,21 @@ class HMM(Estimator):
         if unlabeled is not None:
             text = read_unlabelled(unlabeled, data.tokenisation, encoding)
             counts = BaumWelch(text, self._k, constants, run or parallel_map).improve(counts, corpus, data.dev)
-        scorer, trial = CountScorer(counts, self._k, constants), None
+        scorer, held_out = CountScorer(counts, self._k, constants), None
         if data.dev:
-            trial = HeldOut.of(scorer, corpus.tag_set, data.dev)
+            held_out = HeldOut.of(scorer, corpus.tag_set, data.dev)
         elif self.calibrate:
-            trial = self._trial_on_a_part(scorer, corpus)
-        return self._finish(data, scorer, counts.words, trial)
+            held_out = self._hold_out_part(scorer, corpus)
+        return self._finish(data, scorer, counts.words, held_out)
 
-    def _trial_on_a_part(self, scorer: CountScorer, corpus: Corpus) -> HeldOut:
-        """By the counts of the rest."""
-        # Every token is a case unless there are spans, and the textbook model weighs every pair of tags at each.
+    def _hold_out_part(self, scorer: CountScorer, corpus: Corpus) -> HeldOut:
+        """Score a part of the corpus with the counts of the rest."""
+        # Fewer tokens do without spans, where each is a prediction. The textbook model is slow with many tags.
         tag_set = corpus.tag_set
         enough = 24_000 if tag_set.has_spans else max(300, 10**6 // len(tag_set) ** 2) if self._k else 6000
-        if aside := corpus.take(set_aside(corpus, most_tokens=enough)):
+        if aside := corpus.take(choose_held_out(corpus, most_tokens=enough)):
             scorer = CountScorer(
-                scorer.counts.without(aside.sentences, aside.tags), self._k, scorer.constants, ready=False
+                scorer.counts.without(aside.sentences, aside.tags), self._k, scorer.constants, cached=False
             )
         return HeldOut.of(scorer, tag_set, aside)
 
@@ -87,18 +87,21 @@ class HMM(Estimator):
         return Online(cast(CountScorer, self.trained.scorer), lag)
 
     def start_table(self) -> dict[str, float]:
-        """P(a sentence starts with the tag).
+        """Return P(a sentence starts with the tag) for each tag.
 
         With add-k smoothing the three tables are the model. Otherwise they are its training counts as shares.
         """
         return tables.start_table(*self._counts_and_k())
 
     def transition_table(self) -> tables.ByTag:
-        """`table[tag][next]` is P(next | tag), where `next` is a tag or "<end>"."""
+        """Return a table in which `table[tag][next]` is P(next | tag), where `next` is a tag or "<end>"."""
         return tables.transition_table(*self._counts_and_k())
 
     def emission_table(self, words: Iterable[str] | None = None) -> tables.ByTag:
-        """`table[tag][word]` is P(word | tag), for these words, or else for all training words and "<unknown>"."""
+        """Return a table in which `table[tag][word]` is P(word | tag).
+
+        It has these words, or by default all the training words and "<unknown>".
+        """
         return tables.emission_table(*self._counts_and_k(), words)
 
     def _counts_and_k(self) -> tuple[Counts, float]:
@@ -106,12 +109,12 @@ class HMM(Estimator):
         return scorer.counts, scorer.k
 
     def _count(self, corpus: Corpus, run: Map | None) -> Counts:
-        roles = self._roles(corpus.tag_set)
+        subtags = self._subtags(corpus.tag_set)
         if run is None:
-            return Counts.of(corpus.sentences, corpus.tags, roles, self.order, self._own_words)
+            return Counts.of(corpus.sentences, corpus.tags, subtags, self.order, self._own_words)
         parts = batches(corpus.sentences.offsets, SHARD_TOKENS)
         shards = [(corpus.sentences.take(rows), corpus.tags.take(rows)) for rows in parts]
-        counts = total(run(partial(_count_shard, roles, self.order), shards))
+        counts = total(run(partial(_count_shard, subtags, self.order), shards))
         return counts.with_own_words(counts.commonest(self._own_words))
 
     def _check_settings(self) -> None:
@@ -132,40 +135,45 @@ class HMM(Estimator):
     def _own_words(self) -> int:
         return 0 if self._k else self.own_words
 
-    def _roles(self, tag_set: TagSet) -> StateSpace:
+    def _subtags(self, tag_set: TagSet) -> StateSpace:
         return StateSpace(tag_set, Encoding.PLAIN if self._k else Encoding.NEIGHBOURS)
 
     def _store_scorer(self, stored: Stored) -> None:
         scorer = cast(CountScorer, self.trained.scorer)
-        stored.header.update(k=scorer.k, detail=int(scorer.counts.roles.detail), smoothing=scorer.constants._asdict())
-        for name in ("emissions", "steps", "trigrams"):
-            fields, counts = getattr(scorer.counts, name)
+        stored.header.update(
+            k=scorer.k, detail=int(scorer.counts.subtags.encoding), smoothing=scorer.constants.to_header()
+        )
+        parts = scorer.counts.emissions, scorer.counts.transitions, scorer.counts.trigrams
+        for name, (fields, counts) in zip(("emissions", "steps", "trigrams"), parts, strict=True):
             stored.arrays.update({name: np.ascontiguousarray(fields), f"{name}_counts": counts})
 
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> CountScorer:
-        roles = StateSpace(tag_set, Encoding(stored.header["detail"]))
+        subtags = StateSpace(tag_set, Encoding(stored.header["detail"]))
 
-        def tally(name: str, *limits: range) -> Tally:
+        def read_counts(name: str, *limits: range) -> SparseCounts:
             fields = stored.array(name, np.int32, len(limits), None)
             counts = stored.array(f"{name}_counts", np.float64, fields.shape[1])
             inside = all(
                 ((field >= limit.start) & (field < limit.stop)).all()
                 for field, limit in zip(fields, limits, strict=True)
             )
-            require(inside and ((counts > 1e-12) & (counts < 1e15)).all(), name)  # scores are made in float32
-            return Tally(fields, counts)
+            require(inside and ((counts > 1e-12) & (counts < 1e15)).all(), name)  # Scores are computed in float32.
+            return SparseCounts(fields, counts)
 
-        word, role, role_or_edge = range(ANY_WORD, len(words)), range(len(roles)), range(len(roles) + 1)
-        emissions, steps = tally("emissions", word[1:], role), tally("steps", word, role_or_edge, word, role_or_edge)
-        trigrams = tally("trigrams", role_or_edge, role, role_or_edge)
-        valid, (before, middle, after) = roles.valid_steps, trigrams.fields
-        require(valid[steps.fields[1], steps.fields[3]].all(), "steps")
-        require((steps.fields[::2][steps.fields[1::2] == len(roles)] == ANY_WORD).all(), "steps")
+        word, subtag, subtag_or_boundary = range(ANY_WORD, len(words)), range(len(subtags)), range(len(subtags) + 1)
+        emissions, transitions = (
+            read_counts("emissions", word[1:], subtag),
+            read_counts("steps", word, subtag_or_boundary, word, subtag_or_boundary),
+        )
+        trigrams = read_counts("trigrams", subtag_or_boundary, subtag, subtag_or_boundary)
+        valid, (before, middle, after) = subtags.allowed_transitions, trigrams.fields
+        require(valid[transitions.fields[1], transitions.fields[3]].all(), "steps")
+        require((transitions.fields[::2][transitions.fields[1::2] == len(subtags)] == ANY_WORD).all(), "steps")
         require((valid[before, middle] & valid[middle, after]).all(), "trigrams")
         require(stored.header["k"] == 0 or 1e-9 <= stored.header["k"] <= 1e9, "settings")
-        constants = SmoothingConstants.restore(stored.header["smoothing"])
-        return CountScorer(Counts(roles, words, emissions, steps, trigrams), stored.header["k"], constants)
+        constants = SmoothingConstants.from_header(stored.header["smoothing"])
+        return CountScorer(Counts(subtags, words, emissions, transitions, trigrams), stored.header["k"], constants)
 
 
-def _count_shard(roles: StateSpace, order: int, shard: tuple[Sentences, Tags]) -> Counts:
-    return Counts.of(*shard, roles, order)
+def _count_shard(subtags: StateSpace, order: int, shard: tuple[Sentences, Tags]) -> Counts:
+    return Counts.of(*shard, subtags, order)

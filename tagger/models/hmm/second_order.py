@@ -1,6 +1,6 @@
-"""Second order, on the first-order lattice: each plain state is split by the role that came before it.
+"""Second order, on the first-order lattice: each plain state is split by the subtag that came before it.
 
-Only pairs of roles that recur get a state and trigrams of their own. The others share one that has bigrams.
+Only pairs of subtags that recur get a state and trigrams of their own. The others share one that has bigrams.
 """
 
 from typing import NamedTuple
@@ -8,74 +8,81 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.lattice.structure import Lattice, nodes
+from tagger.lattice.structure import Lattice, nodes_at
 from tagger.models.hmm.constants import SmoothingConstants
-from tagger.models.hmm.counts import Tally
+from tagger.models.hmm.counts import SparseCounts
 from tagger.models.hmm.transitions import TransitionModel, back_off, count_table, worth_a_state
 from tagger.runtime.jit import kernel
 
 
 class StateSplit(NamedTuple):
     states: Array
-    """(first-order states, roles + 1): the second-order state, given the role before or the sentence's edge."""
-    roles: Array
-    """Each first-order state's role."""
+    """(first-order states, subtags + 1). This is the second-order state after each subtag, or after the boundary."""
+    subtags: Array
+    """(first-order states,). This is each one's subtag."""
 
     def lattice(self, first_order: Lattice) -> Lattice:
-        counts = np.diff(first_order.bounds)
+        """Return the second-order lattice of a first-order one."""
+        counts = np.diff(first_order.node_offsets)
         room = counts.sum() + counts[1:] @ counts[:-1]
-        arrays = np.empty_like(first_order.bounds), np.empty(room, np.uint16), np.empty(room, np.float32)
+        arrays = np.empty_like(first_order.node_offsets), np.empty(room, np.uint16), np.empty(room, np.float32)
         count = _split(self, first_order, Lattice(first_order.offsets, *arrays))
         return Lattice(first_order.offsets, arrays[0], arrays[1][:count], arrays[2][:count])
 
 
 def second_order(
-    first: TransitionModel, trigrams: Tally, constants: SmoothingConstants
+    first: TransitionModel, trigrams: SparseCounts, constants: SmoothingConstants
 ) -> tuple[TransitionModel, StateSplit]:
-    """P(role | two roles) backs off to P(role | role), and its odds against that reweigh the first-order steps."""
-    size = len(first.by_role) - 1
+    """Return the second-order transitions, and how the states were split for them.
+
+    P(subtag | two subtags) backs off to P(subtag | subtag), and their ratio reweighs the first-order transitions.
+    """
+    size = len(first.by_subtag) - 1
     before, middle, after = trigrams.fields
-    split = np.zeros((len(first.steps), size + 2), bool)  # the last column is the state for all other roles before
+    split = np.zeros((len(first.matrix), size + 2), bool)  # The last column is the state after all the other subtags.
     split[:, -1] = True
     pairs = count_table(middle, before, trigrams.counts, (size, size + 1))
     split[np.divmod(worth_a_state(pairs.ravel(), constants), size + 1)] = True
     numbers = np.cumsum(split).reshape(split.shape) - 1
-    origins = np.nonzero(split)[0]
+    parents = np.nonzero(split)[0]
     states = np.where(split, numbers, numbers[:, -1:])[:, :-1]
-    roles = np.append(first.roles, size)[origins]
+    subtags = np.append(first.subtags, size)[parents]
 
-    steps = first.steps[np.ix_(origins, origins)] * (np.arange(len(origins)) == states[origins][:, roles].T)
-    plain = roles[origins < size]
-    shares = first.shares[origins]
+    matrix = first.matrix[np.ix_(parents, parents)] * (np.arange(len(parents)) == states[parents][:, subtags].T)
+    plain = subtags[parents < size]
+    shares = first.shares[parents]
     counts = count_table(states[middle, before], after, trigrams.counts * split[middle, before], (len(plain), size + 1))
-    odds = back_off(counts, first.by_role[plain], constants.trigram_strength) / np.maximum(first.by_role[plain], 1e-30)
-    steps[: len(plain)] *= odds[:, roles]
-    steps /= (steps * shares).sum(axis=1, keepdims=True)
-    transition_model = TransitionModel(roles[:-1], first.words[origins[:-1]], steps, shares, first.by_role)
-    return transition_model, StateSplit(states.astype(np.uint16), first.roles.astype(np.uint16))
+    odds = back_off(counts, first.by_subtag[plain], constants.trigram_strength) / np.maximum(
+        first.by_subtag[plain], 1e-30
+    )
+    matrix[: len(plain)] *= odds[:, subtags]
+    matrix /= (matrix * shares).sum(axis=1, keepdims=True)
+    transition_model = TransitionModel(subtags[:-1], first.words[parents[:-1]], matrix, shares, first.by_subtag)
+    return transition_model, StateSplit(states.astype(np.uint16), first.subtags.astype(np.uint16))
 
 
 @kernel
 def _split(split: StateSplit, lattice: Lattice, out: Lattice) -> int:
-    at = out.bounds[0] = 0
+    at = out.node_offsets[0] = 0
     for i in range(len(lattice.offsets) - 1):
         for token in range(lattice.offsets[i], lattice.offsets[i + 1]):
-            for cell in nodes(lattice, token):
-                # The first token has only the edge before it, and a word's own states are not split.
-                is_single = token == lattice.offsets[i] or lattice.states[cell] >= split.states.shape[1] - 1
-                earliest = lattice.bounds[token] - 1 if is_single else lattice.bounds[token - 1]
+            for node in nodes_at(lattice, token):
+                # The first token has only the boundary before it, and a word's own states are not split.
+                is_single = token == lattice.offsets[i] or lattice.states[node] >= split.states.shape[1] - 1
+                earliest = lattice.node_offsets[token] - 1 if is_single else lattice.node_offsets[token - 1]
                 first = at
-                for before in range(earliest, lattice.bounds[token]):
-                    role_before = -1 if is_single else split.roles[lattice.states[before]]
-                    state = split.states[lattice.states[cell], role_before]
+                for before in range(earliest, lattice.node_offsets[token]):
+                    subtag_before = -1 if is_single else split.subtags[lattice.states[before]]
+                    state = split.states[lattice.states[node], subtag_before]
                     place = at
                     while place > first and out.states[place - 1] > state:
                         place -= 1
-                    if place == first or out.states[place - 1] != state:  # kept in order, and each just once
+                    # The states are kept in order, and each just once.
+                    if place == first or out.states[place - 1] != state:
                         for later in range(at, place, -1):
                             out.states[later] = out.states[later - 1]
                         out.states[place] = state
-                        out.scores[at] = lattice.scores[cell]
+                        out.emissions[at] = lattice.emissions[node]
                         at += 1
-            out.bounds[token + 1] = at
+            out.node_offsets[token + 1] = at
     return at

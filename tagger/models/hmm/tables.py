@@ -23,18 +23,18 @@ ByTag = dict[str, dict[str, float]]
 
 
 def start_table(counts: Counts, k: float) -> dict[str, float]:
-    return dict(zip(counts.roles.tag_set.names, _steps(counts, k)[-1, :-1].tolist(), strict=True))
+    return dict(zip(counts.subtags.tag_set.names, _transitions(counts, k)[-1, :-1].tolist(), strict=True))
 
 
 def transition_table(counts: Counts, k: float) -> ByTag:
-    return _by_tag(counts, [*counts.roles.tag_set.names, END], _steps(counts, k)[:-1])
+    return _by_tag(counts, [*counts.subtags.tag_set.names, END], _transitions(counts, k)[:-1])
 
 
 def emission_table(counts: Counts, k: float, words: Iterable[str] | None) -> ByTag:
-    """P(word | tag) = (count + k) / (total + k * (training words + 1)), where all unknown words are one more."""
-    (numbers, roles), weights = counts.emissions.fields, counts.emissions.counts
-    labels = counts.roles.label_of[roles]
-    label_count = len(counts.roles.tag_set)
+    """Return P(word | tag) = (count + k) / (total + k * (training words + 1)). Unknown words count as one."""
+    (numbers, subtags), weights = counts.emissions.fields, counts.emissions.counts
+    labels = counts.subtags.label_of[subtags]
+    label_count = len(counts.subtags.tag_set)
     seen = np.unique(numbers)
     if words is None:
         names = [*counts.words.take(seen).to_list(), UNKNOWN]
@@ -52,20 +52,22 @@ def emission_table(counts: Counts, k: float, words: Iterable[str] | None) -> ByT
     return _by_tag(counts, names, _shares(table[:, columns] + k, totals))
 
 
-def _steps(counts: Counts, k: float) -> Array:
-    """(tags + 1, tags + 1), the last being a sentence's edge: (count + k) / (total + k * valid next tags)."""
-    tag_set = counts.roles.tag_set
-    labels = np.append(counts.roles.label_of, len(tag_set))
-    table = k * StateSpace(tag_set).valid_steps.astype(np.float64)
-    np.add.at(table, (labels[counts.steps.fields[1]], labels[counts.steps.fields[3]]), counts.steps.counts)
+def _transitions(counts: Counts, k: float) -> Array:
+    """Return (count + k) / (total + k * allowed next tags), as (tags + 1, tags + 1). The last is the boundary."""
+    tag_set = counts.subtags.tag_set
+    labels = np.append(counts.subtags.label_of, len(tag_set))
+    table = k * StateSpace(tag_set).allowed_transitions.astype(np.float64)
+    np.add.at(
+        table, (labels[counts.transitions.fields[1]], labels[counts.transitions.fields[3]]), counts.transitions.counts
+    )
     return _shares(table, table.sum(axis=1))
 
 
 def _shares(table: Array, totals: Array) -> Array:
-    """A tag that never occurred has zeros."""
+    """Divide each row by its total. A tag that never occurred has zeros."""
     return table / np.where(totals > 0, totals, 1)[:, None]
 
 
 def _by_tag(counts: Counts, columns: list[str], table: Array) -> ByTag:
     rows = (dict(zip(columns, row, strict=True)) for row in table.tolist())
-    return dict(zip(counts.roles.tag_set.names, rows, strict=True))
+    return dict(zip(counts.subtags.tag_set.names, rows, strict=True))

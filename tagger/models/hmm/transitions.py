@@ -1,4 +1,4 @@
-"""From counts to the HMM's states and the probabilities of the steps between them."""
+"""The HMM's states and its smoothed transition probabilities, from its counts."""
 
 from typing import NamedTuple
 
@@ -10,63 +10,71 @@ from tagger.models.hmm.counts import ANY_WORD, Counts
 
 
 class TransitionModel(NamedTuple):
-    """First come the plain states, which any word may take; then those of single words, by word and role."""
+    """The plain states come first, and then the lexicalised ones, in order of word and subtag."""
 
-    roles: Array
+    subtags: Array
+    """(states,). This is each state's subtag, and `words` has its word or ANY_WORD."""
     words: Array
-    steps: Array
-    """(states + 1, states + 1), the last being the edge of a sentence: P(next state | state) / `shares`."""
+    matrix: Array
+    """(states + 1, states + 1). This is P(next state | state) / `shares`. The last state is the boundary."""
     shares: Array
-    """P(state | its role). With the steps divided by it, emissions need depend only on the role."""
-    by_role: Array
-    """P(next role | role)"""
+    """(states + 1,). This is P(state | its subtag).
+
+    Dividing `matrix` by it lets emissions depend on the subtag alone.
+    """
+    by_subtag: Array
+    """(subtags + 1, subtags + 1). This is P(next subtag | subtag)."""
 
 
 def add_k(counts: Counts, k: float) -> TransitionModel:
-    """P(next | tag) = (count + k) / (total + k * number of valid next tags), where the end is one more tag."""
-    size = len(counts.roles)
-    steps = count_table(counts.steps.fields[1], counts.steps.fields[3], counts.steps.counts, (size + 1, size + 1))
-    steps = _normalised((steps + k) * counts.roles.valid_steps)
-    return TransitionModel(np.arange(size), np.full(size, ANY_WORD), steps, np.ones(size + 1), steps)
+    """Return P(next | tag) = (count + k) / (total + k * allowed next tags), where the end is one more tag."""
+    size = len(counts.subtags)
+    matrix = count_table(
+        counts.transitions.fields[1], counts.transitions.fields[3], counts.transitions.counts, (size + 1, size + 1)
+    )
+    matrix = _normalised((matrix + k) * counts.subtags.allowed_transitions)
+    return TransitionModel(np.arange(size), np.full(size, ANY_WORD), matrix, np.ones(size + 1), matrix)
 
 
 def interpolated(counts: Counts, constants: SmoothingConstants) -> TransitionModel:
-    """P(state | state), backed off to P(state | role), to P(role | role) and to P(role)."""
-    size = len(counts.roles)
-    valid = counts.roles.valid_steps
-    weights = counts.steps.counts
-    own, sources, targets = _own_states(counts, constants)
-    roles = np.concatenate([np.arange(size), own % size, [size]])
-    by_role = count_table(roles[sources], roles[targets], weights, valid.shape)
-    by_role = back_off(by_role, _normalised((by_role.sum(axis=0) + 1) * valid), constants.role_strength)
-    entered = np.bincount(targets, weights, len(roles)) + 0.5
-    shares = (entered / np.bincount(roles, entered)[roles]).astype(np.float32)
-    from_role = count_table(roles[sources], targets, weights, (size + 1, len(roles)))
-    from_role = back_off(from_role, by_role.take(roles, axis=1) * shares, constants.role_strength)
-    steps = back_off(
-        count_table(sources, targets, weights, (len(roles), len(roles))), from_role[roles], constants.state_strength
+    """Return P(state | state), backed off to P(state | subtag), to P(subtag | subtag) and to P(subtag)."""
+    size = len(counts.subtags)
+    valid = counts.subtags.allowed_transitions
+    weights = counts.transitions.counts
+    own, sources, targets = _lexicalised_states(counts, constants)
+    subtags = np.concatenate([np.arange(size), own % size, [size]])
+    by_subtag = count_table(subtags[sources], subtags[targets], weights, valid.shape)
+    by_subtag = back_off(by_subtag, _normalised((by_subtag.sum(axis=0) + 1) * valid), constants.subtag_strength)
+    entered = np.bincount(targets, weights, len(subtags)) + 0.5
+    shares = (entered / np.bincount(subtags, entered)[subtags]).astype(np.float32)
+    from_subtag = count_table(subtags[sources], targets, weights, (size + 1, len(subtags)))
+    from_subtag = back_off(from_subtag, by_subtag.take(subtags, axis=1) * shares, constants.subtag_strength)
+    matrix = back_off(
+        count_table(sources, targets, weights, (len(subtags), len(subtags))),
+        from_subtag[subtags],
+        constants.state_strength,
     )
-    steps /= shares
-    return TransitionModel(roles[:-1], np.append(np.full(size, ANY_WORD), own // size), steps, shares, by_role)
+    matrix /= shares
+    return TransitionModel(subtags[:-1], np.append(np.full(size, ANY_WORD), own // size), matrix, shares, by_subtag)
 
 
-def _own_states(counts: Counts, constants: SmoothingConstants) -> tuple[Array, Array, Array]:
-    """`word * roles + role` for each state of a single word, and the state that each counted step leaves and enters."""
-    size = len(counts.roles)
-    word, role, next_word, next_role = counts.steps.fields.astype(np.int64)
-    leaving, entering = word * size + role, next_word * size + next_role
+def _lexicalised_states(counts: Counts, constants: SmoothingConstants) -> tuple[Array, Array, Array]:
+    """Return `word * subtags + subtag` for each lexicalised state, and each counted transition's two states."""
+    size = len(counts.subtags)
+    word, subtag, next_word, next_subtag = counts.transitions.fields.astype(np.int64)
+    leaving, entering = word * size + subtag, next_word * size + next_subtag
     own, numbers = np.unique(entering[next_word != ANY_WORD], return_inverse=True)
-    own = own[worth_a_state(np.bincount(numbers, counts.steps.counts[next_word != ANY_WORD]), constants)]
+    own = own[worth_a_state(np.bincount(numbers, counts.transitions.counts[next_word != ANY_WORD]), constants)]
 
-    def state(word: Array, role: Array, pair: Array) -> Array:
-        plain = np.where(role == size, size + len(own), role)
+    def state(word: Array, subtag: Array, pair: Array) -> Array:
+        plain = np.where(subtag == size, size + len(own), subtag)
         return np.where((word != ANY_WORD) & np.isin(pair, own), size + np.searchsorted(own, pair), plain)
 
-    return own, state(word, role, leaving), state(next_word, next_role, entering)
+    return own, state(word, subtag, leaving), state(next_word, next_subtag, entering)
 
 
 def worth_a_state(counts: Array, constants: SmoothingConstants) -> Array:
-    """The commonest candidates."""
+    """Return the indices of the counts that are common enough to get a state."""
     most = constants.most_states_added
     floor = np.sort(counts)[-most - 1] if len(counts) > most else 0
     return np.flatnonzero((counts >= constants.least_state_count) & (counts > floor))
@@ -79,7 +87,7 @@ def count_table(rows: Array, columns: Array, weights: Array, shape: tuple[int, .
 
 
 def back_off(counts: Array, fallback: Array, strength: float) -> Array:
-    """Witten and Bell (1991): the more different things have followed, the more weight is kept for the fallback."""
+    """Smooth each row as Witten and Bell (1991) do: the more kinds of event it has, the more `fallback` weighs."""
     reserve = strength * np.maximum(np.minimum(counts, 1).sum(axis=1, keepdims=True), 1)
     smoothed = reserve * fallback
     smoothed += counts

@@ -1,4 +1,4 @@
-"""Training the network, an epoch at a time."""
+"""The network is trained an epoch at a time, by Adam with dropout."""
 
 import math
 from dataclasses import dataclass
@@ -23,14 +23,14 @@ from tagger.models.neural.stored import restore_network, store_network
 from tagger.models.training.objective import Targets, Workspace, scores_to_gradient
 from tagger.runtime.jit import kernel
 
-_EMBEDDINGS, _STEPS, _VECTOR_WEIGHTS, _OUTPUT, _LAYERS = range(5)
-"""The places of the parameters. From _LAYERS on come each layer's weights and edges."""
+_EMBEDDINGS, _TRANSITIONS, _VECTOR_WEIGHTS, _OUTPUT, _LAYERS = range(5)
+"""These are places in the list of parameters. From _LAYERS on come each layer's weights and edges."""
 _MASK_POOL = 1 << 20
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Chosen on the dev splits of five corpora."""
+    """These are the network's hyperparameters, chosen on the dev splits of five corpora."""
 
     width: int = 192
     channels: int = 96
@@ -38,20 +38,21 @@ class Recipe:
     batch_tokens: int = 600
     rate: float = 0.003
     embedding_rate: float = 0.6
-    """Times `rate`. The embeddings learn slowly and the vectors' weights fast, since only those carry to new words."""
+    """This multiplies `rate`. Embeddings learn slowly and the vectors' weights fast, as only those carry to new words.
+    """
     vector_rate: float = 10.0
     dropout: float = 0.2
     word_dropout: float = 0.3
-    """Of the feature that tells which word it is."""
+    """The feature that identifies the word is dropped with this probability."""
     rare_dropout: float = 10.0
     """A feature that occurs n times is also dropped at the odds of this to n (Kiperwasser and Goldberg 2016)."""
     cost: float = 0.5
-    """Times the CRF's cost of a mistake."""
+    """This multiplies the CRF's cost of a mistake."""
     most_features: int = 60_000
     vector_precision: float = 0.25
-    """The step to which the file rounds the vectors, as a share of their typical value."""
+    """The file rounds the vectors to steps of this share of their typical value."""
     window: int = 1
-    """How many tokens make up the word that the network sees."""
+    """So many tokens make up the word that the network sees."""
 
     def __post_init__(self) -> None:
         check_architecture(self.width, self.channels, self.shifts)
@@ -59,9 +60,9 @@ class Recipe:
 
 class NetworkLearner:
     def __init__(
-        self, words: CorpusWords, roles: StateSpace, targets: Targets, epochs: int, recipe: Recipe, seed: int
+        self, words: CorpusWords, states: StateSpace, targets: Targets, epochs: int, recipe: Recipe, seed: int
     ) -> None:
-        self.roles, self._words, self._epochs, self._recipe = roles, words, epochs, recipe
+        self.states, self._words, self._epochs, self._recipe = states, words, epochs, recipe
         self.targets = targets._replace(beam=10.0, tolerance=0.003, costs=targets.costs * np.float32(recipe.cost))
         self._work = Workspace.empty(targets)
         self._lengths = np.diff(targets.offsets)
@@ -86,7 +87,7 @@ class NetworkLearner:
         self._mask_pool = np.where(random.random(_MASK_POOL) < recipe.dropout, 0, np.float32(1 / (1 - recipe.dropout)))
 
     def _initial_parameters(self, random: np.random.Generator) -> list[Array]:
-        recipe, size = self._recipe, len(self.roles)
+        recipe, size = self._recipe, len(self.states)
 
         def uniform(rows: int, columns: int, deviation: float) -> Array:
             return in_panels((random.random((rows, columns), np.float32) - 0.5) * np.float32(deviation * math.sqrt(12)))
@@ -111,7 +112,7 @@ class NetworkLearner:
         return Network(parameters[_EMBEDDINGS], [Convolution(*layer) for layer in layers], parameters[_OUTPUT])
 
     def epoch(self, sentences: Array, random: np.random.Generator, number: int) -> float:
-        """The rate rises over the first steps, while Adam's means settle, and then falls to 0."""
+        """Learn an epoch and return its loss. The rate warms up over the first steps, and then decays linearly to 0."""
         offsets, loss = offsets_of(self._lengths[sentences]), 0.0
         for rows in batches(offsets, int(np.clip(offsets[-1] // 64, 64, self._recipe.batch_tokens))):
             self._steps_taken += 1
@@ -124,7 +125,7 @@ class NetworkLearner:
         return loss
 
     def gradients(self, sentences: Array, random: np.random.Generator) -> tuple[float, Array, list[Array]]:
-        """The loss, the rows of embeddings that were used, and the gradient for those and each other parameter."""
+        """Return the loss, the embeddings' rows that were used, and the gradients for those and all the rest."""
         tokens, offsets = ranges(self.targets.offsets[sentences], self.targets.offsets[sentences + 1])
         numbers, firsts = distinct(self._words.numbers[tokens].astype(np.int64))
         words, network = self._words.numbers[tokens[firsts]], self._network(self.parameters)
@@ -138,39 +139,41 @@ class NetworkLearner:
         sums = sum_embeddings(network.embeddings, rows)
         sums += multiply(vectors, self.parameters[_VECTOR_WEIGHTS])
         taps = network.word_taps(sums, tape)
-        by_score = network.token_scores(taps, taps, numbers, offsets, tape)
-        graph = self.roles.transitions(self.parameters[_STEPS])
-        loss = scores_to_gradient(self.targets, sentences, graph.linear, graph.reverse, self._work, by_score)
+        grad_scores = network.token_scores(taps, taps, numbers, offsets, tape)
+        transitions = self.states.transitions(self.parameters[_TRANSITIONS])
+        loss = scores_to_gradient(
+            self.targets, sentences, transitions.exp, transitions.exp_transposed, self._work, grad_scores
+        )
 
         gradients = self._gradients
-        by_sum = network.backward(tape, by_score, numbers, offsets, self._network(gradients))
-        gradients[_STEPS] = self._work.take_step_gradient(graph).astype(np.float32)
-        gradients[_VECTOR_WEIGHTS] = multiply(vectors.T, by_sum)
-        places, firsts = distinct(np.append(0, rows))  # the first is the row for no feature, which stays zero
-        by_row = np.zeros((len(firsts), by_sum.shape[1]), np.float32)
-        _add_to_rows(by_sum, places[1:].reshape(rows.shape), by_row)
-        return loss, rows.ravel()[firsts[1:] - 1].astype(np.int64), [by_row[1:], *gradients[1:]]
+        grad_sums = network.backward(tape, grad_scores, numbers, offsets, self._network(gradients))
+        gradients[_TRANSITIONS] = self._work.take_transition_gradient(transitions).astype(np.float32)
+        gradients[_VECTOR_WEIGHTS] = multiply(vectors.T, grad_sums)
+        places, firsts = distinct(np.append(0, rows))  # The first is the row for no feature, which stays zero.
+        grad_rows = np.zeros((len(firsts), grad_sums.shape[1]), np.float32)
+        _add_to_rows(grad_sums, places[1:].reshape(rows.shape), grad_rows)
+        return loss, rows.ravel()[firsts[1:] - 1].astype(np.int64), [grad_rows[1:], *gradients[1:]]
 
     def _mask(self, shape: tuple[int, ...], random: np.random.Generator) -> Array:
-        """A stretch of a pool of random masks, which is far quicker than drawing one."""
+        """Return a dropout mask. Cutting it from a pool of random values is far quicker than drawing it."""
         size = math.prod(shape)
         if size >= _MASK_POOL:
             return np.resize(self._mask_pool, shape)
         return self._mask_pool[random.integers(_MASK_POOL - size) :][:size].reshape(shape)
 
-    def draft(self, parameters: list[Array], learned: Corpus | None = None) -> ChainScorer:
-        return ChainScorer(self.roles, self._scorer(parameters, self._mapped(parameters)), parameters[_STEPS])
+    def snapshot(self, parameters: list[Array], learned: Corpus | None = None) -> ChainScorer:
+        return ChainScorer(self.states, self._scorer(parameters, self._mapped(parameters)), parameters[_TRANSITIONS])
 
     def finish(self, parameters: list[Array]) -> ChainScorer:
-        """With the weights rounded as the file holds them."""
+        """Return the trained scorer, with its weights rounded as the file holds them."""
         stored = store_network(self._scorer(parameters, self._mapped(parameters).folded(self._recipe.vector_precision)))
-        source = restore_network(stored, len(self.roles), self._words.commonest_first)
-        return ChainScorer(self.roles, source, parameters[_STEPS])
+        source = restore_network(stored, len(self.states), self._words.commonest_first)
+        return ChainScorer(self.states, source, parameters[_TRANSITIONS])
 
     def _scorer(self, parameters: list[Array], vectors: MappedVectors) -> NetworkScorer:
         no_words, network = self._words.words.take(slice(0)), self._network(parameters)
         return NetworkScorer(
-            self._index, self._words.word_counts, network, vectors, no_words, len(self.roles), self._recipe.window
+            self._index, self._words.word_counts, network, vectors, no_words, len(self.states), self._recipe.window
         )
 
     def _mapped(self, parameters: list[Array]) -> MappedVectors:
@@ -178,11 +181,11 @@ class NetworkLearner:
 
 
 @kernel
-def _add_to_rows(by_word: Array, places: Array, by_row: Array) -> None:
-    """Add each word's gradient, (words, width), to the rows `places[word]` of `by_row`."""
+def _add_to_rows(grad_words: Array, places: Array, grad_rows: Array) -> None:
+    """Add each word's gradient, (words, width), to the rows `places[word]` of `grad_rows`."""
     for word in range(len(places)):
-        source = by_word[word]
+        source = grad_words[word]
         for place in places[word]:
-            target = by_row[place]
+            target = grad_rows[place]
             for i in range(len(source)):
                 target[i] += source[i]

@@ -1,6 +1,6 @@
-"""The network's weights, and its one forward pass, with the backward pass that mirrors it.
+"""The network's weights, its forward pass, and the backward pass that mirrors it.
 
-word   = normalise(sum of the embeddings of its features + its pretrained vectors @ weights)
+word   = rms_norm(sum of the embeddings of its features + its pretrained vectors @ weights)
 hidden = convolution(words), then hidden += convolution(hidden) for each further layer
 scores = hidden @ output
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.matrices import PANEL, in_panels, multiply, multiply_sparse
-from tagger.models.neural.layers import Convolution, normalise, through_normalisation
+from tagger.models.neural.layers import Convolution, rms_norm, rms_norm_backward
 from tagger.runtime.errors import InputError
 
 _MAX_SHIFT = 99  # tokens
@@ -31,14 +31,14 @@ def check_architecture(width: int, channels: int, shifts: Sequence[Sequence[int]
 
 @dataclass
 class Tape:
-    """What the forward pass leaves for the backward one. It also applies dropout to the input of each product."""
+    """The tape records what the backward pass needs, and applies dropout to the input of each matrix product."""
 
     draw_mask: Callable[[tuple[int, ...]], Array]
     inputs: list[Array] = field(default_factory=list)
     masks: list[Array] = field(default_factory=list)
     outputs: list[Array] = field(default_factory=list)
 
-    def dropped(self, values: Array) -> Array:
+    def dropout(self, values: Array) -> Array:
         self.masks.append(self.draw_mask(values.shape))
         self.inputs.append(values * self.masks[-1])
         return self.inputs[-1]
@@ -46,47 +46,53 @@ class Tape:
 
 class Network(NamedTuple):
     embeddings: Array
-    """(feature rows, width)"""
+    """(feature rows, width). Row 0 stands for no feature."""
     layers: list[Convolution]
     output: Array
-    """(channels, roles), with columns of zeros up to a whole panel."""
+    """(channels, padded states). Columns of zeros pad it to a multiple of PANEL."""
 
     def word_taps(self, sums: Array, tape: Tape | None = None) -> Array:
-        """All that depends on a word alone. `sums`, (words, width), are normalised in place."""
-        factors = normalise(sums)
+        """Return the first layer's taps, (words, shifts * channels).
+
+        `sums`, (words, width), are normalised in place.
+        """
+        factors = rms_norm(sums)
         if tape:
             tape.outputs += [sums, factors]
-        return multiply(tape.dropped(sums) if tape else sums, self.layers[0].weights)
+        return multiply(tape.dropout(sums) if tape else sums, self.layers[0].weights)
 
     def token_scores(
-        self, ready: Array, fresh: Array, numbers: Array, offsets: Array, tape: Tape | None = None
+        self, cached: Array, uncached: Array, numbers: Array, offsets: Array, tape: Tape | None = None
     ) -> Array:
-        """(tokens, padded roles), from the words' taps, numbered as for `Convolution.gather`. Most of `hidden` is 0."""
-        outputs = [self.layers[0].gather(ready, fresh, numbers, offsets)]
+        """Return the emission scores, (tokens, padded states). The arguments are those of `Convolution.forward`.
+
+        Most hidden values are 0 after the ReLU, so the products are sparse.
+        """
+        outputs = [self.layers[0].forward(cached, uncached, numbers, offsets)]
         hidden, in_order = outputs[0], np.arange(len(numbers), dtype=np.int32)
         for layer in self.layers[1:]:
-            taps = multiply_sparse(tape.dropped(hidden) if tape else hidden, layer.weights)
-            outputs.append(layer.gather(taps, taps, in_order, offsets))
+            taps = multiply_sparse(tape.dropout(hidden) if tape else hidden, layer.weights)
+            outputs.append(layer.forward(taps, taps, in_order, offsets))
             hidden = hidden + outputs[-1]
         if tape:
             tape.outputs += outputs
-        return multiply_sparse(tape.dropped(hidden) if tape else hidden, self.output)
+        return multiply_sparse(tape.dropout(hidden) if tape else hidden, self.output)
 
-    def backward(self, tape: Tape, by_score: Array, numbers: Array, offsets: Array, gradient: "Network") -> Array:
-        """Fill in the gradient for the layers and the output, and return that for the words' `sums`."""
+    def backward(self, tape: Tape, grad_scores: Array, numbers: Array, offsets: Array, gradient: "Network") -> Array:
+        """Write the layers' and the output's gradients into `gradient`, and return that for `sums`, (words, width)."""
 
-        def through_product(by_result: Array, weights: Array, by_weight: Array) -> Array:
-            by_weight[:] = multiply(tape.inputs.pop().T, by_result)
-            return multiply(by_result, in_panels(weights.T)) * tape.masks.pop()
+        def linear_backward(grad_result: Array, weights: Array, grad_weights: Array) -> Array:
+            grad_weights[:] = multiply(tape.inputs.pop().T, grad_result)
+            return multiply(grad_result, in_panels(weights.T)) * tape.masks.pop()
 
-        by_hidden, in_order = (
-            through_product(by_score, self.output, gradient.output),
-            np.arange(len(numbers), dtype=np.int32),
-        )
-        for layer, by_layer in zip(self.layers[:0:-1], gradient.layers[:0:-1], strict=True):
-            by_tap = layer.scatter(by_hidden, tape.outputs.pop(), in_order, offsets, len(numbers), by_layer.edges)
-            by_hidden += through_product(by_tap, layer.weights, by_layer.weights)
+        grad_hidden = linear_backward(grad_scores, self.output, gradient.output)
+        in_order = np.arange(len(numbers), dtype=np.int32)
+        for layer, grad_layer in zip(self.layers[:0:-1], gradient.layers[:0:-1], strict=True):
+            grad_taps = layer.backward(
+                grad_hidden, tape.outputs.pop(), in_order, offsets, len(numbers), grad_layer.edges
+            )
+            grad_hidden += linear_backward(grad_taps, layer.weights, grad_layer.weights)
         words, factors, first_output = tape.outputs
-        layer, by_layer = self.layers[0], gradient.layers[0]
-        by_tap = layer.scatter(by_hidden, first_output, numbers, offsets, len(words), by_layer.edges)
-        return through_normalisation(through_product(by_tap, layer.weights, by_layer.weights), words, factors)
+        layer, grad_layer = self.layers[0], gradient.layers[0]
+        grad_taps = layer.backward(grad_hidden, first_output, numbers, offsets, len(words), grad_layer.edges)
+        return rms_norm_backward(linear_backward(grad_taps, layer.weights, grad_layer.weights), words, factors)

@@ -16,7 +16,7 @@ _EMBEDDING_STEP = 1 / 16
 
 
 def store_network(scorer: NetworkScorer) -> Stored:
-    """Embeddings are rounded to bytes and the other weights to float16, which changes nothing a second time."""
+    """Store embeddings as bytes and the other weights as float16. Rounding them a second time changes nothing."""
     network = scorer.network
     stored = Stored(
         {
@@ -36,10 +36,10 @@ def store_network(scorer: NetworkScorer) -> Stored:
     return stored
 
 
-def restore_network(stored: Stored, role_count: int, words: Strings) -> NetworkScorer:
+def restore_network(stored: Stored, state_count: int, words: Strings) -> NetworkScorer:
     index, layers = FeatureIndex.restore(stored, gram_columns=0), []
     embeddings = stored.array("embeddings", np.int8, index.row_count, None)
-    output = stored.array("output", np.float16, None, -(-role_count // PANEL) * PANEL)
+    output = stored.array("output", np.float16, None, -(-state_count // PANEL) * PANEL)
     width, channels = embeddings.shape[1], len(output)
     check_architecture(width, channels, stored.header["shifts"])
     for i, listed in enumerate(stored.header["shifts"]):
@@ -50,5 +50,5 @@ def restore_network(stored: Stored, role_count: int, words: Strings) -> NetworkS
     embeddings = in_panels(embeddings * np.float32(stored.number("embedding_step", 0, 1e4)))
     network, vectors = Network(embeddings, layers, in_panels(output)), MappedVectors.restore(stored, width)
     return NetworkScorer(
-        index, WordCounts.restore(stored), network, vectors, words, role_count, int(stored.number("window", 1, 9))
+        index, WordCounts.restore(stored), network, vectors, words, state_count, int(stored.number("window", 1, 9))
     )

@@ -1,1 +1,1 @@
-"""What the training of every kind of model shares: the objective, the loop and held-out trials."""
+"""The training of all models shares these parts: the objective, the loop over epochs, and held-out data."""

@@ -1,4 +1,4 @@
-"""How a scorer does on sentences that it has not learned from: the basis for stopping, tuning and calibration."""
+"""Held-out sentences, on which training decides when to stop, tunes its settings and calibrates."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -19,15 +19,15 @@ from tagger.lattice import Lattice, Transitions
 from tagger.runtime.notices import log
 from tagger.runtime.threads import parallel_map
 
-_MOST_CELLS = 1 << 22  # some 250,000 tokens for a usual tag set
+_MOST_NODES = 1 << 22  # That is some 250,000 tokens for a usual tag set.
 _HELD_OUT_RUNS = 4
 
 
-def set_aside(corpus: Corpus, share: float = 0.1, fewest: int = 200, most_tokens: int = 24_000) -> Array:
-    """The sentences to hold out: `share` of them at most, and none of fewer than `fewest`.
+def choose_held_out(corpus: Corpus, share: float = 0.1, fewest: int = 200, most_tokens: int = 24_000) -> Array:
+    """Return the numbers of the sentences to hold out: at most `share` of them, and none if there are under `fewest`.
 
-    They are a few unbroken runs, since a sentence shares its names with the rest of its document. A run is moved to
-    the bounds of documents where it has some near its ends.
+    They form a few unbroken runs, since a sentence shares its names with the rest of its document. A run's ends move to
+    the bounds of documents where there are some nearby.
     """
     count, offsets = len(corpus), corpus.sentences.offsets
     if count < fewest:
@@ -44,10 +44,10 @@ def set_aside(corpus: Corpus, share: float = 0.1, fewest: int = 200, most_tokens
 
 
 class Hits(NamedTuple):
-    """A case is a predicted entity or, without spans, a token."""
+    """This says which predictions were right. A prediction is an entity or, without spans, a token's tag."""
 
     right: Array
-    """bool (cases,)"""
+    """(predictions,) bool. `probabilities` has the same shape, or is empty if none were given."""
     probabilities: Array
     gold_count: int
 
@@ -61,13 +61,13 @@ class Hits(NamedTuple):
 
     @property
     def score(self) -> float:
-        """Entity F1, or accuracy."""
+        """Return the entities' F1 or, without spans, the accuracy."""
         return 2 * int(self.right.sum()) / max(len(self.right) + self.gold_count, 1)
 
 
 @dataclass
 class HeldOut:
-    """Held-out sentences with their scores, which can be decoded in many ways without the scorer."""
+    """These are held-out sentences with their lattice, which can be decoded in many ways without the scorer."""
 
     corpus: Corpus
     tag_set: TagSet
@@ -76,11 +76,11 @@ class HeldOut:
 
     @staticmethod
     def of(scorer: Scorer, tag_set: TagSet, corpus: Corpus) -> "HeldOut":
-        """Of a very large corpus, only the start is taken."""
+        """Score the corpus, or only its start if it is very large."""
         parts, lattices = batches(corpus.sentences.offsets, scorer.batch_tokens), []
         for lattice in parallel_map(scorer.lattice, [*map(corpus.sentences.take, parts)]):
             lattices.append(lattice)
-            if sum(len(part.scores) for part in lattices) > _MOST_CELLS:
+            if sum(len(part.emissions) for part in lattices) > _MOST_NODES:
                 corpus = corpus.take(slice(parts[len(lattices) - 1].stop))
                 break
         return HeldOut(corpus, tag_set, Lattice.concat(lattices), scorer.transitions)
@@ -89,9 +89,10 @@ class HeldOut:
         return Hits.of(self._decoding().tags(), self.corpus).score
 
     def with_context(self, context: Context | None) -> "HeldOut":
+        """Return a copy whose emissions include the documents' votes."""
         if context is None or self.corpus.sentences.documents is None:
             return self
-        lattice = self.lattice._replace(scores=self.lattice.scores.copy())
+        lattice = self.lattice._replace(emissions=self.lattice.emissions.copy())
         context.rescore(lattice, self.transitions, self.corpus.sentences)
         return replace(self, lattice=lattice)
 
@@ -103,8 +104,8 @@ class HeldOut:
         return Decoding(self.lattice, self.transitions, self.tag_set, Calibration(), Search())
 
 
-def fit_calibration(trial: HeldOut | None) -> Calibration:
-    if trial is None or len((hits := trial.hits()).right) < FEWEST_CASES:
+def fit_calibration(held_out: HeldOut | None) -> Calibration:
+    if held_out is None or len((hits := held_out.hits()).right) < FEWEST_CASES:
         log.info("Too little data to calibrate on, so confidences are the model's own probabilities.")
         return Calibration()
     return Calibration.fit(hits.probabilities, hits.right)

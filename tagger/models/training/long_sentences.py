@@ -1,4 +1,4 @@
-"""Cutting very long sentences for training. Weights move once a sentence, and overshoot if that is a whole document."""
+"""Very long sentences are split for training, since weights move once a sentence and overshoot on a whole document."""
 
 from dataclasses import replace
 
@@ -13,8 +13,8 @@ from tagger.data.tags import UNLABELLED
 _LONGEST, _PART = 512, 128  # tokens
 
 
-def in_short_sentences(corpus: Corpus) -> Corpus:
-    """The same tokens in the same order. No entity is cut."""
+def split_long_sentences(corpus: Corpus) -> Corpus:
+    """Return the same tokens in the same order, in shorter sentences. No entity is split."""
     tokens, offsets, documents = corpus.sentences.tokens, corpus.sentences.offsets, corpus.sentences.documents
     is_long = np.diff(offsets) > _LONGEST
     if not is_long.any():

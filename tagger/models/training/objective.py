@@ -1,4 +1,4 @@
-"""The CRF objective: from a sentence's scores to its loss and the gradient for them. Any model can stand behind it.
+"""The CRF's loss, and its gradient for the emission and transition scores, whichever model gave them.
 
     loss = log sum_y exp(score(y) + cost(y)) - log sum_y exp(score(y) + evidence(y))
 
@@ -18,57 +18,60 @@ from tagger.data.matrices import aligned
 from tagger.data.tag_set import OUTSIDE
 from tagger.data.tags import UNLABELLED
 from tagger.decoding.states import StateSpace
-from tagger.lattice.forward_backward import Sums, backward, count_steps, forward
+from tagger.lattice.forward_backward import Chart, backward, count_transitions, forward
 from tagger.lattice.step import Frontier
-from tagger.lattice.structure import Lattice, Steps, Transitions, nodes
+from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
 from tagger.runtime.elementary import logarithms
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES
 
-_NEGLIGIBLE_WEIGHT = 0.02  # of a token's greatest
+_NEGLIGIBLE_WEIGHT = 0.02  # This is a share of the token's greatest weight.
 
 
 class Targets(NamedTuple):
-    """What the corpus says of each token, and how exactly the sums are taken."""
+    """The targets hold what the corpus says of each token, and how exactly the sums over paths are taken."""
 
     offsets: Array
-    roles: Array
-    """(tokens,): the gold role, or UNLABELLED where several tags are allowed."""
+    gold: Array
+    """(tokens,). This is the gold state, or UNLABELLED where several tags are allowed."""
     rows: Array
-    """(tokens,): the token's row in `evidence` and `costs`."""
+    """(tokens,). This is the token's row in `evidence` and `costs`."""
     evidence: Array
-    """(rows, roles)"""
+    """(rows, states). This is the log of how well each state suits the token."""
     costs: Array
-    """(rows, roles): 0 just where the evidence allows a role."""
+    """(rows, states). A cost is 0 just where the evidence allows the state."""
     beam: float = 6.0
-    """A wrong role that scores this far below a token's best is left out of the sums."""
+    """A wrong state that scores this far below a token's best is left out of the sums."""
     tolerance: float = 0.03
-    """A token whose error is smaller adds nothing to the gradient for the steps."""
+    """A token whose error is smaller adds nothing to the gradient for the transitions."""
 
     @staticmethod
-    def of(corpus: Corpus, roles: StateSpace, tag_weights: Array | None = None) -> "Targets":
+    def of(corpus: Corpus, states: StateSpace, tag_weights: Array | None = None) -> "Targets":
         """`tag_weights`, (tokens, labels), says how well each tag suits each token, in place of the corpus's tags."""
-        labels, label_count = corpus.tags.ids, len(roles.tag_set)
-        weights = np.vstack([np.eye(label_count), np.ones(label_count)])  # the last is for an unlabelled token
-        rows, gold = np.where(labels == UNLABELLED, label_count, labels), roles.of(corpus.tags)
+        labels, label_count = corpus.tags.ids, len(states.tag_set)
+        weights = np.vstack([np.eye(label_count), np.ones(label_count)])  # The last row is for an unlabelled token.
+        rows, gold = np.where(labels == UNLABELLED, label_count, labels), states.of(corpus.tags)
         if tag_weights is not None:
             unsure, more = _unsure_tokens(tag_weights, labels, label_count)
             rows[unsure] = len(weights) + np.arange(len(unsure))
             gold = np.where(rows < label_count, gold, UNLABELLED)
             weights = np.vstack([weights, more])
-        evidence = logarithms(weights[:, roles.label_of])
-        prices = np.full(len(roles), 2.0)
-        if roles.tag_set.has_spans:
+        evidence = logarithms(weights[:, states.label_of])
+        mistake_costs = np.full(len(states), 2.0)
+        if states.tag_set.has_spans:
             # A wrong span costs at several tokens, so each costs less. Missing one costs more, the rarer they are.
             missing = min(2, 0.06 * (labels != UNLABELLED).sum() / max((labels > OUTSIDE).sum(), 1))
-            prices = 1 + missing * (roles.label_of == OUTSIDE)
-        costs = np.where(evidence == -np.inf, prices + 1e-30, 0).astype(np.float32)
+            mistake_costs = 1 + missing * (states.label_of == OUTSIDE)
+        costs = np.where(evidence == -np.inf, mistake_costs + 1e-30, 0).astype(np.float32)
         return Targets(corpus.sentences.offsets, gold.astype(np.int32), rows.astype(np.int32), evidence, costs)
 
 
 def _unsure_tokens(tag_weights: Array, labels: Array, label_count: int) -> tuple[Array, Array]:
-    """The tokens that more than one tag suits, and their weights, up to 1. A token's own tag always suits it."""
+    """Return the tokens that several tags suit, and their weights up to 1, as (those tokens, labels).
+
+    A token's own tag always suits it.
+    """
     if tag_weights.shape != (len(labels), label_count) or not ((tag_weights >= 0) & (tag_weights < np.inf)).all():
         raise InputError(f"tag_weights must be {len(labels):,} tokens by {label_count:,} labels, and not negative")
     greatest = tag_weights.max(axis=1, keepdims=True)
@@ -82,20 +85,21 @@ def _unsure_tokens(tag_weights: Array, labels: Array, label_count: int) -> tuple
 
 
 class Workspace(NamedTuple):
-    """Room for the longest sentence, and the gradient for the steps, which adds up over a batch."""
+    """This has room for the longest sentence, and adds up the gradient for the transitions over a batch."""
 
     lattice: Lattice
-    sums: Sums
+    chart: Chart
     frontier: Frontier
-    gradient: Array
-    """(cells,): the loss's gradient for each cell's score."""
+    grad_emissions: Array
+    """(nodes,). This is the loss's gradient for each node's emission score."""
     errors: Array
-    """(tokens,): the probability that each token has in the wrong place."""
+    """(tokens,). This is the probability that each token has on wrong states."""
     by_state: Array
-    expected: Array
-    """As a graph's matrix: the steps' marginals, still to be multiplied by that matrix."""
-    counted: Array
-    """(roles + 1, roles + 1): the rest of the steps' gradient."""
+    """(padded states,). `count_transitions` works in this."""
+    expected_counts: Array
+    """(states, padded states). These become the transitions' marginals when multiplied by the transition matrix."""
+    grad_transitions: Array
+    """(states + 1, states + 1). This is the rest of the gradient: the gold counts, the start and the end."""
 
     @staticmethod
     def empty(targets: Targets) -> "Workspace":
@@ -103,7 +107,7 @@ class Workspace(NamedTuple):
         lattice = Lattice.dense(np.zeros((length + 1, size), np.float32), np.array([0, length]))
         return Workspace(
             lattice._replace(states=lattice.states.copy()),
-            Sums.empty(length * size),
+            Chart.empty(length * size),
             Frontier.empty(size),
             np.empty(length * size),
             np.empty(length),
@@ -112,94 +116,105 @@ class Workspace(NamedTuple):
             np.zeros((size + 1, size + 1)),
         )
 
-    def take_step_gradient(self, transitions: Transitions) -> Array:
-        """(roles + 1, roles + 1), for the sentences since the last call."""
-        gradient = self.counted.copy()
-        gradient[:-1, :-1] += (self.expected * transitions.linear.matrix)[:, : transitions.size]
-        self.expected[:] = self.counted[:] = 0
+    def take_transition_gradient(self, transitions: Transitions) -> Array:
+        """Return the gradient, (states + 1, states + 1), for the sentences since the last call, and reset it."""
+        gradient = self.grad_transitions.copy()
+        gradient[:-1, :-1] += (self.expected_counts * transitions.exp.matrix)[:, : transitions.size]
+        self.expected_counts[:] = self.grad_transitions[:] = 0
         return gradient
 
 
 @inline
 def set_candidates(targets: Targets, token: int, scores: Array, lattice: Lattice, t: int) -> None:
-    """Give place `t` the roles that `token` allows, and any other within the beam. `scores` is (roles,)."""
+    """Give position `t` of the lattice the states that `token` allows, and any other within the beam.
+
+    `scores` is (states,).
+    """
     top, costs = np.float32(-np.inf), targets.costs[targets.rows[token]]
-    for role in range(len(costs)):
-        score = scores[role] + costs[role]
+    for state in range(len(costs)):
+        score = scores[state] + costs[state]
         top = score if score > top else top
-    at, floor = np.uint64(lattice.bounds[t]), top - np.float32(targets.beam)
-    for role in range(len(costs)):
-        score = scores[role] + costs[role]
-        lattice.states[at], lattice.scores[at] = role, score
-        at += np.uint64((score >= floor) | (costs[role] == 0))
-    lattice.bounds[t + 1] = at
+    at, floor = np.uint64(lattice.node_offsets[t]), top - np.float32(targets.beam)
+    for state in range(len(costs)):
+        score = scores[state] + costs[state]
+        lattice.states[at], lattice.emissions[at] = state, score
+        at += np.uint64((score >= floor) | (costs[state] == 0))
+    lattice.node_offsets[t + 1] = at
 
 
 @inline
-def sentence_gradient(targets: Targets, first: int, last: int, steps: Steps, reverse: Array, work: Workspace) -> float:
+def sentence_gradient(
+    targets: Targets, first: int, last: int, transitions: Potentials, transposed: Array, work: Workspace
+) -> float:
     """Fill in the workspace for the tokens `first:last`, whose candidates are in its lattice, and return their loss."""
-    lattice, sums, length, roles = work.lattice, work.sums, last - first, targets.roles[first:last]
+    lattice, chart, length, gold = work.lattice, work.chart, last - first, targets.gold[first:last]
     loss, partial = 0.0, False
-    for role in roles:
-        partial |= role == UNLABELLED
-    for turn in range(1 + partial):  # all paths, and then those that the evidence allows
-        sign = 1.0 - 2 * turn
-        for t in range(length * turn):
-            for cell in nodes(lattice, t):
-                lattice.scores[cell] += targets.evidence[targets.rows[first + t], lattice.states[cell]]
-        loss += sign * forward(lattice, steps, 0, length, work.frontier, sums)
-        backward(lattice, steps, reverse, 0, length, work.frontier, sums)
-        odds = 1.0
+    for state in gold:
+        partial |= state == UNLABELLED
+    # The first pass sums all paths, and the second those that the evidence allows.
+    for pass_number in range(1 + partial):
+        sign = 1.0 - 2 * pass_number
+        for t in range(length * pass_number):
+            for node in nodes_at(lattice, t):
+                lattice.emissions[node] += targets.evidence[targets.rows[first + t], lattice.states[node]]
+        loss += sign * forward(lattice, transitions, 0, length, work.frontier, chart)
+        backward(lattice, transitions, transposed, 0, length, work.frontier, chart)
+        potential = 1.0
         for t in range(length):
             work.errors[t] = 1.0
-            for cell in nodes(lattice, t):
-                gradient = sums.forward[cell] * sums.backward[cell]
-                if not partial and lattice.states[cell] == roles[t]:  # one path is allowed, so it needs no sum
-                    loss -= lattice.scores[cell]
+            for node in nodes_at(lattice, t):
+                gradient = chart.alpha[node] * chart.beta[node]
+                if not partial and lattice.states[node] == gold[t]:  # Only one path is allowed, so it needs no sum.
+                    loss -= lattice.emissions[node]
                     work.errors[t] = 1 - gradient
                     gradient -= 1
-                work.gradient[cell] = work.gradient[cell] - gradient if turn else gradient
+                work.grad_emissions[node] = work.grad_emissions[node] - gradient if pass_number else gradient
             if not partial:
-                odds *= steps.matrix[roles[t - 1], roles[t]] if t else steps.start[roles[t]] * steps.end[roles[-1]]
+                potential *= (
+                    transitions.matrix[gold[t - 1], gold[t]]
+                    if t
+                    else transitions.start[gold[t]] * transitions.end[gold[-1]]
+                )
                 if t % 16 == 15 or t == length - 1:
-                    loss -= math.log(odds)
-                    odds = 1.0
+                    loss -= math.log(potential)
+                    potential = 1.0
             if t and max(work.errors[t - 1], work.errors[t]) >= targets.tolerance:
-                count_steps(lattice, sums, t, sign, work.by_state, work.expected)
-                work.counted[roles[t - 1], roles[t]] -= not partial
-    edge = len(steps.start)
+                count_transitions(lattice, chart, t, sign, work.by_state, work.expected_counts)
+                work.grad_transitions[gold[t - 1], gold[t]] -= not partial
+    boundary = len(transitions.start)
     for t in range(length):
         if partial:
             work.errors[t] = 0
-            for cell in nodes(lattice, t):
-                work.errors[t] += abs(work.gradient[cell]) / 2
+            for node in nodes_at(lattice, t):
+                work.errors[t] += abs(work.grad_emissions[node]) / 2
         if t in (0, length - 1):
-            for cell in nodes(lattice, t):
-                work.counted[edge, lattice.states[cell]] += work.gradient[cell] * (t == 0)
-                work.counted[lattice.states[cell], edge] += work.gradient[cell] * (t == length - 1)
+            for node in nodes_at(lattice, t):
+                work.grad_transitions[boundary, lattice.states[node]] += work.grad_emissions[node] * (t == 0)
+                work.grad_transitions[lattice.states[node], boundary] += work.grad_emissions[node] * (t == length - 1)
     return loss
 
 
 @inline
-def write_gradient(work: Workspace, t: int, by_role: Array) -> None:
-    for role in range(len(by_role)):
-        by_role[role] = 0
-    for cell in nodes(work.lattice, t):
-        by_role[work.lattice.states[cell]] = work.gradient[cell]
+def write_gradient(work: Workspace, t: int, by_state: Array) -> None:
+    """Write the gradient for the emissions at position `t` into `by_state`, (states,)."""
+    for state in range(len(by_state)):
+        by_state[state] = 0
+    for node in nodes_at(work.lattice, t):
+        by_state[work.lattice.states[node]] = work.grad_emissions[node]
 
 
 @kernel
 def scores_to_gradient(
-    targets: Targets, sentences: Array, steps: Steps, reverse: Array, work: Workspace, by_token: Array
+    targets: Targets, sentences: Array, transitions: Potentials, transposed: Array, work: Workspace, scores: Array
 ) -> float:
-    """Return these sentences' loss. `by_token`, (their tokens, roles), comes in as scores and leaves as gradient."""
+    """Replace `scores`, (these sentences' tokens, states), with the gradient for them, and return the loss."""
     loss, done = 0.0, 0
     for sentence in sentences:
         first, last = targets.offsets[sentence], targets.offsets[sentence + 1]
         for t in range(last - first):
-            set_candidates(targets, first + t, by_token[done + t], work.lattice, t)
-        loss += sentence_gradient(targets, first, last, steps, reverse, work)
+            set_candidates(targets, first + t, scores[done + t], work.lattice, t)
+        loss += sentence_gradient(targets, first, last, transitions, transposed, work)
         for t in range(last - first):
-            write_gradient(work, t, by_token[done + t])
+            write_gradient(work, t, scores[done + t])
         done += last - first
     return loss
