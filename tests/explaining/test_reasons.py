@@ -114,7 +114,7 @@ def test_a_blanked_word_costs_the_network_what_is_said(trained):
     (reason,) = (reason for reason in choice.reasons if reason.kind == "network")
     scorer, tags = model.trained.scorer, [model.predict([words])[0], choice.runner_up_tags]
     ids = np.array([model.labels.index(tag) for row in tags for tag in row])
-    best, rival = scorer.roles.of(Tags(model.labels, ids, np.array([0, 7, 14]))).reshape(2, -1)
+    best, rival = scorer.states.of(Tags(model.labels, ids, np.array([0, 7, 14]))).reshape(2, -1)
     scores = scorer.source.network.scores(Sentences.of([[*words[:3], "", *words[4:]]]))
     left = 0.4 * (scores[range(7), best] - scores[range(7), rival]).sum()
     assert dict(reason.without)["to"] == pytest.approx(reason.weight - left, abs=1e-3)

@@ -38,7 +38,7 @@ class Case:
             path = states[list(nodes)]
             edges = start[path[0]] + end[path[-1]] if nodes else 0.0
             paths.append((edges + scores[list(nodes)].sum() + matrix[path[:-1], path[1:]].sum(), list(nodes)))
-        return sorted((path for path in paths if path[0] > -np.inf), transposed=True)
+        return sorted((path for path in paths if path[0] > -np.inf), reverse=True)
 
     def weighted_paths(self):
         for first, paths in zip(self.lattice.offsets, self.sequences, strict=False):
@@ -97,7 +97,7 @@ def test_wide_lattices_follow_the_plain_recurrences(size, share):
 
 
 @pytest.mark.parametrize("plain", [3, 15, 16, 17, 25, 32])
-def test_a_known_spread_changes_no_result(plain):
+def test_a_known_band_changes_no_result(plain):
     """Each token has some of the plain states, and some of any 16 neighbours, as a word of an HMM has its own."""
     random, size = np.random.default_rng(plain), 100
     kept = np.zeros((200, size), bool)
@@ -188,7 +188,7 @@ def test_a_million_tokens_do_not_underflow():
     assert np.allclose(chosen, scores.max(axis=1), atol=1e-4, rtol=0)
 
 
-def test_a_far_better_cell_out_of_reach_hides_nothing():
+def test_a_far_better_node_out_of_reach_hides_nothing():
     lattice = Lattice.dense(np.array([[0.0, 0], [-5000, 0], [-1, 4000]]), np.array([0, 3]))
     stay = np.array([[0, -np.inf], [-np.inf, 0]])
     posterior = Posterior(lattice, Transitions(stay[0], stay, np.zeros(2)))
@@ -196,7 +196,7 @@ def test_a_far_better_cell_out_of_reach_hides_nothing():
     assert posterior.marginals(np.zeros((3, 2))) == pytest.approx(np.array([[1, 0]] * 3))
 
 
-def test_pruning_leaves_every_token_a_cell():
+def test_pruning_leaves_every_token_a_node():
     scores = np.array([[0, -9, -1], [np.nan, np.nan, np.nan], [-np.inf, -np.inf, -np.inf]], np.float32)
     lattice = Lattice.pruned(scores, np.array([0, 3]), np.full(3, 2, np.float32), keep_first=False)
     assert np.diff(lattice.node_offsets).tolist() == [2, 3, 3]

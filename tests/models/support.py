@@ -101,7 +101,7 @@ class Enumerated:
                 weights[tags] += np.exp(score)
         total = sum(weights.values())
         self.log_score = np.log(total)
-        self.sequences = {tags: weights[tags] / total for tags in sorted(weights, key=weights.get, transposed=True)}
+        self.sequences = {tags: weights[tags] / total for tags in sorted(weights, key=weights.get, reverse=True)}
         self.marginals, self.entities = np.zeros((len(tokens), len(self.labels))), defaultdict(float)
         for tags, probability in self.sequences.items():
             self.marginals[self.nodes(tags)] += probability

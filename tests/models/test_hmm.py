@@ -172,7 +172,7 @@ def test_unknown_words_score_the_same_when_kept_from_batch_to_batch(monkeypatch,
     sentences = [random.choice(words, length).tolist() for length in [*random.integers(9, size=200), 90, 3]]
     expected = model.decode(sentences)
     monkeypatch.setenv("TAGGER_THREADS", threads)
-    monkeypatch.setattr("tagger.models.hmm.candidates._MOST_MET_WORDS", most_words)
+    monkeypatch.setattr("tagger.models.hmm.candidates._MAX_MEMO_WORDS", most_words)
     model.trained.scorer.batch_tokens = 20
     found = model.decode(sentences)
     assert found.tags == expected.tags

@@ -15,9 +15,9 @@ TAG_SET = TagSet.of_types(["LOC", "PER"])
 LABELS = list(TAG_SET.names)
 
 
-@pytest.mark.parametrize("detail", Encoding)
+@pytest.mark.parametrize("encoding", Encoding)
 @pytest.mark.parametrize("length", [1, 2, 3, 4])
-def test_roles_spell_each_valid_sequence_once(encoding, length):
+def test_states_spell_each_valid_sequence_once(encoding, length):
     states = StateSpace(TAG_SET, encoding)
     paths = np.array(list(product(range(len(states)), repeat=length)))
     edged = np.pad(paths, [(0, 0), (1, 1)], constant_values=len(states))
@@ -28,8 +28,8 @@ def test_roles_spell_each_valid_sequence_once(encoding, length):
     assert states.of(tags).tolist() == paths.ravel().tolist()
 
 
-@pytest.mark.parametrize("detail", Encoding)
-def test_roles_have_distinct_names_and_unlabelled_tokens_have_no_role(encoding):
+@pytest.mark.parametrize("encoding", Encoding)
+def test_states_have_distinct_names_and_unlabelled_tokens_have_no_state(encoding):
     states = StateSpace(TAG_SET, encoding)
     assert len(set(states.names)) == len(states)
     found = states.of(Tags(LABELS, np.array([1, UNLABELLED, 0], np.int32), np.array([0, 3])))
