@@ -35,6 +35,7 @@ from tagger.models.inputs import (
     TextsLike,
     batch_reader,
 )
+from tagger.models.language_check import describe_foreign
 from tagger.models.options import TagOptions, chosen_types
 from tagger.models.trained import Trained
 from tagger.models.training.held_out import Hits
@@ -391,13 +392,17 @@ class Tagger(Settings):
         """Return whether each of the `sentences` was trained on, or None if the model cannot tell."""
         return familiarity.knows_sentences(sentences) if (familiarity := self.trained.familiarity) else None
 
-    def notice_foreign_text(self, passage: Passage) -> bool:
-        """Warn if the start of a text is not in the model's language, and say whether it is not."""
+    def foreign_language(self, sentences: Sentences) -> str | None:
+        """Return a clause that names the text's language and the way out, or None if the model can read it."""
         familiarity = self.trained.familiarity
-        if familiarity and familiarity.is_foreign(passage.sentences, self.trained.scripts):
-            log.warning("%s: most words here are foreign to the model, so do not trust its tags.", passage.source)
-            return True
-        return False
+        code = familiarity.language_check.foreign_language(sentences) if familiarity else None
+        return describe_foreign(code, self.trained.tag_set.has_spans) if code else None
+
+    def notice_foreign_text(self, passage: Passage) -> bool:
+        """Warn if a text is not in the model's language, and say whether it is not."""
+        if reason := self.foreign_language(passage.sentences):
+            log.warning("%s: do not trust the tags, since %s.", passage.source, reason)
+        return bool(reason)
 
     def _plain_settings(self) -> dict[str, Any]:
         """Return the settings as JSON values."""

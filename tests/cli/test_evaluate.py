@@ -64,3 +64,15 @@ def test_the_page_never_replaces_an_input(cli, model, news, tmp_path, corpus):
     test = shutil.copytree(news, tmp_path / "news") / "test.conll"
     assert cli("evaluate", model, tmp_path / corpus, "--html", test).status == 1
     assert test.read_bytes() == (news / "test.conll").read_bytes()
+
+
+def test_context_can_be_switched_off(cli, tmp_path):
+    first = "Baraka B-PER\nOtieno I-PER\nis O\nthe O\ncoach O\n"
+    (path := tmp_path / "a.conll").write_text(f"{first}\nIt O\nbelongs O\nto O\nOtieno B-PER\n")
+    gold = tagger.read(path)
+    alone = tagger.evaluate("en-ner", path, context=False)
+    assert alone.reliability == tagger.evaluate("en-ner", list(gold.sentences), gold.tags).reliability
+    assert alone.reliability != tagger.evaluate("en-ner", path).reliability
+    assert json.loads(cli("evaluate", "en-ner", path, "--no-context", "--json").out) == json.loads(
+        json.dumps(alone.to_dict())
+    )

@@ -52,6 +52,11 @@ def characters(tmp_path_factory):
     return saved(tmp_path_factory.mktemp("characters"), list(KOREAN), KOREAN_TAGS)
 
 
+def test_types_and_ignored_terms_are_saved_with_the_pipeline(tmp_path):
+    pipeline("en-ner", types=["PER"], ignore=["anna lee"]).to_disk(tmp_path)
+    assert labelled(spacy.load(tmp_path)("Mira Novak met Anna Lee in Porto.")) == [("Mira Novak", "PER")]
+
+
 @pytest.mark.parametrize("lines", ["auto", "sentences"])
 def test_lines_are_each_others_context_just_when_they_are_for_the_model(lines):
     text = "Baraka Otieno is the coach.\nThe win belongs to Otieno."
