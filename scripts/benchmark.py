@@ -28,7 +28,7 @@ def main(data: str, *names: str) -> None:
 
     scored = [english.english, accuracy.accuracy, accuracy.peer_accuracy, accuracy.calibration, accuracy.context]
     scored += [accuracy.raw_text, accuracy.unlabelled, distilling.distilling, rules.rules, suggesting.suggesting]
-    scored += [redaction.redaction, memory.memory]
+    scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory]
     timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, markov.numbers]
     tables = {table.__name__: table for table in timed + scored}
     if unknown := set(names) - set(tables):

@@ -34,16 +34,37 @@ def evaluate_command(
     min_confidence: options.MinConfidence = None,
     beam: options.Beam = None,
     beam_width: options.BeamWidth = None,
+    redaction: Annotated[
+        bool, typer.Option("--redaction", help="Score what `redact` removes and keeps. --types adds to what goes.")
+    ] = False,
+    ignore: Annotated[str | None, typer.Option(metavar="FILE", help="With --redaction: terms to leave.")] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="P", help="With --redaction: as in `redact`.")] = None,
     as_json: options.Json = False,
     html: options.Html = None,
 ) -> None:
     """Score a model on a labelled corpus, and show what it gets wrong."""
     from tagger import evaluation, load, read
 
+    of_tagging = {"--no-context": not context, "--decoder": decoder != Decoder.viterbi, "--strict": strict}
+    of_tagging |= {"--min-confidence": min_confidence is not None, "--html": html is not None}
+    of_tagging |= {"--beam": beam is not None, "--beam-width": beam_width is not None}
+    of_redaction = {"--ignore": ignore is not None, "--threshold": threshold is not None}
+    for name, is_given in (of_tagging if redaction else of_redaction).items():
+        if is_given:
+            raise typer.BadParameter(f"{name} {'does not go with' if redaction else 'needs'} --redaction")
     if html:
         check_not_among(html, [*model_files(model, *(rules or [])), corpus])
     tagger = load(model)
     gold = read(corpus, lang=tagger.tokenisation_.lang, default_split="test", **reading)
+    if redaction:
+        from tagger.jobs.redacting.scoring import evaluate_redaction
+
+        with progress("Evaluating"):
+            scores = evaluate_redaction(
+                tagger, gold, types=types, rules=rules or None, ignore=ignore, threshold=threshold
+            )
+        print(json.dumps(scores.to_dict(), indent=2) if as_json else scores)
+        return
     search: dict[str, Any] = {"min_confidence": min_confidence, "beam": beam, "beam_width": beam_width}
     search |= {"rules": rules or None, "context": context, "decoder": decoder.value}
     with progress("Evaluating"):

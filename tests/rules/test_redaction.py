@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import tagger
 from tagger import InputError
-from tagger.jobs.redacting import spreading
+from tagger.jobs.redacting import candidates
 
 NAMES = ["Mira Novak", "Tom Novak", "Zoë Kovač", "Will Smith"]
 FILLER = ["We", "will", "go", "to", "Porto", "with", "it", ",", "and", "Novak", "novak", "Will", "."]
@@ -50,7 +50,7 @@ def test_a_name_goes_everywhere_under_one_placeholder(model, text, expected):
 
 
 def test_also_far_earlier_in_a_long_text(model, monkeypatch):
-    monkeypatch.setattr(spreading, "_BATCH", 5000)
+    monkeypatch.setattr(candidates, "_BATCH", 5000)
     line = "Also Novak, a@b.org, and é.\n"
     redacted = tagger.redact(model, line * 10_000 + "We met Mira Novak.")
     assert redacted == "Also [PER 1], [EMAIL 1], and é.\n" * 10_000 + "We met [PER 1]."

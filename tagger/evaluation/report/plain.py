@@ -20,12 +20,12 @@ def text_report(*results: Evaluation) -> str:
     if len(results) > 1:
         sections = [title, _systems(results), [each.verdict or "" for each in results[1:]], _f1_by_type(results)]
     else:
-        figures = _columns([[*figure] for figure in tables.figures(first)], left=(0, 2))
+        figures = aligned([[*figure] for figure in tables.figures(first)], left=(0, 2))
         sections = [title, figures, _by_type(first), _confusion(first), _mistakes(first)]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
-def _columns(rows: list[list[str]], left: tuple[int, ...] = (0,)) -> list[str]:
+def aligned(rows: list[list[str]], left: tuple[int, ...] = (0,)) -> list[str]:
     """Return lines with the cells aligned, to the right unless their column is in `left`."""
     from rich.cells import cell_len
 
@@ -45,7 +45,7 @@ def _systems(results: Sequence[Evaluation]) -> list[str]:
     for number, result in enumerate(results, 1):
         value, *values = (figure.value for figure in tables.figures(result))
         rows.append([f"#{number}", result.file or "", value, tables.interval(result), *values])
-    return _columns(rows, left=(0, 1))
+    return aligned(rows, left=(0, 1))
 
 
 def _f1_by_type(results: Sequence[Evaluation]) -> list[str]:
@@ -56,13 +56,13 @@ def _f1_by_type(results: Sequence[Evaluation]) -> list[str]:
     for kind in results[0].errors:
         if any(counts := [result.errors[kind] for result in results]):
             rows.append([tables.capitalised(tables.kind_name(results[0], kind)), *(f"{n:,}" for n in counts)])
-    return _columns(rows)
+    return aligned(rows)
 
 
 def _by_type(result: Evaluation) -> list[str]:
     groups = [*tables.by_type(result).items(), *tables.seen_and_unseen(result).items()]
     header = ["Type" if result.of_entities else "Tag", "Precision", "Recall", "F1", "Gold", "Predicted"]
-    lines = _columns([header, *([name, *tables.score_cells(scores)] for name, scores in groups)])
+    lines = aligned([header, *([name, *tables.score_cells(scores)] for name, scores in groups)])
     if len(result.by_type) > tables.MAX_TYPES:
         lines.append(f"These are the {tables.MAX_TYPES} commonest of {len(result.by_type):,}; the JSON has them all.")
     return lines if result.by_type else []
@@ -79,14 +79,14 @@ def _confusion(result: Evaluation) -> list[str]:
             ["Gold \\ predicted", *table.columns],
             *([name, *row] for name, row in zip(table.rows, cells, strict=True)),
         ]
-        if len(_columns(rows)[0]) > _SCREEN_COLUMNS:  # Numbering the types keeps the rows from wrapping.
+        if len(aligned(rows)[0]) > _SCREEN_COLUMNS:  # Numbering the types keeps the rows from wrapping.
             for number, name in enumerate(sorted(result.by_type), 1):
                 rows[0][number], rows[number][0] = f"({number})", f"({number}) {name}"
     else:
         swaps = [(cell, count) for cell, count in result.confusion.items() if cell.outcome == "wrong_type"]
         commonest = sorted(swaps, key=lambda swap: -swap[1])[:_CONFUSIONS]
         rows = [[f"{cell.gold} taken for {cell.predicted}", f"{count:,}"] for cell, count in commonest]
-    return [f"Mistakes: {', '.join(counts)}", *_columns(rows)]
+    return [f"Mistakes: {', '.join(counts)}", *aligned(rows)]
 
 
 def _mistakes(result: Evaluation) -> list[str]:
@@ -115,4 +115,4 @@ def audit_report(suspects: list[Mistake]) -> str:
         if each.kind == "wrong_boundary":
             context += "  -> " + " ".join(f"[{mention.text}]" for mention in each.predicted)
         rows.append([f"{each.file}:{each.line}", f"{each.confidence:.3f}", *labels, context])
-    return "\n".join(_columns(rows, left=(0, 2, 3, 4)))
+    return "\n".join(aligned(rows, left=(0, 2, 3, 4)))

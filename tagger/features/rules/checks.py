@@ -10,17 +10,17 @@ Parts = Iterator[tuple[int, int]]
 
 _GROUP = re.compile(r"[^\W_]+")
 _DECIMAL = re.compile(r"\d+\.\d+")
-_CARD_ISSUER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
-"""The lengths that go with each first digit. A Unix time, in any unit, has none of them."""
+CARD_NUMBER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
+"""These are the lengths that go with each first digit. A Unix time, in any unit, has none of them."""
 _PHONE_END = re.compile(r"(?<=\d)(?!\d)")
 _DATE_OR_RANGE = re.compile(r"\d\d([./-])\d\d\1\d{4}\b|\d+0.\d+0$")
 _PHONE_REGIONS = ("GB", "DE", "FR", "IN", "AU", "BR", "SE", "JP", "HU", "RU")
-"""The plans that a number without a country code is tried in. With all of them, any digits would pass."""
+"""These are the plans that a number without a country code is tried in. With all of them, any digits would pass."""
 _IDENTITY_NUMBERS = (
     *("be.nn", "br.cpf", "ca.sin", "ch.ssn", "cl.rut", "cn.ric", "es.dni", "es.nie", "fi.hetu", "fr.nir", "ie.pps"),
     *("in_.aadhaar", "in_.pan", "it.codicefiscale", "kr.rrn", "mx.curp", "se.personnummer", "dk.cpr"),
 )
-"""The modules of python-stdnum for the numbers that the built-in patterns can tell by their spelling."""
+"""These are the modules of python-stdnum for the numbers that the built-in patterns can tell by their spelling."""
 
 
 @cache
@@ -36,7 +36,7 @@ def _passes_luhn(text: str) -> bool:
 def _is_card(groups: list[str]) -> bool:
     number = "".join(groups)
     is_grouped = len(groups) == 1 or all(4 <= len(group) <= 8 for group in groups[:-1])
-    return is_grouped and bool(_CARD_ISSUER.fullmatch(number)) and _passes_luhn(number)
+    return is_grouped and bool(CARD_NUMBER.fullmatch(number)) and _passes_luhn(number)
 
 
 def _is_iban(groups: list[str]) -> bool:
@@ -98,17 +98,20 @@ def _is_phone_number(text: str) -> bool:
     """Return whether a number fits a plan. With a country code, or as North America writes it, its length is enough."""
     import phonenumbers
 
-    def fits(test: Callable[[phonenumbers.PhoneNumber], bool], region: str) -> bool:
-        try:
-            return test(phonenumbers.parse(text, region))
-        except phonenumbers.NumberParseException:
-            return False
+    first, digits = text.lstrip("(")[:1], sum(map(str.isdecimal, text))
+    if first != "0" and phonenumbers.is_possible_number_string(text, "US"):
+        return digits >= 7
+    return first != "+" and digits >= 8 and any(is_valid_phone_number(text, region) for region in _PHONE_REGIONS)
 
-    first = text.lstrip("(")[:1]
-    if first != "0" and fits(phonenumbers.is_possible_number, "US"):
-        return sum(map(str.isdecimal, text)) >= 7
-    is_national = first != "+" and sum(map(str.isdecimal, text)) >= 8
-    return is_national and any(fits(phonenumbers.is_valid_number, region) for region in _PHONE_REGIONS)
+
+def is_valid_phone_number(text: str, region: str) -> bool:
+    """Return whether a number, as it is dialled in this region, lies in a range that is in use."""
+    import phonenumbers
+
+    try:
+        return phonenumbers.is_valid_number(phonenumbers.parse(text, region))
+    except phonenumbers.NumberParseException:
+        return False
 
 
 CHECKS: dict[str, Callable[[str], Parts]] = {

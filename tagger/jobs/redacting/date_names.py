@@ -15,7 +15,7 @@ from tagger.data.strings import Strings
 
 class Verdict(IntEnum):
     NO_NAME = 0
-    """A date, or the verb in "May I"."""
+    """It is a date, or the verb in "May I"."""
     UNCLEAR = 1
     """Nothing shows what it is, and it is seldom a name."""
     MAY_BE_NAME = 2
@@ -27,14 +27,14 @@ _OTHER_MONTHS = ["January", "February", "March", "July", "September", "October",
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _RARE_NAMES = [*_OTHER_MONTHS, *_WEEKDAYS, "Spring", "Summers", "Winters", "Christmas", "Easter", "Day", "Weeks"]
 _SPELLINGS = {case(word) for word in _USUAL_NAMES + _RARE_NAMES for case in (str.title, str.upper)}
-_SPELLINGS -= {"MAY"}  # which is mostly the verb
+_SPELLINGS -= {"MAY"}  # This is mostly the verb.
 _ANY = "(?:" + "|".join(sorted(_SPELLINGS, key=lambda word: (-len(word), word))) + ")"
 _WORD = re.compile(_ANY.encode())
 _SERIES = re.compile(rf"{_ANY}(?:(?:,\s+{_ANY}){{0,11}},?\s+(?:and|or|to)\s+{_ANY}|(?:-|/|–){_ANY})?".encode())
 _REACH = 40  # bytes on either side
 
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"(?:1\d|20)\d\d"
-_GAP = r"[^\S\n]*\n?[^\S\n]*"  # without a blank line
+_GAP = r"[^\S\n]*\n?[^\S\n]*"  # It holds no blank line.
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Prof|Dear|Hi|Hello)\.?\s+\Z")
 _BEFORE_PERSON = re.compile(
     r"\b(?:(?:speak|spoke|talk|write|wrote)\w*\s+(?:to|with)|friend|colleague|sister|brother|daughter|son)\s+\Z"
@@ -62,7 +62,7 @@ _AFTER_DATE = re.compile(
 
 
 def date_words(prose: Strings) -> Array:
-    """(4, words): the start and the end of each such word in the bytes of `prose`, its text's place, and a verdict."""
+    """Return (4, words): each such word's start and end in the bytes of `prose`, its text's place, and a verdict."""
     data = prose.data.tobytes()
     found = [
         (origin + start, origin + end, row, verdict)
@@ -73,13 +73,13 @@ def date_words(prose: Strings) -> Array:
 
 
 def _judged(text: bytes) -> Iterator[tuple[int, int, Verdict]]:
-    """The words of a series, such as "April and May", share what stands before and after it."""
+    """Yield each word with its verdict. The words of a series, such as "April and May", share one."""
     for series in _SERIES.finditer(text):
         start, end = series.span()
         before = text[max(start - _REACH, 0) : start].decode(errors="ignore")
         after = text[end : end + _REACH].decode(errors="ignore")
         words = list(_WORD.finditer(text, start, end))
-        if after[:1].isalnum():  # the last is only the start of a word, as in Mayor
+        if after[:1].isalnum():  # The last is only the start of a word, as in Mayor.
             words.pop()
         if words and not before[-1:].isalnum():
             verdict = _verdict([word[0].decode().title() for word in words], before, after)

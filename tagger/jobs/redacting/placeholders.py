@@ -1,80 +1,85 @@
-"""One placeholder for each name in a document."""
+"""The placeholders, such as [PER 1]: numbered in each document, or derived from the value and a secret key."""
 
-from collections import Counter, defaultdict
-from functools import cache
+import hmac
+import re
 from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
-from tagger.data.arrays import run_offsets
-from tagger.data.spans import Spans
+from tagger.data.arrays import Array, run_offsets
 from tagger.data.strings import Strings
-from tagger.jobs.redacting.cells import Cells, Edits
-from tagger.jobs.redacting.spellings import compounds, plain, without_possessive, words_of
+from tagger.runtime.errors import InputError, option
+from tagger.runtime.files import PathLike
+from tagger.runtime.notices import log
+from tagger.text.names import Name, link_people, parse_name
 
-Name = tuple[str, ...]
-_MOST_NAMESAKES = 50  # that are compared with a name, which bounds the time that a register of people takes
+_ADDRESSES = ("EMAIL", "URL", "IP")
+_SEPARATORS = re.compile(r"[\W_]+")
+_SMALLEST = 10**19
+"""A keyed number has 20 digits, which is more than any card or phone has, and 66 bits."""
+_SHORT_KEY, _LONGEST_KEY = 16, 1 << 16  # bytes
 
 
-def placeholders(cells: Cells, spans: Spans, person: str | None) -> Edits:
-    """Spans that overlap become one, with the type of the longest, or else of the last."""
-    spans = _united(spans)
-    texts, numbers = Strings(cells.texts.data, spans.starts, spans.ends).distinct()
+def read_key(key: PathLike | bytes) -> bytes:
+    """Return the secret in a file or in bytes, without the whitespace that an editor may put around it."""
+    if not isinstance(key, bytes):
+        if not Path(key).exists() or Path(key).is_dir():  # The message leaves out the name, which may be the secret.
+            raise InputError(f"{option('key')} is a file that holds a secret, and there is no such file")
+        with Path(key).open("rb") as file:
+            key = file.read(_LONGEST_KEY + 1)
+    secret = key.strip()
+    if not secret or len(key) > _LONGEST_KEY:
+        raise InputError(f"{option('key')} needs a secret of 1 to {_LONGEST_KEY:,} bytes, such as 32 random ones")
+    if len(secret) < _SHORT_KEY:
+        log.warning(f"A key of under {_SHORT_KEY} bytes can be guessed, and the placeholders then reversed.")
+    return secret
+
+
+def placeholders(
+    values: Strings, type_ids: Array, documents: Array, types: list[str], person: int, key: bytes | None
+) -> Strings:
+    """Return the placeholder of each value. `type_ids` and `documents` are (values,), which are in order."""
+    texts, numbers = values.distinct()
+    sorts, numbers = np.unique(numbers.astype(np.int64) * len(types) + type_ids, return_inverse=True)
     written = texts.to_list()
-    bare = [*map(without_possessive, written)]
-    cuts = np.array([len(text.encode()) - len(name.encode()) for text, name in zip(written, bare, strict=True)], int)
-    names = [tuple(plain(word) for word in words_of(name)) or (name,) for name in bare]
+    identities = [
+        _identity(written[text], types[type_id], type_id == person)
+        for text, type_id in zip(*(each.tolist() for each in np.divmod(sorts, len(types))), strict=True)
+    ]
+    if key is not None:
+        keyed = zip((sorts % len(types)).tolist(), identities, strict=True)
+        return Strings.from_list(f"[{types[type_id]} {_keyed(name, key)}]" for type_id, name in keyed).take(numbers)
+    counts = _counted(identities, numbers, documents * len(types) + type_ids, type_ids == person)
+    labels, places = np.unique(counts * len(types) + type_ids, return_inverse=True)
+    spelled = (f"[{types[label % len(types)]} {label // len(types)}]" for label in labels.tolist())
+    return Strings.from_list(spelled).take(places)
 
-    documents = cells.document_at(spans.starts)
-    groups = documents * len(spans.types) + spans.type_ids
+
+def _identity(text: str, type_name: str, is_person: bool) -> Name:
+    """Return what the spellings of one value share. Keyed placeholders depend on it, so it must never change."""
+    if is_person:
+        return parse_name(text)
+    if type_name in _ADDRESSES:
+        return ("".join(unquote(text).split()).casefold(),)
+    return (_SEPARATORS.sub("", text).casefold() or text,)
+
+
+def _keyed(identity: Name, key: bytes) -> int:
+    digest = hmac.digest(key, " ".join(identity).encode(), "sha256")
+    return _SMALLEST + int.from_bytes(digest) % (9 * _SMALLEST)
+
+
+def _counted(identities: list[Name], numbers: Array, groups: Array, is_person: Array) -> Array:
+    """Return each value's number in its group, from 1. Value i is `identities[numbers[i]]`."""
     order = np.argsort(groups, kind="stable")
-    mentions, type_ids = [names[number] for number in numbers[order].tolist()], spans.type_ids[order].tolist()
-    spelled = cache(lambda kind, number: f"[{spans.types[kind]} {number}]".encode())
-    labels = []
+    counts = np.ones(len(order), np.int64)
     for first, stop in pairwise(run_offsets(groups[order]).tolist()):
-        some, kind = mentions[first:stop], type_ids[first]
-        seen: dict[object, int] = {}
-        for identity in _people(some) if spans.types[kind] == person and len(some) > 1 else map("".join, some):
-            labels.append(spelled(kind, seen.setdefault(identity, len(seen) + 1)))
-    return Edits(spans.starts, spans.ends - cuts[numbers], [labels[i] for i in np.argsort(order).tolist()])
-
-
-def _united(spans: Spans) -> Spans:
-    listed = np.argsort(spans.starts, kind="stable")
-    spans = spans.take(listed)
-    if not len(spans.starts):
-        return spans
-    reach = np.maximum.accumulate(spans.ends)
-    opens = np.append(True, spans.starts[1:] >= reach[:-1])
-    lasts = np.append(np.flatnonzero(opens)[1:], len(opens)) - 1
-    by_size = np.lexsort((listed, spans.ends - spans.starts, np.cumsum(opens)))
-    return Spans(spans.types, spans.starts[opens], reach[lasts], spans.type_ids[by_size[lasts]])
-
-
-def _people(mentions: list[Name]) -> list[Name]:
-    """The full name that each stands for. Of several that hold its words, it is the one that was mentioned last."""
-    by_word: dict[str, list[Name]] = defaultdict(list)
-    meanings: dict[Name, list[Name]] = {}
-    counts = Counter(mentions)
-    for name in sorted(counts, key=lambda name: (-len(name), -len("".join(name)))):
-        namesakes = min((by_word[word] for word in name if len(word) > 1), key=len, default=[])
-        meanings[name] = [other for other in namesakes[:_MOST_NAMESAKES] if _is_short_for(name, other)]
-        if not meanings[name]:
-            meanings[name] = [name]
-            handles = (handle for handle in compounds(list(name), True) if handle.isalpha())
-            for word in {*name, *handles}:
-                by_word[word].append(name)
-    latest: dict[Name, int] = {}
-    people = []
-    for place, name in enumerate(mentions):
-        options = meanings[name]
-        people.append(options[0] if len(options) == 1 else max(options, key=lambda other: latest.get(other, -1)))
-        latest[people[-1]] = place
-    return people
-
-
-def _is_short_for(name: Name, full: Name) -> bool:
-    """A lone word was looked up among the full name's words and handles already."""
-    return len(name) == 1 or all(
-        word in full or (len(word) == 1 and word in (each[0] for each in full)) for word in name
-    )
+        if stop - first > 1:
+            places = order[first:stop]
+            mentions = [identities[number] for number in numbers[places].tolist()]
+            seen: dict[Name, int] = {}
+            linked = link_people(mentions) if is_person[places[0]] else mentions
+            counts[places] = [seen.setdefault(name, len(seen) + 1) for name in linked]
+    return counts

@@ -1,116 +1,99 @@
-"""A name that is found once goes everywhere in its document."""
+"""What is found once goes everywhere in its document."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from tagger.data.arrays import Array, batches, offsets_of, ranges, row_of
+from tagger.data.arrays import Array, offsets_of, ranges, row_of
 from tagger.data.characters import LOWER
 from tagger.data.keys import distinct
-from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.features.rules.atoms import Atoms, first_classes
 from tagger.features.rules.terms import Terms
-from tagger.jobs.redacting.cells import Cells
-from tagger.jobs.redacting.spellings import compounds, plain, without_possessive, words_of
-from tagger.jobs.redacting.suspects import joined
+from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches
 from tagger.models import Tagger
+from tagger.text.names import compounds, folded, without_possessive, words_of
 
 _BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
-_RARER = 2.25  # by rank, since some text has names in lower case too
-_APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # in "Novak. Mira", unlike in novak.mira
-_BATCH, _OVERLAP, _NEAR = 1 << 20, 8192, 2048  # bytes
+_RARER = 2.25  # A word's rank in lower case may be this many times that with a capital, since names are in both.
+_APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # This parts "Novak. Mira", but not novak.mira.
 _LONGEST_NAME = 200  # characters
+_SHORTEST_NUMBER = 7  # characters; a shorter one recurs by chance
 
 
-def spread(model: Tagger, cells: Cells, suspects: Spans, likely: Spans, person: str | None) -> Spans:
-    """Every other mention of these names, and of each word in a person's. They may overlap.
+def spread(
+    model: Tagger, batch: FieldBatch, found: Candidates, person: int, names: list[int]
+) -> tuple[Candidates, Array]:
+    """Return every mention of what was found, and whether it is one of a text that goes wherever it stands.
 
-    A word that is also an ordinary one, as Will and Baker are, goes only where the name was likely, and only with a
-    capital or as part of an address.
+    The types in `names` also go in their other spellings, and people word by word. A word that is also an ordinary
+    one, as Will and Baker are, goes only with a capital or as part of an address, and never from a heading.
     """
-    _, starts, ends, kinds = joined(suspects, likely)
-    is_likely = np.arange(len(starts)) >= len(suspects.starts)
-    names, numbers = Strings(cells.texts.data, starts, ends).distinct()
-    is_person = kinds == (suspects.types.index(person) if person else -1)
-    sorts, numbers = np.unique(2 * numbers + is_person, return_inverse=True)
-    texts = names.to_list()
-    forms = [[*_forms(texts[sort // 2], bool(sort % 2))] for sort in sorts.tolist()]
-    written = [form for some in forms for form in some]
-    if not written:
-        return suspects.take(slice(0))
-    terms = Strings.from_list(written)
+    texts, numbers = found.texts(batch.texts.data).distinct()
+    sorts, numbers = np.unique(
+        3 * numbers + np.isin(found.type_ids, names) + (found.type_ids == person), return_inverse=True
+    )
+    written = texts.to_list()
+    forms = [[*_spellings(written[sort // 3], sort % 3 > 0, sort % 3 > 1)] for sort in sorts.tolist()]
+    spellings = [form for some in forms for form in some]
+    if not spellings:
+        return Candidates.concat(), np.zeros(0, bool)
+    terms = Strings.from_list(spellings)
     term_numbers, firsts = distinct(Atoms.of(terms, by_case=True).keys_of_texts())
-    is_ordinary = _are_ordinary(model, [written[first] for first in firsts.tolist()])
+    terms = terms.take(firsts)
 
     bounds = offsets_of([*map(len, forms)])
     places, offsets = ranges(bounds[numbers], bounds[numbers + 1])
-    mentions = row_of(offsets)
-    is_kept = is_likely[mentions] | ~is_ordinary[term_numbers[places]]
-    places, mentions = places[is_kept], mentions[is_kept]
-    pairs, first_uses = np.unique(cells.document_at(starts)[mentions] * len(firsts) + term_numbers[places], True)
-    if not len(pairs):
-        return suspects.take(slice(0))
+    sources = row_of(offsets)
+    documents = batch.documents[batch.fields_at(found.starts)]
+    pairs, first_uses = np.unique(documents[sources] * len(terms) + term_numbers[places], return_index=True)
 
-    table = Terms.of(terms.take(firsts), np.arange(len(firsts)), by_case=True)
-    sizes = (terms.ends - terms.starts)[firsts]
-    found = []
-    for some in in_batches(cells.texts):
-        first, end, term = table.find(some, None)
-        wanted = cells.document_at(first) * len(firsts) + term
-        at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
-        is_small = first_classes(Strings(some.data, first, end)) == LOWER
-        is_word = is_ordinary[term] & is_small & ~_BEFORE_HANDLE[some.data[np.maximum(first - 1, 0)]]
-        is_mention = (pairs[at] == wanted) & ~is_word
-        respaced = np.flatnonzero(is_mention & (end - first != sizes[term]))
-        is_mention[respaced] = [
-            not _APART.search(text) for text in Strings(some.data, first, end).take(respaced).to_list()
-        ]
-        found.append(np.array([first, end, kinds[mentions[first_uses[at]]]])[:, is_mention])
-    return Spans(suspects.types, *np.hstack(found))
+    table = Terms.of(terms, np.arange(len(terms)), by_case=True)
+    starts, ends, term = np.hstack([table.find(some) for some in in_batches(batch.texts)])
+    fields = batch.fields_at(starts)
+    wanted = batch.documents[fields] * len(terms) + term
+    at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
+    type_ids = found.type_ids[sources[first_uses[at]]]
+    is_here = pairs[at] == wanted
+    mentions = Candidates.of(starts, ends, type_ids, Reason.MENTION, False).take(is_here)
+    term, fields, texts = term[is_here], fields[is_here], mentions.texts(batch.texts.data)
+
+    used, uses = np.unique(term, return_inverse=True)
+    is_ordinary = are_ordinary(model, terms.take(used).to_list())[uses]
+    is_plain = (first_classes(texts) == LOWER) & ~_BEFORE_HANDLE[texts.data[np.maximum(texts.starts - 1, 0)]]
+    is_mention = ~(is_ordinary & (is_plain | (batch.kinds[fields] == FieldKind.KEY)))
+    respaced = np.flatnonzero(is_mention & (texts.ends - texts.starts != (terms.ends - terms.starts)[term]))
+    is_mention[respaced] = [not _APART.search(text) for text in texts.take(respaced).to_list()]
+    return mentions.take(is_mention), ~is_ordinary[is_mention]
 
 
-def in_batches(texts: Strings) -> Iterator[Strings]:
-    """A long text comes in parts that overlap, so that whatever is cut in two by one is whole in another."""
-    for rows in batches(offsets_of(texts.ends - texts.starts), _BATCH):
-        some = texts.take(rows)
-        is_long = some.ends - some.starts > 2 * _BATCH
-        yield some.take(~is_long)
-        for start, end in zip(some.starts[is_long].tolist(), some.ends[is_long].tolist(), strict=True):
-            for at in range(start, end, _BATCH):
-                first = start if at == start else _space_from(texts.data, at, end)
-                stop = _space_from(texts.data, at + _BATCH + _OVERLAP, end)
-                yield Strings(texts.data, np.array([first]), np.array([stop]))
-
-
-def _space_from(data: Array, at: int, end: int) -> int:
-    """The next whitespace or, if none is near, the start of a character."""
-    near = data[at : min(at + _NEAR, end)]
-    places = np.flatnonzero(near <= ord(" "))
-    places = places if len(places) else np.flatnonzero(near & 0xC0 != 0x80)
-    return at + int(places[0]) if at + _NEAR < end else end
-
-
-def _forms(name: str, is_person: bool) -> Iterator[str]:
-    name = without_possessive(name)
-    if not 1 < len(name) <= _LONGEST_NAME:
+def _spellings(text: str, is_name: bool, is_person: bool) -> Iterator[str]:
+    text = without_possessive(text)
+    if not 1 < len(text) <= _LONGEST_NAME:
         return
-    words = words_of(name)
+    if not is_name:
+        if len(text) >= _SHORTEST_NUMBER or text[0].isalpha():
+            yield text
+        return
+    words = words_of(text)
     if len(words) > 1:
-        yield name
+        yield text
         yield from compounds(words, is_person)
+        if not text.isascii():
+            yield folded(text)
     for word in words if is_person or len(words) == 1 else ():
-        if len(word) > 1 and not word.isdecimal() and not (word.islower() and not name.islower() and len(word) < 4):
-            yield from {word, word.lower(), plain(word)}
-    if len(words) > 1 and not name.isascii():
-        yield plain(name)
+        is_particle = word.islower() and not text.islower() and len(word) < 4
+        if len(word) > 1 and not word.isdecimal() and not is_particle:
+            yield from {word, word.lower(), folded(word)}
 
 
-def _are_ordinary(model: Tagger, terms: list[str]) -> Array:
-    """Whether each is a word that the model's training text had in lower case about as often as with a capital."""
+def are_ordinary(model: Tagger, words: list[str]) -> Array:
+    """Return whether the model's training text had each word in lower case about as often as with a capital."""
     familiarity = model.trained.familiarity
     if familiarity is None:
-        return np.array([len(term) < 4 for term in terms])
-    small, capital = (familiarity.ranks(Strings.from_list(map(case, terms))) for case in (str.lower, str.capitalize))
-    return ((small < _RARER * capital) & (small < len(familiarity.words))) | np.array([len(term) < 3 for term in terms])
+        return np.array([len(word) < 4 for word in words], bool)
+    small, capital = (familiarity.ranks(Strings.from_list(map(case, words))) for case in (str.lower, str.capitalize))
+    is_short = np.array([len(word) < 3 for word in words], bool)
+    return ((small < _RARER * capital) & (small < len(familiarity.words))) | is_short

@@ -1,18 +1,21 @@
-"""The runs of tokens that a model thinks may be names. A miss is a leak, so a small probability is enough."""
+"""The runs of words that a model thinks may be names. A miss is a leak, so a small probability is enough."""
 
 import re
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array
-from tagger.data.characters import DIGIT, SYMBOL, UNCASED, UPPER
-from tagger.data.spans import Spans
+from tagger.data.arrays import Array, offsets_of, run_offsets
+from tagger.data.characters import LOWER, SYMBOL, UNCASED, UPPER
+from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
-from tagger.features.rules.atoms import first_classes
+from tagger.features.rules.atoms import Atoms, first_classes
+from tagger.features.scripts import in_other_scripts
 from tagger.formats.base.source import PIECE_SIZE
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
-from tagger.jobs.redacting.cells import Cells
+from tagger.jobs.redacting.candidates import Candidates, Reason, rows_at
+from tagger.jobs.redacting.spreading import are_ordinary
 from tagger.models import Tagger
 from tagger.models.options import TagOptions
 from tagger.runtime.threads import parallel_map
@@ -20,86 +23,113 @@ from tagger.text import split_rows
 from tagger.text.offsets import continuation_bytes, in_code_points
 
 THRESHOLD = 0.1
-"""For a word with a capital, or in a script that has none."""
+"""A word of running text goes at this probability if it has a capital, or its script has none."""
 LIKELY = 0.3
-"""For any other word, and for a table's short cell, which has no context to make the model sure of anything."""
+"""Any other word needs this probability, and so does a name that is to spread."""
 _SURE = 0.7
-_SHORT_CELL, _LONGEST_NAME = 24, 60  # bytes
-_OF_NAMES = re.compile(r"(first|last|full|given|family|middle|maiden|sur|fore)[ _-]?name", re.IGNORECASE)
-_MAY_BE_OF_NAMES = re.compile(r"name|author|person|customer|client|patient|contact|owner|user|from|to$", re.IGNORECASE)
+
+_PHRASE = re.compile(rb"(?:[^<>\"={}\[\]();:|\n`'/]|(?<=\w)'(?=\w))++")
+_CAPITALISED = re.compile(rb"(?:^|\s)(?:[A-Z][a-z'\x80-\xff]|[A-Z]{2,20} [A-Z]|[\xc3-\xed])")
+
+
+class Setting(IntEnum):
+    """Where a text stands, which decides how sure the model has to be."""
+
+    PROSE = 0
+    """It is running text, or a cell whose heading speaks of people."""
+    CELL = 1
+    """It is a short cell, which has no context to make the model sure of anything."""
+    ATTRIBUTE = 2
+    CODE = 3
+    """It is a heading or a part of some code, in which a single word is seldom a name."""
+    OTHER_CELL = 4
+    """It is a short cell whose heading speaks of something else, such as cities."""
+
+
+_LEAST_FOR_PHRASE = np.array([LIKELY, LIKELY, _SURE, _SURE, 0.9])
+_LEAST_FOR_WORD = np.array([0, _SURE, _SURE, np.inf, np.inf])
+"""These are the probabilities that a likely name needs in each setting, and that one of a single word needs."""
 
 
 class Tokens(NamedTuple):
-    """Arrays of (tokens,), for those with some chance of being in a name."""
+    """These are arrays of (tokens,), for the tokens that have some chance of being in a name."""
 
     starts: Array
     ends: Array
     rows: Array
-    """Places in the prose."""
     type_ids: Array
     probabilities: Array
-    follows: Array
+    continues: Array
     """Whether it would go on with a name that the token before it is in."""
 
-    def runs(self, types: list[str], is_marked: Array, data: Array) -> Spans:
-        """In bytes. None starts or ends with punctuation, or ends with a possessive."""
-        is_word = first_classes(Strings(data, self.starts, self.ends)) != SYMBOL
-        opens = ~(self.follows & np.roll(is_marked, 1) & (self.type_ids == np.roll(self.type_ids, 1)))
+    def runs(self, is_marked: Array, is_word: Array) -> tuple[Array, Array]:
+        """Return the first and the last token of each run of marked ones. Both are words, and not punctuation."""
+        opens = ~(self.continues & np.roll(is_marked, 1) & (self.type_ids == np.roll(self.type_ids, 1)))
         words = np.flatnonzero(is_marked & is_word)
         numbers = np.cumsum(opens)[words]
-        firsts, lasts = words[np.diff(numbers, prepend=-1) != 0], words[np.diff(numbers, append=-1) != 0]
-        return Spans(types, self.starts[firsts], self.ends[lasts], self.type_ids[firsts])
+        return words[np.diff(numbers, prepend=-1) != 0], words[np.diff(numbers, append=-1) != 0]
 
 
 def find_suspects(
-    model: Tagger, cells: Cells, types: list[str], person: str | None, threshold: float, lines: str, source: str
-) -> tuple[Spans, Spans]:
-    """The spans to be replaced, and those among them that are likely, in the bytes of the cells."""
-    prose = cells.prose
-    tokens = _tokens(model, prose, types, min(threshold, LIKELY), lines, source)
-    is_likely = tokens.probabilities >= np.maximum(np.where(cells.is_doubtful[tokens.rows], _SURE, LIKELY), threshold)
-    may_be_name = np.isin(first_classes(Strings(prose.data, tokens.starts, tokens.ends)), (UPPER, UNCASED, SYMBOL))
-    is_suspect = is_likely | (may_be_name & has_context(cells)[tokens.rows] & (tokens.probabilities >= threshold))
-    suspects, likely = (tokens.runs(types, marks, prose.data) for marks in (is_suspect, is_likely))
-    if person is None or cells.columns is None:
-        return suspects, likely
-    names = prose.take(_in_columns_of_names(cells, likely.take(likely.type_ids == types.index(person))))
-    whole = Spans(types, names.starts, names.ends, np.full(len(names), types.index(person)))
-    return joined(suspects, whole), joined(likely, whole)
+    model: Tagger, texts: Strings, settings: Array, types: list[str], threshold: float, lines: str
+) -> Candidates:
+    """Return the model's guesses, of which the likely ones spread. `settings` is (texts,).
 
-
-def joined(*parts: Spans) -> Spans:
-    """With the types of the last, which start with those of the others. They may overlap, and are in no order."""
-    return Spans(parts[-1].types, *(np.concatenate([part[field] for part in parts]) for field in (1, 2, 3)))
-
-
-def has_context(cells: Cells) -> Array:
-    """(prose,): whether it is running text, or under a heading that hints at people, so that a doubt is enough."""
-    if cells.columns is None:
-        return ~cells.is_doubtful
-    is_hinted = np.array([bool(_MAY_BE_OF_NAMES.search(heading)) for heading in cells.headings], bool)
-    is_long = cells.prose.ends - cells.prose.starts > _SHORT_CELL
-    return ~cells.is_doubtful & (is_long | is_hinted[cells.columns])
-
-
-def _in_columns_of_names(cells: Cells, names: Spans) -> Array:
-    """Which cells are short ones in a column that is headed as one of names, or in which most are just a name."""
-    prose, columns, count = cells.prose, np.asarray(cells.columns), len(cells.headings)
-    sizes = prose.ends - prose.starts
-    is_word = ~cells.is_doubtful & ~np.isin(first_classes(prose), (SYMBOL, DIGIT))
-    rows = np.searchsorted(prose.starts, names.starts, "right") - 1
-    is_name = np.bincount(rows, names.ends - names.starts, len(prose)) > 0.75 * sizes
-    is_of_names = np.bincount(columns, is_name & is_word, count) > np.maximum(
-        np.bincount(columns, is_word, count) / 2, 1
+    A guess in lower case is doubtful unless the model is sure. It does not spread, and stays if it ends in an ordinary
+    word, as "max retries" does.
+    """
+    tokens = _tokens(model, texts, types, min(threshold, LIKELY), lines)
+    settings, probabilities = settings[tokens.rows], tokens.probabilities
+    classes = first_classes(Strings(texts.data, tokens.starts, tokens.ends))
+    is_likely = probabilities >= np.maximum(_LEAST_FOR_PHRASE[settings], threshold)
+    is_possible = (
+        np.isin(classes, (UPPER, UNCASED, SYMBOL)) & (settings == Setting.PROSE) & (probabilities >= threshold)
     )
-    is_of_names |= np.array([bool(_OF_NAMES.search(heading)) for heading in cells.headings], bool)
-    return is_word & is_of_names[columns] & (sizes <= _LONGEST_NAME)
+    convincing_before = offsets_of(((classes != LOWER) & (classes != SYMBOL)) | (probabilities >= _SURE))
+
+    def runs(is_marked: Array, spreads: bool) -> Candidates:
+        firsts, lasts = tokens.runs(is_marked, classes != SYMBOL)
+        is_doubtful = convincing_before[firsts] == convincing_before[lasts + 1]
+        starts, ends = tokens.starts[firsts], tokens.ends[lasts]
+        found = Candidates.of(starts, ends, tokens.type_ids[firsts], Reason.MODEL, ~is_doubtful & spreads)
+        is_kept = (firsts < lasts) | (probabilities[firsts] >= _LEAST_FOR_WORD[settings[firsts]])
+        doubtful = found.take(is_doubtful).texts(texts.data).to_list()
+        is_kept[is_doubtful] &= ~are_ordinary(model, [text.split()[-1] for text in doubtful])
+        return found.take(is_kept)
+
+    return Candidates.concat(runs(is_likely | is_possible, spreads=False), runs(is_likely, spreads=True))
 
 
-def _tokens(model: Tagger, prose: Strings, types: list[str], floor: float, lines: str, source: str) -> Tokens:
-    continuations = continuation_bytes(prose.data.tobytes())
+def capitalised_phrases(texts: Strings) -> Strings:
+    """Return the parts of code or markup that lie between its punctuation and have a capitalised word."""
+    view = texts.data.data
+    phrases = [
+        found.span()
+        for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)
+        for found in _PHRASE.finditer(view, start, end)
+        if _CAPITALISED.search(found[0])
+    ]
+    return Strings(texts.data, *np.array(phrases, np.int64).reshape(-1, 2).T)
+
+
+def find_other_scripts(texts: Strings, scripts: list[str], type_id: int) -> Candidates:
+    """Return the runs of words in scripts other than these, which the model cannot tell from names."""
+    if "LATIN" in scripts and texts.data.max(initial=0) < 0x80:
+        return Candidates.concat()
+    atoms = Atoms.of(texts)
+    words = in_other_scripts(Sentences(atoms.texts, atoms.offsets), scripts)
+    starts, ends = atoms.texts.starts[words], atoms.texts.ends[words]
+    opens = (starts - np.roll(ends, 1) > 1) | (np.diff(rows_at(texts, starts), prepend=-1) != 0)
+    opens |= (starts > np.roll(ends, 1)) & (texts.data[starts - 1] != ord(" "))
+    runs = run_offsets(np.cumsum(opens)) if len(words) else np.zeros(1, int)
+    return Candidates.of(starts[runs[:-1]], ends[runs[1:] - 1], type_id, Reason.SCRIPT, False)
+
+
+def _tokens(model: Tagger, texts: Strings, types: list[str], floor: float, lines: str) -> Tokens:
+    """Return the tokens whose probability of being in an entity of these types is at least `floor`."""
+    continuations = continuation_bytes(texts.data.tobytes())
     points_before = continuations - np.arange(len(continuations))
-    origins = in_code_points(prose.starts, continuations)
+    origins = in_code_points(texts.starts, continuations)
     begins = [model.labels.index(f"B-{name}") for name in types]
 
     def of_task(task: PredictionTask) -> Tokens:
@@ -114,11 +144,11 @@ def _tokens(model: Tagger, prose: Strings, types: list[str], floor: float, lines
         rows = np.asarray(passage.rows)[sentences]
         places = origins[rows] + np.array([passage.starts[kept], passage.ends[kept]])
         starts, ends = places + np.searchsorted(points_before, places, "right")
-        follows = (np.diff(kept, prepend=-2) == 1) & (kept > offsets[sentences])
-        follows &= (opening[kept].sum(axis=1) < _SURE) | (probabilities[kept - 1] < _SURE)
-        return Tokens(starts, ends, rows, by_type[kept].argmax(axis=1), probabilities[kept], follows)
+        continues = (np.diff(kept, prepend=-2) == 1) & (kept > offsets[sentences])
+        continues &= (opening[kept].sum(axis=1) < _SURE) | (probabilities[kept - 1] < _SURE)
+        return Tokens(starts, ends, rows, by_type[kept].argmax(axis=1), probabilities[kept], continues)
 
-    passages = split_rows(prose, 0, model.tokenisation_, source, lines, PIECE_SIZE) if types and len(prose) else []
+    passages = split_rows(texts, 0, model.tokenisation_, "<text>", lines, PIECE_SIZE) if types and len(texts) else []
     tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True))
     nothing = np.zeros(0, np.int64)
     none = Tokens(nothing, nothing, nothing, nothing, nothing, nothing > 0)

@@ -1,0 +1,81 @@
+"""The words of a name, its other spellings, and which mentions in a document stand for one person."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+Name = tuple[str, ...]
+"""A name is its words, each as `folded` gives it."""
+
+_POSSESSIVE = re.compile(r"['’][sS]$")
+_BETWEEN_WORDS = re.compile(r"[\s.,_+/\"“”()\[\]‐–—-]+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_BARE_LETTERS = str.maketrans("łŁøØđĐı", "lLoOdDi")
+_MOST_WORDS = 8
+_MOST_NAMESAKES = 50  # A name is compared with no more, which bounds the time that a register of people takes.
+
+
+def without_possessive(name: str) -> str:
+    return _POSSESSIVE.sub("", name) or name
+
+
+def words_of(name: str) -> list[str]:
+    return [word for word in _BETWEEN_WORDS.split(name) if word]
+
+
+def folded(word: str) -> str:
+    """Return a word as an address would spell it: in lower case, and without accents or apostrophes."""
+    if not word.isascii():
+        word = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.translate(_BARE_LETTERS))).replace("’", "")
+    return word.replace("'", "").lower()
+
+
+def parse_name(text: str) -> Name:
+    """Return a name's folded words. "Novak, Mira" gives those of "Mira Novak"."""
+    surname, _, given_names = text.partition(",")
+    return tuple(map(folded, words_of(f"{given_names} {surname}"))) or (text,)
+
+
+def compounds(words: list[str], is_person: bool) -> Iterator[str]:
+    """Yield the slugs and handles that several words may be joined into, such as mira-novak and mnovak."""
+    words = [*map(folded, words)]
+    if not 1 < len(words) <= _MOST_WORDS:
+        return
+    for run in {tuple(words), *(pairwise([*words, words[0]]) if is_person else ())}:
+        if min(map(len, run)) > 1:
+            yield from (joiner.join(run) for joiner in ("", "-", "_", ".", "+"))
+    if is_person and len(words[-1]) > 4:
+        yield words[0][:1] + words[-1]
+
+
+def link_people(mentions: list[Name]) -> list[Name]:
+    """Return the fullest name that each of a document's mentions stands for.
+
+    Of several names that hold a mention's words, it is the one that was mentioned last.
+    """
+    by_word: dict[str, list[Name]] = defaultdict(list)
+    antecedents: dict[Name, list[Name]] = {}
+    for name in sorted(dict.fromkeys(mentions), key=lambda name: (-len(name), -len("".join(name)))):
+        namesakes = min((by_word[word] for word in name if len(word) > 1), key=len, default=[])
+        antecedents[name] = [other for other in namesakes[:_MOST_NAMESAKES] if _is_short_for(name, other)]
+        if not antecedents[name]:
+            antecedents[name] = [name]
+            handles = (handle for handle in compounds(list(name), True) if handle.isalpha())
+            for word in {*name, *handles}:
+                by_word[word].append(name)
+    latest: dict[Name, int] = {}
+    people = []
+    for place, name in enumerate(mentions):
+        options = antecedents[name]
+        people.append(options[0] if len(options) == 1 else max(options, key=lambda other: latest.get(other, -1)))
+        latest[people[-1]] = place
+    return people
+
+
+def _is_short_for(name: Name, full: Name) -> bool:
+    """Return whether each word is one of the full name's, or its initial. A lone word was looked up in it already."""
+    return len(name) == 1 or all(
+        word in full or (len(word) == 1 and word in (each[0] for each in full)) for word in name
+    )
