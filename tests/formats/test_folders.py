@@ -69,3 +69,10 @@ def test_the_curated_copy_is_taken_whatever_the_folder_is_called(tmp_path, proje
         (tmp_path / project / name).mkdir(parents=True)
         (tmp_path / project / name / "a.jsonl").write_text(json.dumps({"text": "Ivo left Porto", "label": own}))
     assert tagger.read(tmp_path / project).tags == [["B-PER", "O", "O"]]
+
+
+def test_a_text_that_two_annotators_share_counts_once(tmp_path):
+    for name, texts in ("a", ["Ivo left", "Ana left", "Eva left"]), ("b", ["Ivo left", "Bob left", "Kim left"]):
+        records = [json.dumps({"text": text, "label": [[0, 3, "PER"]]}) for text in texts]
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(records))
+    assert taken(tmp_path) == ["Ivo", "Ana", "Eva", "Bob", "Kim"]

@@ -29,7 +29,7 @@ class Example(NamedTuple):
     is_complete: bool = True
     """The tokens outside the spans are O if this is true, and else unlabelled."""
     convention: Convention | None = None
-    """This is given where the source states how its offsets are counted."""
+    """This is given where the source states how it counts. It is empty for offsets that we found, which are sure."""
 
 
 def differs_from_quote(text: str, quote: str | None) -> bool:

@@ -11,6 +11,7 @@ from tagger.runtime.errors import InputError, option
 _CHOICES = ("exclusive", "inclusive"), ("as-written", "lf", "crlf"), ("characters", "utf-16", "bytes")
 """A convention has one word of each group, and leaves out those that come first."""
 _DEFAULTS = {words[0] for words in _CHOICES}
+_CONVENTIONS = [tuple(sorted({*words} - _DEFAULTS)) for words in product(*_CHOICES)]
 _MISCOUNTED = {
     "utf-16": (re.compile("[\U00010000-\U0010ffff]"), lambda found: 2),
     "bytes": (re.compile("[^\0-\x7f]"), lambda found: len(found.encode())),
@@ -32,11 +33,16 @@ def parse_convention(given: str) -> Convention:
 
 def to_python_offsets(examples: list[Example], named: Convention | None, origin: Origin) -> list[Example]:
     """Return the examples with offsets in characters and exclusive ends. `named` is the user's convention."""
-    if named is None:
-        examples = _infer_conventions(examples, origin)
-    examples = [_convert(e, (named if e.convention is None else e.convention) or ()) for e in examples]
-    if named is None:
-        _check_alignment(examples, origin)
+    if named is not None:
+        return [_convert(example, named) for example in examples]
+    usual = _best_convention([example for example in examples if example.spans and example.convention is None], origin)
+    examples = [
+        _convert_inferred(example, usual, origin)
+        if example.convention is None
+        else _convert(example, example.convention)
+        for example in examples
+    ]
+    _check_alignment([example for example in examples if example.convention != ()], usual, origin)
     return examples
 
 
@@ -61,57 +67,59 @@ def _cuts_word(text: str, edge: int) -> bool:
     return len(pair) == 2 and pair.isalnum() and all(c.isdigit() or c.lower() != c.upper() for c in pair)
 
 
-def _count_misaligned(example: Example, convention: Convention) -> int:
-    example = _convert(example, convention)
+def _count_misaligned(example: Example) -> int:
     return sum(is_misaligned(span, example.text) for span in example.spans)
 
 
-def _infer_conventions(examples: list[Example], origin: Origin) -> list[Example]:
-    """Give a convention to each example that has spans and states none."""
-    unstated = {i: example for i, example in enumerate(examples) if example.spans and example.convention is None}
-    usual = _best_convention(list(unstated.values()), origin)
-    # A browser counts an emoji as two, unlike the program that may have added the spans of other texts.
-    other = tuple(sorted({*usual} ^ {"utf-16"})) if "bytes" not in usual else usual
-    examples = list(examples)
-    for i, example in unstated.items():
-        convention = usual
-        if _convert(example, usual) != _convert(example, other):
-            misaligned = _count_misaligned(example, usual), _count_misaligned(example, other)
-            convention = other if misaligned[1] < misaligned[0] else usual
-            if not usual and not any(misaligned):
-                what = f"examples whose offsets fit characters, as they are read, and {option('offsets', 'utf-16')} too"
-                origin.note(what, [example.line])
-        if _convert(example, convention) != example:
-            origin.note(f"examples whose offsets are read as with {_as_option(convention)}", [example.line])
-        examples[i] = example._replace(convention=convention)
-    return examples
-
-
 def _best_convention(examples: list[Example], origin: Origin) -> Convention:
-    """Return the convention that leaves the fewest spans misaligned. Python's wins a tie, and any other is refused."""
-    counts = [_count_misaligned(example, ()) for example in examples]
-    misaligned = [example for example, count in zip(examples, counts, strict=True) if count]
-    text = "\0".join(example.text for example in examples) if misaligned else ""
-    excluded = {word for word, (pattern, _) in _MISCOUNTED.items() if not pattern.search(text)}
-    if sum(counts) == 1 and not any(span.quote for span in misaligned[0].spans):
-        excluded.add("inclusive")  # a lone span that stops one letter short may well be meant, as in "Ivos Haus"
-    best: list[Convention] = [()]
+    """Return the convention that leaves the fewest spans misaligned. A tie goes to Python's, or is refused."""
+    counts = [*map(_count_misaligned, examples)]
     fewest = sum(counts)
-    for words in product(*_CHOICES) if misaligned else ():
-        if (convention := tuple(sorted({*words} - _DEFAULTS))) and excluded.isdisjoint(words):
-            count = 0
-            for count in accumulate(_count_misaligned(example, convention) for example in examples):
-                if count > fewest:
-                    break
-            if count < fewest:
-                best, fewest = [convention], count
-            elif count == fewest and best[0]:
-                best.append(convention)
+    if not fewest:
+        return ()
+    misaligned = [example for example, count in zip(examples, counts, strict=True) if count]
+    text = "\0".join(example.text for example in misaligned)
+    excluded = {word for word, (pattern, _) in _MISCOUNTED.items() if not pattern.search(text)}
+    if fewest == 1 and not any(span.quote for span in misaligned[0].spans):
+        excluded.add("inclusive")  # a lone span that stops one letter short may well be meant, as in "Ivos Haus"
+
+    best: list[Convention] = [()]
+    for convention in [words for words in _CONVENTIONS if words and excluded.isdisjoint(words)]:
+        total = 0
+        for example, count in zip(examples, counts, strict=True):
+            converted = _convert(example, convention)
+            total += count if converted is example else _count_misaligned(converted)
+            if total > fewest:
+                break
+        if total < fewest:
+            best, fewest = [convention], total
+        elif total == fewest and best[0]:
+            best.append(convention)
+
     for rival, example in product(best[1:], misaligned):
-        if not _count_misaligned(example, rival) and _convert(example, rival) != _convert(example, best[0]):
+        if (converted := _convert(example, rival)) != _convert(example, best[0]) and not _count_misaligned(converted):
             remedy = f"say how they are counted with {_as_option(best[0])} or {_as_option(rival)}"
             raise origin.error(f"the spans' offsets can be read in two ways; {remedy}", example.line)
     return best[0]
+
+
+def _convert_inferred(example: Example, convention: Convention, origin: Origin) -> Example:
+    """Convert by the source's convention, unless this text's spans show that it counts an emoji the other way.
+
+    A browser counts one as two, unlike the program that may have added the spans of other texts.
+    """
+    converted = _convert(example, convention)
+    if not example.text.isascii() and "bytes" not in convention:
+        other = tuple(sorted({*convention} ^ {"utf-16"}))
+        if (rival := _convert(example, other)) != converted:
+            if _count_misaligned(rival) < _count_misaligned(converted):
+                converted, convention = rival, other
+            elif not convention and not _count_misaligned(rival):
+                what = f"examples whose offsets are read as characters, though {_as_option(other)} fits too"
+                origin.note(what, [example.line])
+    if converted != example:
+        origin.note(f"examples whose offsets are read as with {_as_option(convention)}", [example.line])
+    return converted
 
 
 def _as_option(convention: Convention) -> str:
@@ -120,6 +128,8 @@ def _as_option(convention: Convention) -> str:
 
 def _convert(example: Example, convention: Convention) -> Example:
     """Return the example with Python's offsets in place of those that follow the convention."""
+    if not convention:
+        return example
     surpluses = sorted(
         (match.end(), length(match[0]) - len(match[0]))
         for pattern, length in (_MISCOUNTED[word] for word in convention if word in _MISCOUNTED)
@@ -139,7 +149,7 @@ def _convert(example: Example, convention: Convention) -> Example:
     return example._replace(spans=spans, tokens=tokens)
 
 
-def _check_alignment(examples: list[Example], origin: Origin) -> None:
+def _check_alignment(examples: list[Example], usual: Convention, origin: Origin) -> None:
     """Refuse a source in which three spans or more, and over a third of all, are wrong."""
     wrong = [(example, span) for example in examples for span in example.spans if _is_wrong(span, example.text)]
     if len(wrong) >= 3 and 3 * len(wrong) > sum(len(example.spans) for example in examples):
@@ -147,6 +157,6 @@ def _check_alignment(examples: list[Example], origin: Origin) -> None:
         message = (
             f"many spans cut words apart or miss the text that they quote, however their offsets are counted, as "
             f"{span.start} to {span.end} does ({example.text[span.start : span.end][:40]!r}); was the text changed? "
-            f"If they are meant so, give {_as_option(())}"
+            f"If they are meant so, give {_as_option(example.convention or usual)}"
         )
         raise origin.error(message, span.line or example.line)
