@@ -14,7 +14,7 @@ from tagger.formats.base.fields import CellFields, unique_names
 from tagger.formats.base.format import RowBatch
 from tagger.formats.base.source import Source
 from tagger.formats.records.text_column import choose_column
-from tagger.formats.tables.header import are_tags
+from tagger.formats.tables.header import are_tags, is_usual_heading
 from tagger.formats.tables.rows import Rows
 from tagger.formats.tables.table import Table
 from tagger.formats.token_rows.recognising import are_token_names, is_text
@@ -52,6 +52,9 @@ def text_batches(table: Table[Any], source: Source) -> Iterator[RowBatch]:
     places = _column_places(table)
     samples = {name: [_cell(row.cells, place) for row in table.sample] for name, place in places.items()}
     chosen = choose_column(samples, source)
+    if table.header and source.options.header is None and not any(map(is_usual_heading, table.headings)):
+        remedy = f"{option('header', 'none')} tags it too"
+        log.info("%s: line %d is taken for the header (%s).", source.name, table.header.line, remedy)
     short_lines = []
     for batch in table.batches:
         rows = table.value_rows(batch)

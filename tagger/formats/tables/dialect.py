@@ -26,7 +26,9 @@ _GAP = re.compile(r"[^ \t,;|][,;|]*[ \t]+[^ \t]")
 
 @dataclass
 class _Candidate:
-    dialect: Dialect
+    delimiter: str
+    is_spaced: bool
+    """Whether a space follows most delimiters."""
     rows: list[Row]
     """The first rows that are not blank, as the dialect cuts them."""
     width: int
@@ -39,6 +41,12 @@ class _Candidate:
     def header(self) -> int | None:
         place = find_header(self.rows)
         return place if place is not None and len(self.rows[place].cells) > 1 else None
+
+    @property
+    def dialect(self) -> Dialect:
+        """Spaces are padding only if the header has them too."""
+        is_header_tight = self.header is not None and not self.rows[self.header].cells[1].startswith(" ")
+        return Dialect(self.delimiter, self.is_spaced and not is_header_tight)
 
     @property
     def share_cut(self) -> float:
@@ -71,22 +79,22 @@ def find_dialect(sample: bytes, is_whole: bool) -> Dialect:
     return max(candidates, key=_merit).dialect if candidates else Dialect(NO_DELIMITER)
 
 
-def find_token_dialect(lines: list[str]) -> Dialect:
-    """Return the dialect of a table with a token on each line, whose columns may also be parted by BLANKS."""
+def find_token_delimiter(lines: list[str]) -> str:
+    """Return the delimiter of a table with a token on each line, whose columns may also be parted by BLANKS."""
     if 3 * sum("\t" in line.rstrip(" \t") or line.count("\t") > 1 for line in lines) > len(lines):
-        return Dialect("\t")  # No token holds a tab, so it counts even where people typed spaces on other lines.
+        return "\t"  # No token holds a tab, so it counts even where people typed spaces on other lines.
     candidates = [
         candidate
         for candidate in _candidates("\n".join(lines).encode(), is_whole=True)
-        if candidate.dialect.delimiter != "\t" and candidate.evenness > 0.5
+        if candidate.delimiter != "\t" and candidate.evenness > 0.5
     ]
     if not candidates:
-        return Dialect(BLANKS)
+        return BLANKS
     best = max(candidates, key=lambda candidate: (candidate.evenness, candidate.width))
     gaps, even_lines = Counter(len(_GAP.findall(line)) for line in lines).most_common(1)[0]
     by_blanks = (even_lines / len(lines), gaps + 1)
-    by_best = (best.evenness, best.width + best.dialect.skips_spaces)
-    return Dialect(BLANKS) if gaps and by_blanks >= by_best else best.dialect
+    by_best = (best.evenness, best.width + best.is_spaced)
+    return BLANKS if gaps and by_blanks >= by_best else best.delimiter
 
 
 def _candidates(sample: bytes, is_whole: bool) -> list[_Candidate]:
@@ -109,12 +117,12 @@ def _try_delimiter(sample: bytes, delimiter: str, is_whole: bool) -> _Candidate 
     places = split.written.starts[later] - 2 * (split.quoting[later] == QUOTED)
     is_spaced = delimiter not in "\t " and 2 * np.count_nonzero(split.written.data[places] == ord(" ")) > len(places)
     stray_quotes = np.count_nonzero(split.quoting[: split.offsets[first[-1] + 1]] == STRAY_QUOTE)
-    return _Candidate(Dialect(delimiter, bool(is_spaced)), split.to_list(first), width, even_rows, int(stray_quotes))
+    return _Candidate(delimiter, bool(is_spaced), split.to_list(first), width, even_rows, int(stray_quotes))
 
 
 def _merit(candidate: _Candidate) -> tuple[float, ...]:
     has_header = candidate.header is not None
-    is_tab = candidate.dialect.delimiter == "\t"
+    is_tab = candidate.delimiter == "\t"
     return candidate.share_cut, has_header, candidate.evenness, -candidate.stray_quotes, is_tab, candidate.width
 
 
@@ -124,9 +132,9 @@ def _is_plausible(candidate: _Candidate) -> bool:
     cuts_most_rows = candidate.share_cut > 0.5
     if candidate.header is not None:
         headings = rows[candidate.header].cells
-        if any(map(is_usual_heading, headings)) and not headings[1].startswith(" "):
-            return True
-        return cuts_most_rows and len(headings) == candidate.width
+        if headings[1].startswith(" "):
+            return cuts_most_rows and len(headings) == candidate.width
+        return cuts_most_rows or any(map(is_usual_heading, headings))
     if not cuts_most_rows:
         return False
     columns = zip_longest(*(row.cells for row in rows), fillvalue="")
@@ -134,4 +142,4 @@ def _is_plausible(candidate: _Candidate) -> bool:
         return True
     first = rows[count_titles(rows)].cells
     has_lone_heading = len(first) == 1 and word_count(first[0]) == 1
-    return not candidate.dialect.skips_spaces and not has_lone_heading
+    return not candidate.is_spaced and not has_lone_heading

@@ -1,7 +1,8 @@
 """Finding a table's header: the row near its top that is most unlike the values below it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from statistics import median, median_high
 
 from tagger.corpus import schemes
@@ -13,13 +14,22 @@ MOST_TITLES = 20  # rows
 NO_HEADER = 0
 """This stands for the header's line in a table that has none."""
 
-_KEY_HEADING = re.compile(r"(\w+[ _-]){0,2}(id|(first|last|full|sur|fore|user)?name)", re.IGNORECASE)
+Column = tuple[str, list[str]]
+"""This is a cell with the values below it."""
+
+_WEAK, _FAIR, _FIRM = 1, 2, 3
+"""These are the votes of a sign that a cell is a heading, or that it is a value."""
+_MOST_WIDE_TITLES = 3  # rows
+_NAME = r"(first|last|full|sur|fore|user|vor|nach)?name|(pré)?nom|nombre|apellidos?|(cog)?nome|(voor|achter)?naam"
+_NAME_WORD = re.compile(rf"\b({_NAME})\b", re.IGNORECASE)
+_KEY_HEADING = re.compile(rf"(\w+[ _-]){{0,2}}(id|{_NAME})", re.IGNORECASE)
 _USUAL_HEADING = re.compile(
     r"(\w+[ _-])?(text|body|content|sentence|comment|review|message|description|note|tweet|abstract|title|subject"
     r"|question|answer|label|category|status|date|e-?mail|phone|address|city|country|company|author|owner|customer"
-    r"|client|patient|employee|contact|user|sender|recipient|name)s?",
+    r"|client|patient|employee|contact|user|sender|recipient|name)s?|first|last|given|family",
     re.IGNORECASE,
 )
+_MISSING = frozenset({"n/a", "na", "nan", "none", "null", "unknown", "missing", "tbd", "#n/a"})
 _IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*")
 # In scripts without spaces, a few characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]{1,5}|[\u3040-\u9fff]{1,2}|[^\W\d_]\S*")
@@ -38,38 +48,45 @@ def named_header(header: int | str | None) -> int | None:
     return int(header)
 
 
-def find_header(rows: list[Row], wanted: Collection[str] = (), of_tokens: bool = False) -> int | None:
+def find_header(rows: list[Row], wanted: Collection[str] = ()) -> int | None:
     """Return the place of the header among a table's first rows, which are not blank, or None if it has none.
 
-    `wanted` are the columns that the user named. Any word may be a token, so a table `of_tokens` needs firmer signs.
+    Each cell votes for its row if it looks like a heading, and against it if it looks like the values below it.
+    `wanted` are the columns that the user named.
     """
-    names = {name.strip().casefold() for name in wanted if not name.isdecimal()}
-    table = [_trimmed(row.cells) for row in rows]
-    usual = median_high(map(len, table)) if table else 0
     header = None
-    best = 0
-    for place, cells in enumerate(table[:MOST_TITLES]):
-        if 2 * len(cells) <= usual:
-            continue
-        below = [row for row in table[place + 1 :] if row != cells]
-        columns = [(cell, [row[i] for row in below if i < len(row) and row[i]]) for i, cell in enumerate(cells) if cell]
-        against = sum(_is_like_values(*column) for column in columns)
-        named = [column for column in columns if column[0].casefold() in names and not _is_like_values(*column)]
-        if are_token_headings(cells) or (named and (len(cells) > 1 or not of_tokens)):
+    best = full_rows = 0
+    for place, cells, columns, usual_width in _top_rows(rows):
+        if are_token_headings(cells) or _names_any(columns, wanted):
             return place
-        if of_tokens:
-            may_be_header = not against and usual <= len(cells) <= max(map(len, below), default=0)
-            # A cell in capitals may be a tag that is rare.
-            votes = sum(_is_word_above_codes(cell, values) and not cell.isupper() for cell, values in columns)
-        else:
-            is_plain = any(cell.casefold() == "text" for cell in cells)
-            may_be_header = is_plain or not place or _are_titles(rows[: place + 1])
-            votes = sum(_heading_votes(*column) for column in columns) - against
-        if may_be_header and votes > 0 and (votes > best or (votes == best and _are_titles(rows[: place + 1]))):
+        against = _votes_against(columns)
+        votes = sum(_heading_votes(*column) for column in columns) - against
+        follows_titles = _are_titles(rows[: place + 1])
+        is_firm = votes >= _FIRM or "text" in map(str.casefold, cells)
+        if votes > 0 and (votes >= best if follows_titles else votes > best and is_firm):
             header = place
             best = votes
-        elif against and (of_tokens or (len(cells) >= usual and not is_set_off(rows, place))):
-            break  # The values have begun.
+        elif len(cells) >= usual_width and not is_set_off(rows, place):
+            full_rows += 1
+            if against > _WEAK or full_rows > _MOST_WIDE_TITLES:  # The values have begun.
+                break
+    return header
+
+
+def find_token_header(rows: list[Row], wanted: Collection[str]) -> int | None:
+    """Do as `find_header` for a table of tokens. Any word may be a token, so only the other columns can tell."""
+    header = None
+    best = 0
+    for place, cells, columns, usual_width in _top_rows(rows):
+        if are_token_headings(cells) or (len(cells) > 1 and _names_any(columns, wanted)):
+            return place
+        if _votes_against(columns):
+            break
+        # A cell in capitals may be a tag that is rare.
+        votes = sum(_is_word_above_codes(cell, values) and not cell.isupper() for cell, values in columns)
+        if votes and votes >= best and len(cells) >= usual_width and all(values for _, values in columns[usual_width:]):
+            header = place
+            best = votes
     return header
 
 
@@ -108,6 +125,29 @@ def word_count(cell: str) -> int:
     return len(_WORD.findall(cell, 0, 400))
 
 
+def _top_rows(rows: list[Row]) -> Iterator[tuple[int, list[str], list[Column], int]]:
+    """Yield the place, the cells and the columns of each row that is wide enough for a header, and the usual width."""
+    table = [_trimmed(row.cells) for row in rows]
+    usual_width = median_high(map(len, table)) if table else 0
+    for place, cells in enumerate(table[:MOST_TITLES]):
+        if 2 * len(cells) > usual_width:
+            below = [row for row in table[place + 1 :] if row != cells]
+            columns = [(cell, [row[i] for row in below if i < len(row) and row[i]]) for i, cell in enumerate(cells)]
+            yield place, cells, [column for column in columns if column[0]], usual_width
+
+
+def _names_any(columns: list[Column], wanted: Collection[str]) -> bool:
+    names = {name.strip().casefold() for name in wanted if not name.isdecimal()}
+    return any(cell.casefold() in names and cell not in values for cell, values in columns)
+
+
+def _votes_against(columns: list[Column]) -> int:
+    """Add up the signs that a row holds values. Three or more numbers that count up may be headings."""
+    numbers = [int(cell) for cell, _ in columns if cell.isdecimal() and len(cell) < 5]
+    count_up = len(numbers) > 2 and all(later == earlier + 1 for earlier, later in pairwise(numbers))
+    return sum(_value_votes(cell, values) for cell, values in columns if not (count_up and cell.isdecimal()))
+
+
 def _trimmed(cells: list[str]) -> list[str]:
     """Strip the cells, and drop the blank ones at the row's end."""
     cells = [cell.strip() for cell in cells]
@@ -119,35 +159,44 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _are_titles(rows: list[Row]) -> bool:
     """Return whether the rows above the last one are narrower than it, or are set off from it by a blank row."""
     *above, width = (sum(map(bool, _trimmed(row.cells))) for row in rows)
-    return max(above, default=0) < width or is_set_off(rows, len(rows) - 2)
+    return max(above, default=-1) < width or is_set_off(rows, len(rows) - 2)
 
 
-def _is_like_values(cell: str, values: list[str]) -> bool:
-    """Return whether a cell is plainly a value, or comes again below with no change but in its digits."""
+def _value_votes(cell: str, values: list[str]) -> int:
+    """Return the votes for a cell's being a value, as it is if it comes again below with only its digits changed."""
     if _YEAR.fullmatch(cell):  # A year may head a column of other numbers.
-        return any(map(_YEAR.fullmatch, values))
-    is_sentence = cell.endswith((".", "!", "。")) and word_count(cell) > 2
+        return _FAIR * any(map(_YEAR.fullmatch, values))
+    words = word_count(cell)
+    is_sentence = cell.endswith((".", "!", "。")) and words > 2
     is_span_tag = schemes.is_prefixed(cell) and any(map(schemes.is_prefixed, values))
     is_tag = is_span_tag or (schemes.are_parts_of_speech([cell]) and schemes.are_parts_of_speech(values))
     is_list_or_address = _is_code(cell) and (cell[0] in "[{" or "@" in cell)
-    return is_sentence or is_tag or is_list_or_address or _shape(cell) in map(_shape, values)
+    if is_sentence or is_tag or is_list_or_address or _shape(cell) in map(_shape, values):
+        return _FAIR
+    is_among_texts = words > 3 and bool(values) and 3 < median(map(word_count, values)) < 2 * words
+    return _WEAK * (is_among_texts and not cell.endswith(("?", ":")))
 
 
 def _heading_votes(cell: str, values: list[str]) -> int:
-    """Return 2 for a name that is hardly ever a value, 1 for any other sign of a heading, and else 0."""
-    if _is_like_values(cell, values):
+    """Return the votes for a cell's being a heading."""
+    if cell.casefold() in _MISSING or _value_votes(cell, values):
         return 0
     if _KEY_HEADING.fullmatch(cell) and not _most(_KEY_HEADING.fullmatch, values):
-        return 2
-    if is_usual_heading(cell) or _IDENTIFIER.fullmatch(cell):
-        return not _most(lambda value: is_usual_heading(value) or _IDENTIFIER.fullmatch(value), values)
+        return _FIRM
+    if _is_word_above_codes(cell, values):
+        return _FIRM if all(map(_is_number, values)) else _FAIR
+    if is_usual_heading(cell):
+        return _FAIR * (not _most(is_usual_heading, values))
     words = word_count(cell)
-    if not values or not words:
-        return 0
-    is_lower_case = cell.islower() and cell.isalpha() and all(value[0].isupper() for value in values)
-    is_short = cell.isidentifier() or 2.5 * len(cell) < median(map(len, values))
-    is_above_texts = is_short and words <= 4 and median(map(word_count, values)) >= 2 * words
-    return is_lower_case or is_above_texts or _is_word_above_codes(cell, values)
+    if values and words:
+        usual_words = median(map(word_count, values))
+        asks_for_names = (cell.endswith("?") or _NAME_WORD.search(cell)) and usual_words <= min(3, words - 1)
+        is_short = cell.isidentifier() or 2.5 * len(cell) < median(map(len, values))
+        if asks_for_names or (is_short and words <= 4 and usual_words >= 2 * words):
+            return _FAIR
+        if cell.islower() and cell.isalpha() and all(value[0].isupper() for value in values):
+            return _WEAK
+    return _WEAK * bool(_IDENTIFIER.fullmatch(cell) and not _most(_IDENTIFIER.fullmatch, values))
 
 
 def _is_word_above_codes(cell: str, values: list[str]) -> bool:

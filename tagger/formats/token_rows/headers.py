@@ -9,7 +9,7 @@ from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.formats.base.source import ReadOptions
 from tagger.formats.tables.dialect import SAMPLE_ROWS
-from tagger.formats.tables.header import MOST_TITLES, are_token_headings, find_header, named_header
+from tagger.formats.tables.header import MOST_TITLES, are_token_headings, find_token_header, named_header
 from tagger.formats.tables.table import header_on_line, wanted_columns
 from tagger.formats.token_rows.table import Table
 from tagger.runtime.errors import InputError, option
@@ -21,7 +21,7 @@ def skip_preamble(
     """Return the rows of tokens and the header's row. A header that comes again is marked in `is_break`."""
     named = named_header(options.header)
     if named is None:
-        place = find_header(table.to_list(rows[:SAMPLE_ROWS]), wanted_columns(options), of_tokens=True)
+        place = find_token_header(table.to_list(rows[:SAMPLE_ROWS]), wanted_columns(options))
     else:
         rows = np.union1d(rows, np.flatnonzero((table.lines == named) & ~is_break))  # It may start with #.
         place = header_on_line(table.lines[rows[:named]].tolist(), named, origin.name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.tables.dialect import BLANKS, find_token_dialect, named_dialect
+from tagger.formats.tables.dialect import BLANKS, find_token_delimiter, named_dialect
 from tagger.formats.tables.rows import QUOTED, STRAY_QUOTE, Dialect, split_cells
 from tagger.formats.token_rows.table import Table
 from tagger.runtime.errors import InputError
@@ -24,7 +24,8 @@ def first_lines(text: bytes) -> list[str]:
 
 
 def find_separator(text: bytes, delimiter: str | None) -> str:
-    return (named_dialect(text[:4096], delimiter) or find_token_dialect(first_lines(text))).delimiter
+    named = named_dialect(text[:4096], delimiter)
+    return named.delimiter if named else find_token_delimiter(first_lines(text))
 
 
 def split_table(text: bytes, separator: str, source: str) -> Table:
