@@ -134,4 +134,4 @@ def _is_prose(stop_keys: Array, foreign_keys: Array, word_count: int) -> bool:
     if certain_types < 2 or variety < 2.5:
         return False
     # By Heaps' law the variety of prose grows with the root of its length, unless it repeats a template.
-    return variety >= word_count**0.5 / 2 or len(certain) >= word_count / 10
+    return variety >= word_count**0.5 / 2 or len(certain) >= max(20, word_count / 10)
