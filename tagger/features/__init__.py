@@ -1,1 +1,1 @@
-"""What is known of a word before any model weighs it: spelling, lists of names, vectors."""
+"""The features of a word before any model weighs them: its spelling, the lists that hold it, and its vectors."""

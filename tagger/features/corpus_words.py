@@ -19,7 +19,7 @@ class CorpusWords:
         self.commonest_first = self.words.take(np.argsort(-self.frequencies, kind="stable"))
         self.word_counts = WordCounts.of(self.words, self.numbers, sentences.offsets)
         self.spelling = np.vstack([self.word_counts.attributes(self.words), BOUNDARY])
-        """(words + 1, COLUMNS). The last is the edge of a sentence."""
+        """This is (words + 1, COLUMNS), and the last row is for the padding around a sentence."""
         self.tables = tables
 
     @lazy

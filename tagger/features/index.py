@@ -1,4 +1,4 @@
-"""Which features a model has, and the rows of weights that belong to those of a word or an n-gram."""
+"""The index of a model's features, which finds the rows of weights for those of a word or an n-gram."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,11 +17,10 @@ _KEYS_AT_ONCE = 256
 
 
 class TemplateArrays(NamedTuple):
-    """The templates for kernels. A slot is (template, rank among its shifts, shift)."""
+    """Kernels take the templates in this form. A slot is (template, rank among its shifts, shift)."""
 
     word_templates: int
-    columns: Array
-    """(templates, WINDOW), words first, filled up with -1."""
+    columns: Array  # (templates, WINDOW): word templates first, padded with -1
     word_slots: Array
     gram_slots: Array
 
@@ -36,14 +35,12 @@ class TemplateArrays(NamedTuple):
 
 
 class _Tables(NamedTuple):
-    """A KeyTable for each template, end to end. Most are small, and so stay in the cache."""
+    """Each template has its own KeyTable, laid end to end. Most are small, and so stay in the cache."""
 
     keys: Array
     slots: Array
-    starts: Array
-    """(templates + 1, 3): where each one's keys, slots and rows of weights start."""
-    shift_counts: Array
-    """(templates,)"""
+    starts: Array  # (templates + 1, 3): where each one's keys, slots and rows of weights start
+    shift_counts: Array  # (templates,)
 
     @staticmethod
     def of(keys: Array, sizes: Array, row_bounds: Array, templates: Templates) -> "_Tables":
@@ -58,10 +55,8 @@ class FeatureIndex:
     """Each feature has a row for each shift of its template. The first WINDOW rows stay zero, for no feature."""
 
     templates: Templates
-    keys: Array
-    """In order of template."""
-    sizes: Array
-    """How many of `keys` each template has."""
+    keys: Array  # in order of template
+    sizes: Array  # how many of `keys` each template has
 
     def __post_init__(self) -> None:
         self.arrays = TemplateArrays.of(self.templates)
@@ -78,7 +73,7 @@ class FeatureIndex:
         least_counts: list[int],
         most_rows: int,
     ) -> "FeatureIndex":
-        """The features that occur as often as their template's least count. The rarest go if there are too many.
+        """Index the features that reach their template's least count. The rarest go if there are too many.
 
         `spelling` is (words, COLUMNS), with `frequencies`, and `columns` is (places, gram columns).
         """
@@ -100,17 +95,17 @@ class FeatureIndex:
         return FeatureIndex(templates, np.concatenate([keys[counts >= least] for keys, counts in found]), sizes)
 
     def only(self, kept: Array) -> tuple["FeatureIndex", Array]:
-        """With the features for which `kept` is true, and the rows that remain."""
+        """Return an index of the features for which `kept` is true, and the rows that remain."""
         sizes = np.diff(offsets_of(kept)[offsets_of(self.sizes)])
         rows = ranges(self.row_bounds[:-1][kept], self.row_bounds[1:][kept])[0]
         return replace(self, keys=self.keys[kept], sizes=sizes), np.append(np.arange(WINDOW), rows)
 
     def word_rows(self, spelling: Array) -> Array:
-        """int32 (words, word templates): each feature's first row."""
+        """Return each feature's first row, as int32 (words, word templates)."""
         return self._rows(0, len(self.templates.words), spelling)
 
     def gram_rows(self, columns: Array) -> Array:
-        """int32 (places, gram templates)"""
+        """Return each feature's first row, as int32 (places, gram templates)."""
         return self._rows(len(self.templates.words), len(self.templates.grams), columns)
 
     def _rows(self, first_template: int, templates: int, values: Array) -> Array:
@@ -142,7 +137,7 @@ def _checked(listed: list[list[list[int]]], columns: int) -> list[Template]:
 
 @inline
 def _template_keys(columns: Array, template: int, of_grams: bool, values: Array, keys: Array) -> None:
-    """The template's key at each row of `values`, which has one for each word, or else each place. 0 is no feature."""
+    """Fill `keys` with the template's key at each row of `values`, which is a word or a place. 0 is no feature."""
     start = mix(template + 1)
     for at in range(len(keys)):
         keys[at] = start

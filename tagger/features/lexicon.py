@@ -1,4 +1,4 @@
-"""Work is done for each distinct word, not each token, and for the training words it is done once."""
+"""Numbering a batch's words, so that work is done for each distinct word, and only once for a training word."""
 
 import numpy as np
 
@@ -11,13 +11,13 @@ _AHEAD = 8  # tokens
 
 
 class Lexicon:
-    """The words whose scores a model keeps ready."""
+    """A lexicon holds the words whose scores a model has cached."""
 
     def __init__(self, words: Strings) -> None:
         self.table = KeyTable.of(words.keys())
 
     def look_up(self, tokens: Strings, met: KeyTable | None = None, met_count: int = 0) -> tuple[Array, Strings]:
-        """Each token's number, and the distinct words that are not ready, which are numbered -1, -2, ...
+        """Return each token's number, and the distinct uncached words, which are numbered -1, -2, ...
 
         `met` holds the first `met_count` of those from earlier look-ups. It is added to, and only the new are returned.
         """
@@ -31,7 +31,7 @@ class Lexicon:
 
 @fixed_kernel
 def _look_up(
-    ready: KeyTable,
+    cached: KeyTable,
     met: KeyTable,
     met_count: int,
     data: Array,
@@ -40,11 +40,11 @@ def _look_up(
     numbers: Array,  # (tokens,)
     work: Array,  # (3, tokens)
 ) -> int:
-    keys, fresh_starts, fresh_ends = work[0], work[1], work[2]
-    for i in range(len(starts)):  # in passes, so that no branch holds up the look-ups
+    keys, new_starts, new_ends = work[0], work[1], work[2]
+    for i in range(len(starts)):  # Separate passes keep branches from holding up the look-ups.
         keys[i] = fingerprint(data, starts[i], ends[i])
-    find_each(ready, keys, numbers)
-    unknown = fresh_ends  # each place is read before it is written
+    find_each(cached, keys, numbers)
+    unknown = new_ends  # Each place is read before it is written.
     unknown_count = 0
     for i in range(len(starts)):
         unknown[unknown_count] = i
@@ -55,7 +55,7 @@ def _look_up(
         token = np.uint64(unknown[place])
         number = add(met, keys[token], met_count + count)
         numbers[token] = ~number
-        fresh_starts[count] = starts[token]
-        fresh_ends[count] = ends[token]
+        new_starts[count] = starts[token]
+        new_ends[count] = ends[token]
         count += number == met_count + count
     return count

@@ -1,4 +1,4 @@
-"""The *padded* on which n-grams are found: all tokens in one row, with REACH places of edge around each sentence."""
+"""Padded sentences, in which n-grams are found: all tokens in one row, with REACH places around each sentence."""
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from tagger.runtime.jit import inline, kernel
 
 
 def pad_sentences(numbers: Array, offsets: Array, edge: int) -> Array:
-    """int32 (places,): each token's word number, and `edge` between sentences."""
+    """Return int32 (places,) with each token's word number, and `edge` as the padding."""
     padded = np.full(int(offsets[-1]) + REACH * len(offsets), edge, np.int32)
     _pad_sentences(numbers, offsets, padded)
     return padded
 
 
 def padded_positions(offsets: Array) -> Array:
-    """Each token's place on the padded."""
+    """Return each token's position among the padded sentences."""
     return np.arange(offsets[-1]) + REACH * (row_of(offsets) + 1)
 
 

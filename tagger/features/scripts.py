@@ -1,4 +1,4 @@
-"""Which writing systems words are in."""
+"""Finding which scripts, or writing systems, words are in."""
 
 import unicodedata
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
 
-_PAGE = 16  # code points; Unicode's blocks are whole pages
+_PAGE = 16  # A page has so many code points. Unicode's blocks are whole pages.
 _LATIN_END = 0x300
 _NO_TOKENS = np.zeros(0, np.int64)
 _OF_NO_SCRIPT = {"FULLWIDTH", "HALFWIDTH", "MATHEMATICAL", "MODIFIER"}
@@ -27,7 +27,7 @@ def _letters() -> Array:
 
 @cache
 def _page_scripts() -> Array:
-    """(pages + 1,): each one's script, or "". The last is for no letter."""
+    """Return the script of each page, or "", as (pages + 1,). The last is for no letter."""
     letters = np.flatnonzero(_letters())
     last_letters = letters[np.diff(letters // _PAGE, append=-1) != 0]
     scripts = np.full(len(_letters()) // _PAGE + 2, "", object)
@@ -37,7 +37,7 @@ def _page_scripts() -> Array:
 
 
 def _script_of(letter: int) -> str:
-    """Python does not give a character's script, but the first word of a letter's name is as good."""
+    """Return the first word of a letter's name, which stands in for the script that Python does not give."""
     name = unicodedata.name(chr(letter), "").partition(" ")[0]
     return "" if name in _OF_NO_SCRIPT else _SAME_SCRIPT.get(name, name)
 
@@ -54,7 +54,7 @@ def scripts_of(words: Strings) -> list[str]:
 
 
 def in_other_scripts(sentences: Sentences, scripts: Collection[str]) -> Array:
-    """The tokens that are text in none of these scripts. A letter that stands alone, as in "α helix", is a symbol."""
+    """Return the tokens that are in none of these scripts. A lone letter, as in "α helix", is only a symbol."""
     tokens = sentences.tokens
     if "LATIN" in scripts and not _has_more_than_latin(tokens.data, tokens.starts, tokens.ends):
         return _NO_TOKENS
@@ -69,7 +69,7 @@ def letter_counts(words: Strings) -> Array:
 
 
 def _letter_pages(words: Strings) -> Array:
-    """(3, words): the pages of the first and the last letter, or -1, and the number of letters."""
+    """Return (3, words): the pages of each word's first and last letter, or -1, and its number of letters."""
     found = np.empty((3, len(words)), np.int64)
     _find_letters(words.data, words.starts, words.ends, _letters(), found)
     return found
@@ -77,7 +77,7 @@ def _letter_pages(words: Strings) -> Array:
 
 @kernel
 def _has_more_than_latin(data: Array, starts: Array, ends: Array) -> bool:
-    """By the bytes that open a character. Curly quotes and dashes, which open with E2 80, are no letters."""
+    """Return whether a character may be a letter beyond Latin. Curly quotes and dashes, from E2 80, are not."""
     first, last = len(data), 0
     for i in range(len(starts)):
         first, last = min(first, starts[i]), max(last, ends[i])

@@ -1,4 +1,4 @@
-"""What a word's spelling says, as keys: the word, its lower case, its shape and its affixes.
+"""The keys of a word's spelling features: the word, its lower case, its shape and its affixes.
 
 Composed and decomposed letters give the same keys, as do curly and straight quotes. In all keys but EXACT, any
 digit is like any other. Saved CRFs hold these keys.
@@ -34,24 +34,24 @@ EXACT, LOWER, SHAPE, CASE, LENGTH, ENDING = range(6)
 FIRST_PREFIX, FIRST_SUFFIX, KEYS = 6, 12, 17
 NO_CASE, LOWER_CASE, TITLE_CASE, UPPER_CASE = range(1, 5)
 PREFIXES, SUFFIXES = range(FIRST_PREFIX, FIRST_SUFFIX), range(FIRST_SUFFIX, KEYS)
-"""The columns of affixes of 1, 2, ... characters, in lower case. One that is longer than the word has the key 0."""
+"""These columns hold the lower-case affixes of 1, 2, ... characters. One that is longer than the word has the key 0."""
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
 def spelling_keys(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
-    """(words, columns) of int64, the first KEYS filled. With `by_shape`, an affix has a key for each shape of word."""
+    """Return int64 (words, columns) with the first KEYS filled. `by_shape` joins each affix to the word's shape."""
 
     def keys_of(some: Strings) -> Array:
         keys = np.empty((len(some.starts), columns), np.int64)
-        _spell(some.data, some.starts, some.ends, by_shape, characters(), keys)
+        _fill_keys(some.data, some.starts, some.ends, by_shape, characters(), keys)
         return keys
 
     return _for_normal_forms(keys_of, words)
 
 
 def exact_keys(words: Strings) -> Array:
-    """The EXACT column alone."""
+    """Return the EXACT column alone."""
     return _for_normal_forms(Strings.keys, words)
 
 
@@ -61,40 +61,40 @@ def lower_case_keys(words: Strings) -> Array:
 
 
 def merged_spellings(spellings: Strings, numbers: Array) -> tuple[Strings, Array]:
-    """From distinct spellings and each token's number among them, the same for words, whatever their normal form."""
+    """Merge the distinct spellings that have one normal form. Return them, and each token's new number."""
     merged, firsts = distinct(exact_keys(spellings))
     return spellings.take(firsts), merged[numbers]
 
 
 def normalised(words: Strings) -> Strings:
-    """In Unicode's composed form, with straight quotes."""
-    if not len(unsettled := _unsettled(words)):
+    """Return the words in Unicode's composed form, with straight quotes."""
+    if not len(changing := _unnormalised(words)):
         return words
     order = np.arange(len(words))
-    order[unsettled] = len(words) + np.arange(len(unsettled))
-    return Strings.concat([words, _settled(words.take(unsettled))]).take(order)
+    order[changing] = len(words) + np.arange(len(changing))
+    return Strings.concat([words, _normalise_each(words.take(changing))]).take(order)
 
 
 def _for_normal_forms(describe: Callable[[Strings], Array], words: Strings) -> Array:
-    """`describe(normalised(words))`, without a copy of all the words for the sake of a few."""
+    """Return `describe(normalised(words))`, without copying all the words for the sake of a few."""
     rows = describe(words)
-    if len(unsettled := _unsettled(words)):
-        rows[unsettled] = describe(_settled(words.take(unsettled)))
+    if len(changing := _unnormalised(words)):
+        rows[changing] = describe(_normalise_each(words.take(changing)))
     return rows
 
 
-def _settled(words: Strings) -> Strings:
+def _normalise_each(words: Strings) -> Strings:
     return Strings.from_list(unicodedata.normalize("NFC", word).translate(_STRAIGHT) for word in words.to_list())
 
 
-def _unsettled(words: Strings) -> Array:
-    """Which words may not be in normal form. Only those pass through Python."""
+def _unnormalised(words: Strings) -> Array:
+    """Return the indices of the words that may not be in normal form. Only those pass through Python."""
     found = np.empty(len(words.starts), np.int64)
-    return found[: _find_unsettled(words.data, words.starts, words.ends, _may_change(), found)]
+    return found[: _find_unnormalised(words.data, words.starts, words.ends, _may_change(), found)]
 
 
 @kernel
-def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, found: Array) -> int:
+def _find_unnormalised(data: Array, starts: Array, ends: Array, may_change: Array, found: Array) -> int:
     count = 0
     for i in range(len(starts)):
         if is_surely_latin(data, starts[i], ends[i]):
@@ -102,7 +102,7 @@ def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, 
         changes = False
         for at in range(starts[i], ends[i]):
             short_loop()
-            if data[np.uint64(at)] >= 0xCC:  # nothing under U+0300 changes by itself
+            if data[np.uint64(at)] >= 0xCC:  # Nothing under U+0300 changes by itself.
                 changes |= may_change[min(read_point(data, at)[0], len(may_change) - 1)]
         found[count] = i
         count += changes
@@ -111,9 +111,9 @@ def _find_unsettled(data: Array, starts: Array, ends: Array, may_change: Array, 
 
 @cache
 def _may_change() -> Array:
-    """The code points for whose sake a word has to be normalised. The last stands for all later ones."""
+    """Return whether each code point may change in normalisation. The last stands for all later ones."""
     changes = characters().classes == MARK
-    changes[0x1100:0x1200] = changes[0xD800:0xE000] = changes[-1] = True  # Hangul letters compose, but are not marks
+    changes[0x1100:0x1200] = changes[0xD800:0xE000] = changes[-1] = True  # Hangul letters compose, but are not marks.
     changes[list(_STRAIGHT)] = True
     text = np.where(changes, 32, np.arange(len(changes))).astype("<u4").tobytes().decode("utf-32-le")
     for block in range(0, len(text), 256):
@@ -124,7 +124,7 @@ def _may_change() -> Array:
 
 @inline
 def extend(key: int, point: int) -> int:
-    """The running key of a string, one character on."""
+    """Return the running key of a string after one more character."""
     return multiply_add(key ^ key >> 29 ^ point, 0x100000001B3F5A37, 0)
 
 
@@ -142,8 +142,8 @@ def _ending(point: int) -> int:
 
 
 @fixed_kernel
-def _spell(data: Array, starts: Array, ends: Array, by_shape: bool, table: Characters, keys: Array) -> None:
-    """`keys` is (words, KEYS or more)."""
+def _fill_keys(data: Array, starts: Array, ends: Array, by_shape: bool, table: Characters, keys: Array) -> None:
+    """Fill the first KEYS columns of `keys`, which has a row for each word."""
     for i in range(len(starts)):
         start, end = starts[i], ends[i]
         lowered = shape = 1
@@ -162,7 +162,7 @@ def _spell(data: Array, starts: Array, ends: Array, by_shape: bool, table: Chara
             elif kind == SMALL and (case == UPPER_CASE or not length):
                 case = TITLE_CASE if length else LOWER_CASE
             length += 1
-            mark = point + 8 if kind == SYMBOL else kind + 0  # symbols are themselves; a run of one class is one mark
+            mark = point + 8 if kind == SYMBOL else kind + 0  # A symbol is itself, and a run of a class is one mark.
             if mark != previous and kind != MARK:
                 shape = extend(shape, mark)
                 previous = mark

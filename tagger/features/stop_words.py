@@ -16,10 +16,8 @@ from tagger.text.tokenisation import spacy_languages_folder
 
 class StopWords(NamedTuple):
     languages: list[str]
-    table: KeyTable
-    """It holds the words' keys in lower case."""
-    membership: Array
-    """This is bool (words + 1, languages). The last row stands for any other word."""
+    table: KeyTable  # the words in lower case
+    membership: Array  # bool (words + 1, languages), where the last row stands for any other word
 
     def languages_of(self, keys: Array) -> Array:
         """Return bool (keys, languages), which tells in which languages each word is a stop word."""

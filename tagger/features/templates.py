@@ -6,12 +6,12 @@ from tagger.features.spelling import CASE, ENDING, EXACT, LENGTH, LOWER, PREFIXE
 from tagger.features.word_counts import FREQUENCY, OTHER_CASE
 
 REACH = 2
-"""How far a feature can be from the token that it scores."""
+"""A feature can be this far from the token that it scores."""
 WINDOW = 2 * REACH + 1
-"""The most shifts that a template can have."""
+"""A template has at most this many shifts."""
 
 GRAM_LOWER, GRAM_SHAPE, GRAM_COLUMNS = 0, 1, 2
-"""The columns that n-grams are made of. One for each gazetteer follows."""
+"""N-grams are made of these columns, and of one more for each gazetteer."""
 
 
 class Template(NamedTuple):
@@ -47,7 +47,7 @@ def crf_templates(characters: bool, gazetteers: int) -> Templates:
 
 
 def embedding_templates() -> Templates:
-    """The features whose embeddings make up a word for the network. The first is the word itself."""
+    """Return the features whose embeddings make up a word for the network. The first is the word itself."""
     columns = [[LOWER], [SHAPE], [ENDING], [CASE, FREQUENCY], [CASE, OTHER_CASE], [CASE, LENGTH]]
     columns += [[column] for column in (*PREFIXES[:4], *SUFFIXES[1:4])]
     return Templates([Template(used, [0]) for used in columns], [])

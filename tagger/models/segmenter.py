@@ -23,10 +23,10 @@ from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.runtime.threads import parallel_map
 from tagger.text import Tokenisation, split_texts
 
-_MOST_TYPES = 7  # all rarer tags share the last
+_MOST_TYPES = 7  # All rarer tags share the last type.
 _EPOCHS = 10
-_WEIGHT_STEP = 1 / 16  # weights so coarse cut as well, and take a quarter of the room in the file
-_MOST_TOKENS = 1_000_000  # to learn from
+_WEIGHT_STEP = 1 / 16  # Weights so coarse segment as well, and take a quarter of the room in the file.
+_MOST_TOKENS = 1_000_000  # A larger corpus is sampled.
 
 
 class CharacterTagger:
@@ -40,7 +40,9 @@ class CharacterTagger:
         spelled = _character_corpus(sample, tokenisation)
         scorer = fit_scorer(spelled, characters=True, epochs=_EPOCHS)
         stored = CharacterTagger(scorer, spelled.sentences.tokens.distinct()[0]).to_stored()
-        stored.arrays["weights"] = np.round(stored.arrays["weights"] / _WEIGHT_STEP) * _WEIGHT_STEP + 0  # no -0
+        stored.arrays["weights"] = (
+            np.round(stored.arrays["weights"] / _WEIGHT_STEP) * _WEIGHT_STEP + 0
+        )  # Adding 0 clears -0.
         return CharacterTagger.from_stored(stored)
 
     def word_starts(self, characters: Sentences) -> Array:
@@ -74,19 +76,21 @@ def _tag_set(type_count: int) -> TagSet:
 
 
 def _character_corpus(corpus: Corpus, tokenisation: Tokenisation) -> Corpus:
-    """The characters that raw text would be cut into, with a span on each word."""
+    """Return the characters that raw text would be split into, with a span on each word."""
     words = corpus.sentences.tokens
     is_space = words.keys() == Strings.from_list([tokenisation.space]).keys()
     words = Strings(words.data, words.starts, np.where(is_space, words.starts, words.ends))
-    cut = split_texts(words, Tokenisation("characters-no-spaces", tokenisation.lang), "sentences").sentences
-    assert cut.documents is not None
-    word_of = cut.documents[row_of(cut.offsets)]
+    characters = split_texts(words, Tokenisation("characters-no-spaces", tokenisation.lang), "sentences").sentences
+    assert characters.documents is not None
+    word_of = characters.documents[row_of(characters.offsets)]
     bounds = offsets_of(np.bincount(word_of, minlength=len(words)))
 
     _, tags, counts = np.unique(corpus.tags.ids[word_of], return_inverse=True, return_counts=True)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    kinds = np.minimum(ranks, _MOST_TYPES - 1)[tags]
-    opens = np.diff(word_of, prepend=-1) > 0
-    labels = np.where(opens, TagSet.begin(kinds), TagSet.inside(kinds)).astype(np.int32)
+    type_ids = np.minimum(ranks, _MOST_TYPES - 1)[tags]
+    is_start = np.diff(word_of, prepend=-1) > 0
+    labels = np.where(is_start, TagSet.begin(type_ids), TagSet.inside(type_ids)).astype(np.int32)
     offsets = np.unique(bounds[corpus.sentences.offsets])
-    return Corpus.of(Sentences(cut.tokens, offsets), Tags(list(_tag_set(kinds.max() + 1).names), labels, offsets))
+    return Corpus.of(
+        Sentences(characters.tokens, offsets), Tags(list(_tag_set(type_ids.max() + 1).names), labels, offsets)
+    )

@@ -1,4 +1,4 @@
-"""How a model learns to cut raw text, and that part of its file."""
+"""Learning a model's tokenisation from its corpus, and keeping it in the model's file."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from tagger.text import Tokenisation, checked_tokenisation, infer_tokenisation
 
 
 def learn_tokenisation(corpus: Corpus, lang: str | None, kind: str | None) -> Tokenisation:
-    """A `kind` that is asked for is not checked."""
+    """Infer and check the corpus's tokenisation. A `kind` that is asked for is not checked."""
     guess = infer_tokenisation(corpus.sentences, corpus.texts, lang, kind)
     if guess.unspaced:
         guess = replace(guess, segmenter=CharacterTagger.fit(corpus, guess))
@@ -23,7 +23,7 @@ def store_tokenisation(tokenisation: Tokenisation, stored: Stored) -> None:
 
 
 def restore_tokenisation(stored: Stored) -> Tokenisation:
-    """Format 1 has fewer settings, and the defaults of the others cut as it did."""
+    """Read the stored tokenisation. Format 1 has fewer settings, and the others' defaults match its behaviour."""
     settings = stored.header["tokenisation"]
     segmenter = CharacterTagger.from_stored(stored.part("segmenter")) if settings.get("unspaced") else None
     return Tokenisation(**settings, segmenter=segmenter)

@@ -1,11 +1,11 @@
-"""Raw text to sentences of tokens, cut the way a model's training corpus was."""
+"""Splitting raw text into sentences of tokens, the way a model's training corpus was split."""
 
+from tagger.text.detokenizer import as_written
 from tagger.text.inference import infer_tokenisation
 from tagger.text.passage import Passage
 from tagger.text.round_trip import checked_tokenisation
 from tagger.text.split import split_rows, split_stream, split_text, split_texts
 from tagger.text.tokenisation import Tokenisation
-from tagger.text.writing import as_written
 
 __all__ = [
     "Passage",

@@ -1,4 +1,4 @@
-"""The class of each character under a tokenisation. The kinds differ only in this table."""
+"""The class of each character under a tokenisation. The kinds of tokenisation differ only in this table."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from tagger.runtime.jit import inline
 from tagger.text.tokenisation import UNSPACED_SCRIPTS, Tokenisation
 
 APART = SPACE + 1
-"""Besides the classes of `characters`: a character that is always a token of its own."""
+"""A character of this class, which `characters` lacks, is always a token of its own."""
 
 _HANGUL_TAILS = np.r_[0x1160:0x1200]  # the vowels and final consonants of decomposed syllables
 _ACCENTS = np.r_[0x300:0x370, 0x3099:0x309B, 0xFE00:0xFE10, _HANGUL_TAILS]
@@ -18,7 +18,7 @@ _UNSPACED_MARKS = "。！？，、；："
 
 
 def classes_under(tokenisation: Tokenisation) -> Array:
-    """uint8 (code points,). The last stands for all later ones."""
+    """Return the classes as uint8 (code points,). The last stands for all later code points."""
     classes = characters().classes.copy()
     if not tokenisation.spaced:
         classes[classes != SPACE] = APART
@@ -35,13 +35,13 @@ def classes_under(tokenisation: Tokenisation) -> Array:
 
 @cache
 def plain_classes() -> Array:
-    """The classes by which sentences are judged, whatever the tokenisation."""
+    """Return the classes by which sentences are split, whatever the tokenisation."""
     return classes_under(Tokenisation())
 
 
 @inline
 def read_class(data: Array, at: int, classes: Array) -> tuple[int, int, int]:
-    """The code point at `data[at]`, its class, and where the next one starts."""
+    """Return the code point at `data[at]`, its class, and where the next one starts."""
     point, after = read_point(data, at)
     return point, classes[min(point, len(classes) - 1)], after
 
@@ -53,7 +53,7 @@ def class_at(data: Array, at: int, classes: Array) -> int:
 
 @inline
 def step_back(data: Array, at: int) -> int:
-    """Where the character before `data[at]` starts."""
+    """Return where the character before `data[at]` starts."""
     at -= 1
     while data[at] & 0xC0 == 0x80:
         at -= 1

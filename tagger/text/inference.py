@@ -1,4 +1,4 @@
-"""Reading from a corpus's tokens how it was cut."""
+"""Inferring from a corpus's tokens how it was tokenized."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ import numpy as np
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.notices import log
-from tagger.text.habits import learn_abbreviations, learn_elisions, learn_punctuation
+from tagger.text.orthography import learn_abbreviations, learn_elisions, learn_punctuation
 from tagger.text.tokenisation import UNSPACED_LETTER, Tokenisation
 
 _SAMPLE_RUNS = 32
@@ -24,7 +24,7 @@ _UNDERSCORED_WORD = r"[^\W_]+(?:_[^\W_]+)+"
 def infer_tokenisation(
     sentences: Sentences, texts: Strings | None = None, lang: str | None = None, kind: str | None = None
 ) -> Tokenisation:
-    """A first guess, without a segmenter. `texts` holds each sentence as it was written, and `kind` overrides."""
+    """Return a first guess, without a segmenter. `texts` holds each sentence as written, and `kind` overrides."""
     if texts is not None:
         _warn_if_respelled(sentences, texts)
     sample = _sample(sentences.tokens)
@@ -52,12 +52,12 @@ def infer_tokenisation(
 
 
 def spaced_words(tokens: Strings) -> str:
-    """The tokens that hold a space, as a lexicon."""
+    """Return the tokens that hold a space, as a lexicon."""
     return _lexicon_of(_SPACED_WORD, tokens)
 
 
 def _sample(tokens: Strings) -> str:
-    """Runs of tokens from all over the corpus, a token a line."""
+    """Return runs of tokens from all over the corpus, a token a line."""
     if len(tokens) > _SAMPLE_RUNS * _RUN_TOKENS:
         firsts = np.linspace(0, len(tokens) - _RUN_TOKENS, _SAMPLE_RUNS).astype(np.int64)
         tokens = tokens.take((firsts[:, None] + np.arange(_RUN_TOKENS)).ravel())
@@ -89,7 +89,7 @@ def _infer_kind(sample: str) -> str:
 
 
 def _is_unspaced(sample: str) -> bool:
-    """Whether the tokens are mostly words of a script without spaces."""
+    """Return whether the tokens are mostly words of a script without spaces."""
     if not _has_unspaced_letters(sample):
         return False
     return _share(f"{UNSPACED_LETTER}+", sample) > 1 / 3 and _share(_UNSPACED_WORD, sample) >= 0.05
@@ -100,7 +100,7 @@ def _has_unspaced_letters(sample: str) -> bool:
 
 
 def _infer_language(sample: str) -> str:
-    """English rules harm other languages: they would cut the German "im" as "I'm"."""
+    """Return the language whose rules to use. English rules would split the German "im" as they do "I'm"."""
     if sample.isascii():
         return "en"
     if len(re.findall("\n[가-힣]", sample)) > sample.count("\n") / 3:
@@ -110,13 +110,13 @@ def _infer_language(sample: str) -> str:
 
 
 def _infer_lexicon(sample: str, tokens: Strings) -> tuple[str, str]:
-    """The words that spaces do not show, if there are many, and how the corpus spells a space in them."""
+    """Return the words that spaces do not delimit, if there are many, and how the corpus spells a space in them."""
     if sample.isascii():
         return "", " "
     token_count = sample.count("\n")
     if sample.count("_") >= 0.01 * token_count and _share(_UNDERSCORED_WORD, sample) >= 0.01:
         underscored = _matching(_UNDERSCORED_WORD, sample)
-        if sum(map(str.isascii, underscored)) < 0.9 * len(underscored):  # unlike the names in a program
+        if sum(map(str.isascii, underscored)) < 0.9 * len(underscored):  # The names in a program are ASCII.
             return _lexicon_of(_UNDERSCORED_WORD, tokens).replace("_", " "), "_"
     pattern = f"{_UNSPACED_WORD}|{_SPACED_WORD}"
     if (sample.count(" ") >= 0.05 * token_count or _has_unspaced_letters(sample)) and _share(pattern, sample) >= 0.05:
@@ -125,7 +125,7 @@ def _infer_lexicon(sample: str, tokens: Strings) -> tuple[str, str]:
 
 
 def _lexicon_of(pattern: str, tokens: Strings) -> str:
-    """Each word also as it would open a sentence."""
+    """Return the tokens that match the pattern, a line each, and each also with a capital."""
     words = _matching(pattern, _as_lines(tokens.distinct()[0]))
     return "\n".join(sorted({*words, *(word[0].upper() + word[1:] for word in words)}))
 

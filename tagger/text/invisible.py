@@ -1,4 +1,4 @@
-"""Characters that a reader does not see, and a model must not: soft hyphens, zero-width spaces, direction marks."""
+"""Removing what a reader does not see and a model must not: soft hyphens, zero-width spaces and direction marks."""
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from tagger.text.character_classes import class_at, plain_classes, read_class, s
 
 _ZERO_WIDTH_SPACE = 0x200B
 _JOINERS = (0x200C, 0x200D)
-_LONGEST_RUN = 64  # any more count as whitespace, so that a stream need not hold them
+_LONGEST_RUN = 64  # Any more count as whitespace, so that a stream need not hold them.
 
 
 def without_invisible(data: Array, continuations: Array, final: bool) -> tuple[Array, Array] | None:
-    """The text's other bytes and the offsets of those that were dropped, or None if it has no invisible character.
+    """Return the text's visible bytes and the offsets of the others, or None if all of it is visible.
 
     `continuations` are the offsets of the bytes that start no character. Unless `final`, more text may follow.
     """
@@ -25,12 +25,12 @@ def without_invisible(data: Array, continuations: Array, final: bool) -> tuple[A
     visible = np.empty(len(data), np.uint8)
     dropped = np.empty(3 * count, np.int64)
     size = _drop_invisible(data, found[:count], plain_classes(), visible, dropped)
-    visible.setflags(write=False)  # as all text is, so that each kernel compiles once
+    visible.setflags(write=False)  # All text is read-only, so that each kernel compiles once.
     return visible[:size], dropped[: len(data) - size]
 
 
 def clean_names(tokens: Strings, firsts: Array, stops: Array) -> Strings:
-    """Each run `tokens[firsts[i]:stops[i]]`, with one space for any whitespace, and between tokens that lie apart."""
+    """Return each run `tokens[firsts[i]:stops[i]]` as one visible string, with a single space for any whitespace."""
     firsts, stops = (np.ascontiguousarray(edges, np.int64) for edges in (firsts, stops))
     room = offsets_of(tokens.ends - tokens.starts + 1)
     names = np.empty((room[stops] - room[firsts]).sum(), np.uint8)
@@ -48,7 +48,7 @@ def _is_invisible(point: int) -> bool:
 
 @inline
 def _is_spelling(point: int, data: Array, after: int) -> bool:
-    """Joiners belong to the spelling of Arabic and Indic scripts, and of emoji."""
+    """Return whether the character is a joiner that belongs to the spelling of Arabic, an Indic script or an emoji."""
     if point not in _JOINERS or after == len(data):
         return False
     following = read_point(data, after)[0]
@@ -68,7 +68,7 @@ def _find_invisible(
             point, after = read_point(data, second - 1)
             if _is_invisible(point) and not _is_spelling(point, data, after):
                 found[count] = second - 1
-                count += final or after < len(data) or point not in _JOINERS  # else the next piece decides
+                count += final or after < len(data) or point not in _JOINERS  # Or the next piece decides.
     return count
 
 
@@ -87,7 +87,7 @@ def _drop_invisible(
     visible: Array,  # uint8 (bytes,)
     dropped: Array,  # int64 (3 * invisible characters,)
 ) -> int:
-    """A zero-width space may stand inside a word, so it parts words only before a capital, as in "and|Paris"."""
+    """Copy the visible bytes, and return their count. A zero-width space becomes a space only before a capital."""
     at = size = run = 0
     for start in found:
         run = run + 1 if start == at else 1

@@ -1,4 +1,4 @@
-"""Cutting text so that each match of some rules is whole tokens of one sentence."""
+"""Splitting tokens and joining sentences, so that each match of some rules is whole tokens of one sentence."""
 
 from itertools import pairwise
 
@@ -10,11 +10,11 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.text.tokenisation import Matcher
 
-_LONGEST_RUN = 1 << 18  # bytes, which bounds what a stream holds back
+_LONGEST_RUN = 1 << 18  # A stream holds back no more bytes than this.
 
 
 def run_edges(offsets: Array, starts: Array, is_break: Array) -> Array:
-    """The sentences that no match reaches into from before, since they start a paragraph, or follow a very long one.
+    """Return the sentences that no match reaches into: those that start a paragraph or follow a very long run.
 
     `offsets` are those of the sentences among tokens with these `starts`; `is_break` says which tokens start a
     paragraph. The last offset may be an edge too.
@@ -31,7 +31,7 @@ def run_edges(offsets: Array, starts: Array, is_break: Array) -> Array:
 
 
 def cut_at_matches(sentences: Sentences, edges: Array, matcher: Matcher) -> PinnedSentences:
-    """The sentences are one document, whose tokens are slices of its text. `edges` are from `run_edges`."""
+    """Return one document's sentences with the rules' matches pinned as whole tokens. `edges` are from `run_edges`."""
     tokens, offsets = sentences.tokens, sentences.offsets
     runs = Strings(tokens.data, tokens.starts[offsets[edges[:-1]]], tokens.ends[offsets[edges[1:]] - 1])
     matches = matcher.find(runs, tokens)

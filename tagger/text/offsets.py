@@ -1,4 +1,4 @@
-"""From offsets in bytes to offsets in code points, and across bytes that were dropped."""
+"""Converting offsets from bytes to code points, and across bytes that were dropped."""
 
 import numpy as np
 
@@ -9,19 +9,19 @@ _NONE = np.zeros(0, np.int64)
 
 
 def continuation_bytes(text: bytes) -> Array:
-    """The offsets of the UTF-8 bytes that start no character."""
+    """Return the offsets of the UTF-8 bytes that start no character."""
     return _NONE if text.isascii() else np.flatnonzero(np.frombuffer(text, np.int8) < -0x40)
 
 
 def in_code_points(places: Array, continuations: Array, shift: int = 0) -> Array:
-    """Byte offsets, in order, as code point offsets plus `shift`."""
+    """Return sorted byte offsets as offsets in code points, plus `shift`."""
     if len(continuations):
         return _moved(places, continuations, -1, shift)
     return places + shift if shift else places
 
 
 def before_dropping(starts: Array, ends: Array, dropped: Array) -> tuple[Array, Array]:
-    """Where some slices, in order, were before the bytes at `dropped` went. None takes in those at its edges."""
+    """Return where sorted slices lay before the bytes at `dropped` went, leaving out such bytes at their edges."""
     holes = dropped - np.arange(len(dropped))
     return _moved(starts, holes - 1, 1, 0), _moved(ends, holes, 1, 0)
 
@@ -40,7 +40,7 @@ def _move(
     shift: int,
     moved: Array,  # int64 (places,)
 ) -> None:
-    """moved = place + shift + step * (the number of marks below the place)"""
+    """Set each of `moved` to its place + shift + step * (the number of marks below the place)."""
     passed = 0
     for i in range(len(places)):
         while passed < len(marks) and marks[passed] < places[i]:

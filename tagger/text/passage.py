@@ -14,26 +14,26 @@ from tagger.text.invisible import clean_names
 @dataclass(eq=False)
 class Passage:
     sentences: Sentences
-    """The tokens as a model sees them: without invisible characters, and with any run of whitespace as one space."""
+    """A model sees these tokens, without invisible characters and with any run of whitespace as one space."""
     written: Strings
-    """The same tokens as slices of the text, in order."""
+    """These are the same tokens as slices of the text, in order."""
     starts: Array
-    """Each token's offset, in code points from the start of the source."""
+    """Each token starts so many code points into the source."""
     ends: Array
     source: str
     rows: Array | None = None
-    """Where the source is a table, each sentence's row, from 0. Offsets then count from the start of the row."""
+    """If the source is a table, each sentence has its row's number from 0, and offsets count from the row's start."""
     visible: Strings | None = None
-    """The tokens as a reader sees them, where the model's corpus spells them otherwise, as "Hà_Nội" for "Hà Nội"."""
+    """A reader sees these tokens where the model's corpus spells them otherwise, as "Hà_Nội" for "Hà Nội"."""
 
     @property
     def words(self) -> Sentences:
-        """The tokens to show."""
+        """Return the tokens as they should be shown."""
         return self.sentences if self.visible is None else replace(self.sentences, tokens=self.visible)
 
     @staticmethod
     def of(sentences: Sentences, source: str) -> "Passage":
-        """Tokens that came without a text, as if each were followed by one space. Empty sentences are left out."""
+        """Return a passage of tokens that came without a text, as if a space followed each. Empty sentences go."""
         spaced = render.join(sentences.tokens, " ")
         written = Strings(spaced.data, spaced.starts, spaced.ends - 1)
         points = offsets_of(written.data & 0xC0 != 0x80)
@@ -55,19 +55,19 @@ class Passage:
         )
 
     def in_rows(self, rows: Array, origins: Array) -> "Passage":
-        """The same, given each sentence's row and the offset at which that row starts."""
+        """Return the passage with offsets within rows, given each sentence's row and the offset where that starts."""
         shifts = np.repeat(origins, np.diff(self.sentences.offsets))
         sentences = replace(self.sentences, documents=rows)
         return replace(self, sentences=sentences, starts=self.starts - shifts, ends=self.ends - shifts, rows=rows)
 
     def texts(self, firsts: Array, stops: Array) -> Strings:
-        """The text under each run of tokens `firsts[i]:stops[i]`, with the whitespace between them."""
+        """Return the text under each run of tokens `firsts[i]:stops[i]`, with the whitespace between them."""
         return Strings(self.written.data, self.written.starts[firsts], self.written.ends[stops - 1])
 
     def names(self, firsts: Array, stops: Array) -> Strings:
-        """The same runs as a reader sees them: without invisible characters, and with single spaces."""
+        """Return the `texts` as a reader sees them, without invisible characters and with single spaces."""
         return clean_names(self.words.tokens, firsts, stops)
 
     def bounds(self, firsts: Array, stops: Array) -> tuple[Array, Array]:
-        """The offsets at which each run of tokens starts and ends."""
+        """Return the offsets at which each run of tokens starts and ends."""
         return self.starts[firsts], self.ends[stops - 1]

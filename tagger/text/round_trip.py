@@ -1,4 +1,4 @@
-"""Checking a tokenisation: some of a corpus's sentences are written out and cut again, and should come back."""
+"""Checking a tokenisation by writing out some of a corpus's sentences and tokenizing them again."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,38 +12,38 @@ from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.runtime.notices import log
+from tagger.text.detokenizer import as_written
 from tagger.text.inference import infer_tokenisation, spaced_words
-from tagger.text.splitter import Splitter
+from tagger.text.stream import StreamSplitter
 from tagger.text.tokenisation import Tokenisation
-from tagger.text.writing import as_written
 
 _SAMPLE_TOKENS = 1000
-_GOOD = 0.95  # an F1 at which nothing else is tried
-_CLEAR_GAIN = 0.02  # in F1, for which the first guess is given up
-_DOUBTFUL = 0.8  # the share of tokens that come back, under which a notice says so
+_GOOD = 0.95  # At this F1 nothing else is tried.
+_CLEAR_GAIN = 0.02  # The first guess is given up for this much more F1.
+_DOUBTFUL = 0.8  # If a smaller share of the tokens comes back, a warning says so.
 _HOPELESS = 0.5
-_FEWEST_LOST = 10  # tokens, without which a corpus is too small to condemn
+_FEWEST_LOST = 10  # A loss of fewer tokens proves nothing.
 _SHOWN_TOKENS = 6
 
 
 class _RoundTrip(NamedTuple):
     tokenisation: Tokenisation
-    found: int
-    """How many of the corpus's tokens came back. They are counted as a bag, since words need not spell their text."""
+    recovered: int
+    """So many of the corpus's tokens came back. They are counted as a bag, since words need not spell their text."""
     wanted: int
-    cut: int
+    produced: int
 
     @property
     def f1(self) -> float:
-        return 2 * self.found / (self.wanted + self.cut)
+        return 2 * self.recovered / (self.wanted + self.produced)
 
     @property
     def recall(self) -> float:
-        return self.found / self.wanted
+        return self.recovered / self.wanted
 
 
 def checked_tokenisation(guess: Tokenisation, sentences: Sentences, texts: Strings | None) -> Tokenisation:
-    """The guess, or another that plainly gives more of the tokens back, or else a refusal."""
+    """Return the guess, or another tokenisation that plainly gives more of the tokens back, or one that refuses."""
     chosen = _sample(sentences)
     sample = sentences.take(chosen)
     if not len(sample.tokens):
@@ -54,10 +54,12 @@ def checked_tokenisation(guess: Tokenisation, sentences: Sentences, texts: Strin
 
     best = _round_trip(guess, sample, written)
     if best.f1 < _GOOD:
-        other = max((_round_trip(each, sample, written) for each in _others(guess, sentences)), key=lambda t: t.f1)
+        other = max(
+            (_round_trip(each, sample, written) for each in _alternatives(guess, sentences)), key=lambda t: t.f1
+        )
         if other.f1 > best.f1 + _CLEAR_GAIN and other.recall >= _HOPELESS:
             best = other
-    if best.recall >= _DOUBTFUL or best.wanted - best.found < _FEWEST_LOST:
+    if best.recall >= _DOUBTFUL or best.wanted - best.recovered < _FEWEST_LOST:
         return best.tokenisation
 
     cause = f"only {best.recall:.0%} of the corpus's tokens come back when its text is cut"
@@ -72,12 +74,12 @@ def checked_tokenisation(guess: Tokenisation, sentences: Sentences, texts: Strin
 
 
 def _sample(sentences: Sentences) -> Array:
-    """The numbers of sentences from all over the corpus."""
+    """Return the numbers of sentences from all over the corpus."""
     count = -(-len(sentences) * _SAMPLE_TOKENS // max(len(sentences.tokens), _SAMPLE_TOKENS))
     return np.linspace(0, len(sentences) - 1, count).round().astype(np.int64)
 
 
-def _others(guess: Tokenisation, sentences: Sentences) -> Iterator[Tokenisation]:
+def _alternatives(guess: Tokenisation, sentences: Sentences) -> Iterator[Tokenisation]:
     for kind in TokenisationKind:
         if kind != guess.kind:
             yield infer_tokenisation(sentences, lang=guess.lang, kind=kind)
@@ -85,20 +87,20 @@ def _others(guess: Tokenisation, sentences: Sentences) -> Iterator[Tokenisation]
         yield replace(guess, lexicon=spaced_words(sentences.tokens))
 
 
-def _cut(tokenisation: Tokenisation, texts: list[str]) -> Strings:
-    splitter = Splitter(tokenisation, "sentences", "the corpus", roughly=True)
+def _tokenize(tokenisation: Tokenisation, texts: list[str]) -> Strings:
+    splitter = StreamSplitter(tokenisation, "sentences", "the corpus", approximate=True)
     return splitter.split("\n".join(texts).encode(), final=True).sentences.tokens
 
 
 def _round_trip(tokenisation: Tokenisation, sample: Sentences, texts: list[str]) -> _RoundTrip:
-    wanted, cut = (Counter(tokens.keys().tolist()) for tokens in (sample.tokens, _cut(tokenisation, texts)))
+    wanted, cut = (Counter(tokens.keys().tolist()) for tokens in (sample.tokens, _tokenize(tokenisation, texts)))
     return _RoundTrip(tokenisation, (wanted & cut).total(), wanted.total(), cut.total())
 
 
 def _example(tokenisation: Tokenisation, sample: Sentences, texts: list[str]) -> str:
-    """The place where the first sentence that does not come back goes wrong."""
+    """Return a description of the first place where a sentence does not come back."""
     for wanted, text in zip(sample.to_lists(), texts, strict=True):
-        cut = _cut(tokenisation, [text]).to_list()
+        cut = _tokenize(tokenisation, [text]).to_list()
         for at in range(min(len(wanted), len(cut))):
             if wanted[at] != cut[at]:
                 ours, theirs = ("|".join(tokens[at : at + _SHOWN_TOKENS])[:60] for tokens in (cut, wanted))

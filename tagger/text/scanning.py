@@ -1,4 +1,4 @@
-"""Cutting UTF-8 text into tokens: first into chunks at whitespace, then as the cache says for each chunk's outline."""
+"""The tokenizer's inner loop, which splits text into chunks at whitespace and each chunk as its shape is split."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,25 +12,23 @@ from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import APART, class_at, read_class, step_back
 
 SAME_CHUNK, TOUCHING, BLANK, TAB, LINE, PARAGRAPH = range(6)
-"""The gap before a token. Scanning can start afresh at any token whose gap is not SAME_CHUNK."""
+"""These are the gaps that may precede a token. Scanning can start afresh after any gap but SAME_CHUNK."""
 
-LONGEST_CHUNK = 2000  # bytes; so much whitespace also counts as a blank line
-MOST_OUTLINES = 1 << 16
-_LONGEST_OUTLINE = 62  # a bit of an int64 for each character; it also bounds spaCy's quadratic time
-_LONGEST_NAMED = 30
-_PLACEHOLDERS = (0, *map(ord, "Ŋŋ가7"))  # by class: letters and a digit that no rule names
+LONGEST_CHUNK = 2000  # So many bytes of whitespace also count as a blank line.
+MOST_SHAPES = 1 << 16
+_LONGEST_SHAPE = 62  # Each character takes a bit of an int64. This also bounds spaCy's quadratic time.
+_LONGEST_LITERAL = 30
+_PLACEHOLDERS = (0, *map(ord, "Ŋŋ가7"))  # Each class has a character that no rule spells out.
 _COLON, _SLASH, _OPEN_SQUARE, _COMMA, _BACKSLASH = b":/[,\\"
-_NEVER_IN_ADDRESSES = tuple(b'<>"|\\')
+_NEVER_IN_URLS = tuple(b'<>"|\\')
 _DELIMITERS = tuple(b'",;|')
 _ESCAPED_WHITESPACE = tuple(b"nrt")
 
 
 class TokenBounds(NamedTuple):
-    starts: Array
-    """int64 (tokens,), in bytes."""
+    starts: Array  # int64 (tokens,), in bytes
     ends: Array
-    gaps: Array
-    """uint8 (tokens + 1,): the last is what follows them."""
+    gaps: Array  # uint8 (tokens + 1,): the gap before each token, and after the last
 
     @staticmethod
     def empty(room: int) -> "TokenBounds":
@@ -40,52 +38,52 @@ class TokenBounds(NamedTuple):
         return TokenBounds(self.starts[:count], self.ends[:count], self.gaps[: count + 1])
 
 
-class OutlineCache:
-    """Where each outline is cut. `ask` is called for a new one, and a full cache starts again.
+class ShapeCache:
+    """A cache of where each shape is split. It calls `split_shape` for a new one, and starts again when it is full.
 
-    `named` holds the keys of the words that rules name, which an outline spells out. One thread may scan at a time.
+    `literals` holds the keys of the words that rules spell out, as shapes then do. One thread may scan at a time.
     """
 
-    def __init__(self, named: Array, outlines: Array, cuts: Array, ask: Callable[[str], int]) -> None:
-        self.named = KeyTable.of(named)
-        self._ask = ask
-        self._initial = outlines, cuts
-        self._outline = np.empty((2, 2 * _LONGEST_OUTLINE), np.int64)
+    def __init__(self, literals: Array, shapes: Array, splits: Array, split_shape: Callable[[str], int]) -> None:
+        self.literals = KeyTable.of(literals)
+        self._split_shape = split_shape
+        self._initial = shapes, splits
+        self._shape = np.empty((2, 2 * _LONGEST_SHAPE), np.int64)
         self.clear()
 
     def clear(self) -> None:
-        self.outlines = KeyTable.empty(MOST_OUTLINES - 1)
-        self.cuts = np.empty(MOST_OUTLINES, np.int64)
-        self.count = _remember(self.outlines, self.cuts, 0, *self._initial)
+        self.shapes = KeyTable.empty(MOST_SHAPES - 1)
+        self.splits = np.empty(MOST_SHAPES, np.int64)
+        self.count = _add_shapes(self.shapes, self.splits, 0, *self._initial)
 
     def scan(self, data: Array, classes: Array) -> TokenBounds:
         tokens = TokenBounds.empty(len(data))
         at = count = 0
         while True:
             at, count, key, size = _scan(
-                data, at, classes, *self.named, *self.outlines, self.cuts, *tokens, count, self._outline
+                data, at, classes, *self.literals, *self.shapes, self.splits, *tokens, count, self._shape
             )
             if not size:
                 return tokens.first(count)
-            self._learn(key, "".join(map(chr, self._outline[0, :size].tolist())))
+            self._add(key, "".join(map(chr, self._shape[0, :size].tolist())))
 
-    def _learn(self, key: int, outline: str) -> None:
-        if self.count == MOST_OUTLINES - 1:
+    def _add(self, key: int, shape: str) -> None:
+        if self.count == MOST_SHAPES - 1:
             self.clear()
-        keys, cuts = np.array([[key], [self._ask(outline)]], np.int64)
-        self.count = _remember(self.outlines, self.cuts, self.count, keys, cuts)
+        keys, splits = np.array([[key], [self._split_shape(shape)]], np.int64)
+        self.count = _add_shapes(self.shapes, self.splits, self.count, keys, splits)
 
 
 @kernel
-def _remember(outlines: KeyTable, cuts: Array, count: int, new_outlines: Array, new_cuts: Array) -> int:
-    for i in range(len(new_outlines)):
-        cuts[add(outlines, new_outlines[i], count + i)] = new_cuts[i]
-    return count + len(new_outlines)
+def _add_shapes(shapes: KeyTable, splits: Array, count: int, new_shapes: Array, new_splits: Array) -> int:
+    for i in range(len(new_shapes)):
+        splits[add(shapes, new_shapes[i], count + i)] = new_splits[i]
+    return count + len(new_shapes)
 
 
 @inline
 def _skip_gap(data: Array, at: int, classes: Array) -> tuple[int, int]:
-    """Where the whitespace at `at` ends, and which gap it is."""
+    """Return where the whitespace at `at` ends, and which gap it is."""
     start = at
     line_breaks = previous = 0
     gap = TOUCHING
@@ -110,7 +108,7 @@ def _skip_gap(data: Array, at: int, classes: Array) -> tuple[int, int]:
 
 @inline
 def _skip_run(data: Array, at: int, stop: int, classes: Array, first: int) -> tuple[int, int, int]:
-    """Go on to the end of a word, a number, or a symbol's accents. Also return the classes of the last two letters."""
+    """Return the end of a word, a number or a symbol's accents, and the classes of its last two characters."""
     lowest, highest = (DIGIT, DIGIT) if first == DIGIT else (UPPER, DIGIT) if SYMBOL < first < DIGIT else (1, 0)
     before_last = SYMBOL
     last = first
@@ -125,12 +123,12 @@ def _skip_run(data: Array, at: int, stop: int, classes: Array, first: int) -> tu
 
 
 @inline
-def _skip_address(data: Array, at: int, stop: int, classes: Array) -> int:
-    """The end of the last letter, digit or slash of a web address, which markup or a citation mark may follow."""
+def _skip_url(data: Array, at: int, stop: int, classes: Array) -> int:
+    """Return the end of a URL's last letter, digit or slash, which markup or a citation mark may follow."""
     end = at
     while at < stop:
         point, kind, at = read_class(data, at, classes)
-        if kind >= SPACE or point in _NEVER_IN_ADDRESSES:
+        if kind >= SPACE or point in _NEVER_IN_URLS:
             break
         if point == _OPEN_SQUARE and at < stop and classes[data[at]] == DIGIT:
             break
@@ -143,7 +141,7 @@ def _skip_address(data: Array, at: int, stop: int, classes: Array) -> int:
 def _follows_delimiter(data: Array, at: int, kind: int, classes: Array) -> bool:
     """Return whether the character at `at`, of class `kind`, starts a word or a number after a delimiter.
 
-    A chunk ends there, so that a line of JSON or CSV is many short chunks whose outlines recur.
+    A chunk ends there, so that a line of JSON or CSV is many short chunks whose shapes recur.
     """
     if data[at - 1] not in _DELIMITERS:
         return False
@@ -165,22 +163,22 @@ def _scan(
     data: Array,  # uint8 (bytes,)
     at: int,
     classes: Array,  # uint8 (code points,)
-    named_keys: Array,  # tables and tuples come as their arrays, which costs a short text much less
-    named_slots: Array,
-    outline_keys: Array,
-    outline_slots: Array,
-    cuts: Array,  # int64 (outlines,): a bit for each character that starts a token
+    literal_keys: Array,  # Tables and tuples come as their arrays, which makes the call much cheaper.
+    literal_slots: Array,
+    shape_keys: Array,
+    shape_slots: Array,
+    splits: Array,  # int64 (shapes,): a bit for each character that starts a token
     starts: Array,  # int64 (bytes,)
     ends: Array,  # int64 (bytes,)
     gaps: Array,  # uint8 (bytes + 1,)
     count: int,
-    work: Array,  # int64 (2, 2 * _LONGEST_OUTLINE)
+    work: Array,  # int64 (2, 2 * _LONGEST_SHAPE)
 ) -> tuple[int, int, int, int]:
-    """Add tokens until the end or an unknown outline. Return how far it got, and that outline's key and size."""
-    named = KeyTable(named_keys, named_slots)
-    outlines = KeyTable(outline_keys, outline_slots)
-    outline = work[0]
-    places = work[1]  # of the outline's characters in the text, or -1 where no token can start
+    """Add tokens up to the end or an unknown shape. Return the offset, the count, and that shape's key and size."""
+    literals = KeyTable(literal_keys, literal_slots)
+    shapes = KeyTable(shape_keys, shape_slots)
+    shape = work[0]
+    places = work[1]  # Each character of the shape has its offset in the text, or -1 if no token can start there.
     while True:
         start, gaps[count] = _skip_gap(data, at, classes)
         if start == len(data):
@@ -206,29 +204,29 @@ def _scan(
                 end = after
                 break
             if after + 2 < stop and data[after] == _COLON and data[after + 1] == data[after + 2] == _SLASH:
-                after = _skip_address(data, after, stop, classes)
+                after = _skip_url(data, after, stop, classes)
                 kind = before_last = last = LOWER
             if not SYMBOL < kind < MARK:
                 plain = False
-                outline[filled] = point
+                shape[filled] = point
                 places[filled] = run
                 filled += 1
-            elif after - run <= _LONGEST_NAMED and find(named, fingerprint(data, run, after)) >= 0:
+            elif after - run <= _LONGEST_LITERAL and find(literals, fingerprint(data, run, after)) >= 0:
                 plain = False
                 while run < after:
                     point, kind, following = read_class(data, run, classes)
-                    outline[filled] = point
+                    shape[filled] = point
                     places[filled] = -1 if kind == MARK else run
                     filled += 1
                     run = following
             else:
-                outline[filled] = _PLACEHOLDERS[kind]
-                outline[filled + 1] = _PLACEHOLDERS[before_last]
-                outline[filled + 2] = _PLACEHOLDERS[last]
+                shape[filled] = _PLACEHOLDERS[kind]
+                shape[filled + 1] = _PLACEHOLDERS[before_last]
+                shape[filled + 2] = _PLACEHOLDERS[last]
                 places[filled] = run
                 places[filled + 1] = places[filled + 2] = -1
                 filled += 1 if before_last == SYMBOL or kind == DIGIT else 3
-            if filled > _LONGEST_OUTLINE:
+            if filled > _LONGEST_SHAPE:
                 break
             end = after
             size = filled
@@ -237,12 +235,12 @@ def _scan(
         if size > 1 and not (plain and runs == 1):
             key = 0
             for i in range(size):
-                key = multiply_add(key ^ key >> 29, 0x2545F4914F6CDD1D, outline[i] + 1)
-            known = find(outlines, key)
+                key = multiply_add(key ^ key >> 29, 0x2545F4914F6CDD1D, shape[i] + 1)
+            known = find(shapes, key)
             if known < 0:
                 return at, count, key, size
             for i in range(1, size):
-                if cuts[known] >> i & 1 and places[i] >= 0:
+                if splits[known] >> i & 1 and places[i] >= 0:
                     ends[count] = starts[count + 1] = places[i]
                     gaps[count + 1] = SAME_CHUNK
                     count += 1

@@ -1,4 +1,4 @@
-"""Raw text to passages of sentences: one text, a stream, or many separate texts."""
+"""The entry points, which split one text, a stream or many separate texts into passages."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -13,22 +13,22 @@ from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.text.offsets import continuation_bytes, in_code_points
 from tagger.text.passage import Passage
-from tagger.text.splitter import Splitter
+from tagger.text.stream import StreamSplitter
 from tagger.text.tokenisation import Tokenisation
 
-_BETWEEN_TEXTS = "\f"  # the end of a paragraph, across which nothing is judged
+_BETWEEN_TEXTS = "\f"  # This ends a paragraph, so no text bears on the next.
 
 
 def split_text(text: str, tokenisation: Tokenisation, lines: str = "auto", source: str = "<text>") -> Passage:
-    """One document. `lines` says what a line break is: the end of a sentence, a wrap, or to be judged."""
-    return Splitter(tokenisation, lines, source).split(_encode(text), final=True)
+    """Split one document. `lines` says whether a line break ends a sentence, only wraps, or is to be judged."""
+    return StreamSplitter(tokenisation, lines, source).split(_encode(text), final=True)
 
 
 def split_stream(
     pieces: Iterable[str], tokenisation: Tokenisation, source: str, lines: str = "auto"
 ) -> Iterator[Passage]:
-    """The sentences of `split_text`, wherever the pieces are cut, each as soon as no later text can change it."""
-    splitter = Splitter(tokenisation, lines, source)
+    """Yield the sentences of `split_text`, wherever the pieces end, each as soon as no later text can change it."""
+    splitter = StreamSplitter(tokenisation, lines, source)
     for piece in pieces:
         if len((passage := splitter.split(_encode(piece), final=False)).sentences):
             yield passage
@@ -39,15 +39,15 @@ def split_stream(
 def split_texts(
     texts: Any, tokenisation: Tokenisation, lines: str = "auto", source: str = "<texts>", first_row: int = 0
 ) -> Passage:
-    """Many documents, each cut as it is alone, and with offsets from its own start.
+    """Split many documents, each as it would be alone and with offsets from its own start.
 
     `texts` is a list of str, an Arrow array of strings, or `Strings`. A missing one is empty.
     """
     joined = render.join(as_strings(texts, first_row), _BETWEEN_TEXTS)
     text = joined.data.tobytes()
     if not text.isascii():
-        _decode(text, joined, source, first_row)  # kernels trust their UTF-8, and Arrow does not check it
-    passage = Splitter(tokenisation, lines, source).split(text, final=True)
+        _decode(text, joined, source, first_row)  # Kernels trust their UTF-8, and Arrow does not check it.
+    passage = StreamSplitter(tokenisation, lines, source).split(text, final=True)
     origins = in_code_points(joined.starts, continuation_bytes(text))
     rows = np.searchsorted(origins, passage.starts[passage.sentences.offsets[:-1]], "right") - 1
     return passage.in_rows(first_row + rows, origins[rows])
@@ -56,7 +56,7 @@ def split_texts(
 def split_rows(
     texts: Any, first_row: int, tokenisation: Tokenisation, source: str, lines: str, size: int
 ) -> Iterator[Passage]:
-    """The sentences of `split_texts`, about `size` bytes at a time. Only a longer text is shared among passages."""
+    """Yield the sentences of `split_texts`, about `size` bytes at a time. Only a longer text spans two passages."""
     texts = as_strings(texts, first_row)
     sizes = texts.ends - texts.starts
     long = np.flatnonzero(sizes > size)
@@ -105,7 +105,7 @@ def _encode(text: str, name: str = "the text") -> bytes:
 
 
 def _decode(text: bytes, rows: Strings, source: str, first_row: int) -> str:
-    """`text` holds the bytes of `rows`, from the first on."""
+    """Decode the bytes of `rows`, which `text` holds from the first on, or name the row that is not UTF-8."""
     try:
         return text.decode()
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""How a corpus was cut into tokens, so that raw text can be cut the same way."""
+"""The settings that record how a corpus was tokenized, so that raw text can be tokenized the same way."""
 
 import re
 from dataclasses import dataclass, field, fields
@@ -28,27 +28,27 @@ UNSPACED_SCRIPTS = [
     (0x3041, 0x9FFF),  # kana and Chinese characters
     (0x20000, 0x3FFFF),
 ]
-"""The first and last code points of the scripts that put no space between words."""
+"""These are the first and last code points of the scripts that put no space between words."""
 UNSPACED_LETTER = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_SCRIPTS) + "]"
-"""The same, as a regular expression."""
+"""This regular expression matches a character of those scripts."""
 
 
 class Segmenter(Protocol):
-    """Finds the words of a script without spaces."""
+    """A segmenter finds the words of a script without spaces."""
 
     def word_starts(self, characters: Sentences) -> Array:
-        """bool (characters,): whether each starts a word."""
+        """Return bool (characters,), which tells whether each starts a word."""
         ...
 
 
 class Matcher(Protocol):
-    """Finds the stretches of a text that must be whole tokens of one sentence."""
+    """A matcher finds the stretches of a text that must be whole tokens of one sentence."""
 
     @property
     def digest(self) -> Any: ...
 
     def find(self, texts: Strings, tokens: Strings) -> Spans:
-        """In the bytes that both are slices of."""
+        """Return the matches, as offsets into the bytes that both `texts` and `tokens` are slices of."""
         ...
 
 
@@ -57,27 +57,27 @@ class Tokenisation:
     kind: str = "words"
     lang: str = "en"
     whole_hyphens: bool = False
-    """Whether "well-known" is one word, whatever the language's rules say."""
+    """If true, "well-known" is one word, whatever the language's rules say."""
     whole_ordinals: bool = False
-    """Whether "3." is one word."""
+    """If true, "3." is one word."""
     lexicon: str = field(default="", repr=False)
-    """Words that are found by longest match, one on each line, such as the Vietnamese "Hà Nội"."""
+    """These words, one on each line, are found by longest match, as the Vietnamese "Hà Nội" is."""
     abbreviations: str = field(default="", repr=False)
-    """Words that keep their full stop, one on each line."""
+    """These words, one on each line, keep their full stop."""
     elisions: str = field(default="", repr=False)
-    """Words such as "d'" that are cut from the next, one on each line."""
+    """These words, one on each line, are split from the next, as "d'" is."""
     punctuation: str = ""
-    """The script's own marks, each of which is always a token."""
+    """Each of these marks of the corpus's script is always a token."""
     stops: str = ""
-    """Those of them that end a sentence."""
+    """These marks among `punctuation` end a sentence."""
     space: str = " "
-    """How the corpus spells a space in a token: as itself, or as the underscore of "Hà_Nội"."""
+    """The corpus spells a space in a token as itself, or as the underscore of "Hà_Nội"."""
     space_tokens: bool = False
-    """Whether whitespace is a token even between words, as in some Thai corpora."""
+    """If true, whitespace is a token even between words, as in some Thai corpora."""
     unspaced: bool = False
-    """Whether words are written with no space between them, so that the `segmenter` has to find them."""
+    """If true, words are written with no space between them, so the `segmenter` has to find them."""
     refusal: str = ""
-    """Why raw text cannot be cut into the corpus's tokens, if it cannot."""
+    """If raw text cannot be split into the corpus's tokens, this says why."""
     segmenter: Segmenter | None = field(default=None, repr=False, compare=False)
     matcher: Matcher | None = field(default=None, repr=False, compare=False)
 
@@ -100,18 +100,18 @@ class Tokenisation:
 
     @property
     def spaced(self) -> bool:
-        """Whether text has a space between two tokens that are words."""
+        """Return whether text has a space between two tokens that are words."""
         return not (self.unspaced or self.of_characters)
 
     def settings(self) -> dict[str, Any]:
-        """All but the segmenter and the matcher, as JSON values."""
+        """Return all fields but the segmenter and the matcher, as JSON values."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.compare}
 
     def describe(self) -> str:
         if self.refusal:
             return f"nothing, since {self.refusal}"
         kind = "words, by a tagger over characters" if self.unspaced else _DESCRIPTIONS[self.kind]
-        habits = {
+        details = {
             "hyphenated words whole": self.whole_hyphens,
             "ordinals whole": self.whole_ordinals,
             "spaces included": self.space_tokens,
@@ -120,7 +120,7 @@ class Tokenisation:
             "with its elisions": self.elisions,
             f"with its punctuation ({self.punctuation})": self.punctuation,
         }
-        return ", ".join([kind.format(lang=self.lang), *(habit for habit in habits if habits[habit])])
+        return ", ".join([kind.format(lang=self.lang), *(detail for detail in details if details[detail])])
 
 
 @cache

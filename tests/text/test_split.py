@@ -15,7 +15,7 @@ from tagger.choices import Lines, TokenisationKind
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.text import Tokenisation, split_rows, split_stream, split_text, split_texts
-from tagger.text.cutter import LONGEST_SENTENCE
+from tagger.text.sentence_splitter import LONGEST_SENTENCE
 
 
 class Pairs:
@@ -251,13 +251,13 @@ def test_endless_text_is_cut_at_whitespace_if_there_is_any():
 
 
 def test_threads_and_a_full_cache_change_nothing(monkeypatch):
-    from tagger.text.rulebook import rulebook_for
+    from tagger.text.spacy_rules import spacy_rules_for
 
     many = [" ".join(f"a{chr(0x2600 + i)}{chr(0x2600 + j)}b." for j in range(40)) for i in range(16)]
     expected = list(map(tokens, many))
-    cache = rulebook_for("en", False, False)._cache
+    cache = spacy_rules_for(WORDS)._cache
     cache.clear()
-    monkeypatch.setattr("tagger.text.scanning.MOST_OUTLINES", cache.count + 50)
+    monkeypatch.setattr("tagger.text.scanning.MOST_SHAPES", cache.count + 50)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tokens, many)) == expected
     monkeypatch.undo()

@@ -1,4 +1,4 @@
-"""Turning the tokens of a language's rules into a corpus's own words, by cutting some and joining others."""
+"""Turning the tokens of a language's rules into a corpus's own words, by splitting some and merging others."""
 
 import numpy as np
 
@@ -17,49 +17,49 @@ _LONGEST_ELISION = 16  # bytes
 _APOSTROPHES = tuple(map(ord, "'’"))
 
 
-def cut_elisions(data: Array, tokens: TokenBounds, elisions: KeyTable) -> TokenBounds:
-    """Cut each of `elisions` from the front of a longer token."""
-    cut = TokenBounds.empty(len(data))
-    return cut.first(_cut_elisions(data, tokens, elisions, cut))
+def split_elisions(data: Array, tokens: TokenBounds, elisions: KeyTable) -> TokenBounds:
+    """Split each of `elisions` from the front of a longer token."""
+    split = TokenBounds.empty(len(data))
+    return split.first(_split_elisions(data, tokens, elisions, split))
 
 
-def join_longest(data: Array, tokens: TokenBounds, words: KeyTable, widest_gap: int) -> TokenBounds:
-    """Join, in place and from the left, the longest runs of tokens that spell one of `words`."""
-    return tokens.first(_join_longest(data, tokens, words, widest_gap))
+def merge_longest(data: Array, tokens: TokenBounds, words: KeyTable, widest_gap: int) -> TokenBounds:
+    """Merge, in place and from the left, the longest runs of tokens that spell one of `words`."""
+    return tokens.first(_merge_longest(data, tokens, words, widest_gap))
 
 
 def segment(characters: Sentences, segmenter: Segmenter) -> Sentences:
-    """Join characters into words. Whitespace always parts them, and a number or a word in a cased script is whole."""
+    """Merge characters into words. Whitespace always parts them, and numbers and words with case stay whole."""
     tokens = characters.tokens
-    opens = segmenter.word_starts(characters)
-    _overrule(tokens.data, tokens.starts, tokens.ends, plain_classes(), opens)
-    opens[characters.offsets[:-1]] = True
-    bounds = np.append(np.flatnonzero(opens), len(tokens))
+    is_start = segmenter.word_starts(characters)
+    _correct_starts(tokens.data, tokens.starts, tokens.ends, plain_classes(), is_start)
+    is_start[characters.offsets[:-1]] = True
+    bounds = np.append(np.flatnonzero(is_start), len(tokens))
     words = Strings(tokens.data, tokens.starts[bounds[:-1]], tokens.ends[bounds[1:] - 1])
     return Sentences(words, np.searchsorted(bounds, characters.offsets), characters.documents)
 
 
 @kernel
-def _cut_elisions(data: Array, tokens: TokenBounds, elisions: KeyTable, cut: TokenBounds) -> int:
+def _split_elisions(data: Array, tokens: TokenBounds, elisions: KeyTable, split: TokenBounds) -> int:
     count = 0
     for t in range(len(tokens.starts)):
-        at = cut.starts[count] = tokens.starts[t]
-        cut.gaps[count] = tokens.gaps[t]
+        at = split.starts[count] = tokens.starts[t]
+        split.gaps[count] = tokens.gaps[t]
         end = tokens.ends[t]
-        while at < min(end, cut.starts[count] + _LONGEST_ELISION):
+        while at < min(end, split.starts[count] + _LONGEST_ELISION):
             point, at = read_point(data, at)
-            if point in _APOSTROPHES and at < end and find(elisions, fingerprint(data, cut.starts[count], at)) >= 0:
-                cut.ends[count] = cut.starts[count + 1] = at
-                cut.gaps[count + 1] = SAME_CHUNK
+            if point in _APOSTROPHES and at < end and find(elisions, fingerprint(data, split.starts[count], at)) >= 0:
+                split.ends[count] = split.starts[count + 1] = at
+                split.gaps[count + 1] = SAME_CHUNK
                 count += 1
-        cut.ends[count] = end
+        split.ends[count] = end
         count += 1
-    cut.gaps[count] = tokens.gaps[len(tokens.starts)]
+    split.gaps[count] = tokens.gaps[len(tokens.starts)]
     return count
 
 
 @kernel
-def _join_longest(data: Array, tokens: TokenBounds, words: KeyTable, widest_gap: int) -> int:
+def _merge_longest(data: Array, tokens: TokenBounds, words: KeyTable, widest_gap: int) -> int:
     starts, ends, gaps = tokens
     first = count = 0
     while first < len(starts):
@@ -79,17 +79,17 @@ def _join_longest(data: Array, tokens: TokenBounds, words: KeyTable, widest_gap:
 
 
 @kernel
-def _overrule(
+def _correct_starts(
     data: Array,  # uint8 (bytes,)
     starts: Array,  # int64 (characters,)
     ends: Array,  # int64 (characters,)
     classes: Array,  # uint8 (code points,)
-    opens: Array,  # bool (characters,): whether each starts a word
+    is_start: Array,  # bool (characters,): whether each starts a word
 ) -> None:
     for t in range(1, len(starts)):
         before = class_at(data, starts[t - 1], classes)
         here = class_at(data, starts[t], classes)
         if starts[t] > ends[t - 1]:
-            opens[t] = True
+            is_start[t] = True
         elif before == here == DIGIT or (before in (UPPER, LOWER) and here in (UPPER, LOWER)):
-            opens[t] = False
+            is_start[t] = False

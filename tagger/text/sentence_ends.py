@@ -1,4 +1,4 @@
-"""Finding where punctuation ends a sentence. It reads the text itself, so every tokenisation gives the same ends."""
+"""Finding where punctuation ends a sentence. The text itself is read, so every tokenisation gives the same ends."""
 
 import numpy as np
 
@@ -7,8 +7,16 @@ from tagger.data.characters import DIGIT, LOWER, MARK, SPACE, SYMBOL, UPPER
 from tagger.data.keys import KeyTable
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import class_at, read_class, step_back
-from tagger.text.cues import ABBREVIATION, BEFORE_NUMBER, DOMAIN, LEADING, OPENER, Cues, cues_of
 from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TOUCHING, TokenBounds, is_escape
+from tagger.text.word_lists import (
+    ABBREVIATION,
+    NONBREAKING_PREFIX,
+    NUMERIC_ONLY,
+    SENTENCE_STARTER,
+    TOP_LEVEL_DOMAIN,
+    WordLists,
+    flags_of,
+)
 
 _DOT, _ELLIPSIS, _STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _COMMA = range(1, 8)
 _MARKS = {
@@ -31,29 +39,34 @@ _OPENING_QUOTES = tuple(map(ord, "“‘"))
 _LINE_BREAK_TAILS = (0x85, 0xA8, 0xA9)  # the last bytes of the line breaks beyond ASCII
 
 
-def mark_table(own_stops: str) -> Array:
-    """uint8 (code points,): what each does at the end of a sentence, or 0. The last stands for all later ones."""
+def mark_table(learned_stops: str) -> Array:
+    """Return each code point's role at a sentence's end as uint8, or 0. The last stands for all later ones."""
     marks = np.zeros(0x10000, np.uint8)
-    for mark, characters in [*_MARKS.items(), (_UNSPACED_STOP, own_stops)]:
+    for mark, characters in [*_MARKS.items(), (_UNSPACED_STOP, learned_stops)]:
         marks[[*map(ord, characters)]] = mark
     return marks
 
 
-def find_stops(data: Array, tokens: TokenBounds, classes: Array, marks: Array, cues: Cues) -> tuple[Array, bool]:
-    """For each gap between tokens, whether the punctuation before it ends a sentence. Also whether any is a LINE."""
-    stops = np.zeros(len(tokens.gaps), np.bool_)
-    return stops, _find_stops(data, *tokens, classes, marks, *cues.words, cues.flags, stops)
+def find_sentence_ends(
+    data: Array, tokens: TokenBounds, classes: Array, marks: Array, lists: WordLists
+) -> tuple[Array, bool]:
+    """Return whether a sentence's last mark precedes each gap, and whether any gap is a LINE.
+
+    The gap before a field of a record becomes TAB.
+    """
+    is_end = np.zeros(len(tokens.gaps), np.bool_)
+    return is_end, _find_sentence_ends(data, *tokens, classes, marks, *lists.words, lists.flags, is_end)
 
 
 @inline
-def _ends_in_smiley(data: Array, end: int) -> bool:
+def _ends_in_emoticon(data: Array, end: int) -> bool:
     eyes = end - 3 if end > 2 and data[end - 2] == _HYPHEN else end - 2
     return eyes >= 0 and data[end - 1] == _CLOSE_ROUND and data[eyes] in _EYES
 
 
 @inline
 def _starts_field(data: Array, start: int, classes: Array) -> bool:
-    """Return whether the token at `start` is a word after `|`, `="`, `":"` or `","`, or an escape or follows one."""
+    """Return whether the token at `start` is an escaped line break, or a word after one, `|`, `="`, `":"` or `","`."""
     if not SYMBOL < class_at(data, start, classes) < MARK:
         return is_escape(data, start, classes)
     if data[start - 1] != _DOUBLE_QUOTE:
@@ -65,8 +78,8 @@ def _starts_field(data: Array, start: int, classes: Array) -> bool:
 
 
 @inline
-def _note_start(data: Array, close: int, classes: Array) -> int:
-    """Where the citation mark or tag that ends at `data[close]` starts, as "[3]" and "</b>" do, or else `close`."""
+def _citation_start(data: Array, close: int, classes: Array) -> int:
+    """Return the start of a citation mark or tag, as "[3]" or "</b>", that ends at `data[close]`, or else `close`."""
     if data[close] not in (_CLOSE_SQUARE, _CLOSE_ANGLE):
         return close
     if not SYMBOL < class_at(data, step_back(data, close), classes) < SPACE:
@@ -92,15 +105,15 @@ def _word_end(data: Array, start: int, classes: Array) -> int:
 
 
 @inline
-def _lacks_space(data: Array, stop: int, start: int, classes: Array, cues: Cues) -> bool:
-    """Whether a stop joins two words, as in "London.Paris", and not the parts of an address or a program's name."""
+def _lacks_space(data: Array, stop: int, start: int, classes: Array, lists: WordLists) -> bool:
+    """Return whether a stop joins two sentences, as in "London.Paris", and not the parts of an address or of code."""
     _, initial, second = read_class(data, start, classes)
     end = _word_end(data, start, classes)
     while second < end and class_at(data, second, classes) == MARK:
         second = read_class(data, second, classes)[2]
     if initial != UPPER or second == end or class_at(data, second, classes) != LOWER:
         return False
-    if cues_of(cues, data, start, end) & DOMAIN or (end < len(data) and data[end] in _ADDRESS_SIGNS):
+    if flags_of(lists, data, start, end) & TOP_LEVEL_DOMAIN or (end < len(data) and data[end] in _ADDRESS_SIGNS):
         return False
     if end + 1 < len(data) and data[end] == _FULL_STOP and SYMBOL < class_at(data, end + 1, classes) < SPACE:
         return False
@@ -112,14 +125,14 @@ def _lacks_space(data: Array, stop: int, start: int, classes: Array, cues: Cues)
         if data[before] == _FULL_STOP or data[before] in _ADDRESS_SIGNS:
             return False
         at = before
-    if stop - at <= 2:  # "Mc.Donald" is one name, but "UK.Then" and "it.Then" are two sentences
+    if stop - at <= 2:  # "Mc.Donald" is one name, but "UK.Then" and "it.Then" are two sentences.
         return stop - at == 2 and class_at(data, at, classes) == class_at(data, step_back(data, stop), classes)
-    return not cues_of(cues, data, at, stop + 1) & ABBREVIATION
+    return not flags_of(lists, data, at, stop + 1) & ABBREVIATION
 
 
 @inline
-def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, opens: bool) -> bool:
-    """Judge a full stop by the word before it, which `opens` a sentence or not, and by the one at `start`."""
+def _full_stop_ends(data: Array, dot: int, start: int, classes: Array, lists: WordLists, opens: bool) -> bool:
+    """Return whether a full stop ends a sentence. The word before it `opens` one or not, and the next is at `start`."""
     word = dot
     letters = dots = 0
     initial = SYMBOL
@@ -133,33 +146,33 @@ def _dot_ends(data: Array, dot: int, start: int, classes: Array, cues: Cues, ope
         letters += SYMBOL < initial < MARK
         dots += point == _FULL_STOP
     following = class_at(data, start, classes)
-    flags = cues_of(cues, data, word, dot + 1)
-    if flags & LEADING or (following == DIGIT and flags & BEFORE_NUMBER):
+    flags = flags_of(lists, data, word, dot + 1)
+    if flags & NONBREAKING_PREFIX or (following == DIGIT and flags & NUMERIC_ONLY):
         return False
     if initial == DIGIT and (following == LOWER or (opens and letters <= 2)):
-        return False  # an ordinal, or the number of an item
+        return False  # It is an ordinal, or the number of an item.
     if word == dot and preceding == SPACE:
-        return following not in (DIGIT, LOWER)  # text that is spaced out already, as in "0 . 5"
+        return following not in (DIGIT, LOWER)  # The text is spaced out already, as in "0 . 5".
     initials = initial in (UPPER, LOWER) and letters <= (2 * dots + 1 if dots else 1)
     if initials or flags & ABBREVIATION:
-        return cues_of(cues, data, start, _word_end(data, start, classes)) & OPENER > 0
+        return flags_of(lists, data, start, _word_end(data, start, classes)) & SENTENCE_STARTER > 0
     return True
 
 
 @kernel
-def _find_stops(
+def _find_sentence_ends(
     data: Array,  # uint8 (bytes,)
     starts: Array,  # int64 (tokens,)
     ends: Array,  # int64 (tokens,)
     gaps: Array,  # uint8 (tokens + 1,)
     classes: Array,  # uint8 (code points,)
     marks: Array,  # uint8 (code points,)
-    cue_keys: Array,
-    cue_slots: Array,
-    cue_flags: Array,
-    stops: Array,  # bool (tokens + 1,)
+    list_keys: Array,
+    list_slots: Array,
+    list_flags: Array,
+    is_end: Array,  # bool (tokens + 1,)
 ) -> bool:
-    cues = Cues(KeyTable(cue_keys, cue_slots), cue_flags)
+    lists = WordLists(KeyTable(list_keys, list_slots), list_flags)
     has_lines = False
     for t in range(1, len(gaps)):
         has_lines |= gaps[t] == LINE
@@ -170,37 +183,37 @@ def _find_stops(
         mark = class_at(data, at, marks)
         if not mark:
             continue
-        if gaps[t] >= BLANK and _ends_in_smiley(data, ends[t - 1]):
-            stops[t] = gaps[t] == PARAGRAPH or class_at(data, starts[t], classes) == UPPER
+        if gaps[t] >= BLANK and _ends_in_emoticon(data, ends[t - 1]):
+            is_end[t] = gaps[t] == PARAGRAPH or class_at(data, starts[t], classes) == UPPER
             continue
         while mark in (_CLOSER, _QUOTE) and at > max(0, last - _LONGEST_CLOSE):
-            at = step_back(data, _note_start(data, at, classes))
+            at = step_back(data, _citation_start(data, at, classes))
             mark = class_at(data, at, marks)
         if not _DOT <= mark <= _UNSPACED_STOP:
             continue
         if gaps[t] == PARAGRAPH:
-            stops[t] = True
+            is_end[t] = True
             continue
         touching = gaps[t] < BLANK
         point, following, after = read_class(data, starts[t], classes)
-        if touching and mark != _UNSPACED_STOP and not _lacks_space(data, at, starts[t], classes, cues):
+        if touching and mark != _UNSPACED_STOP and not _lacks_space(data, at, starts[t], classes, lists):
             continue
         if touching and point == _OPEN_SQUARE and after < len(data) and class_at(data, after, classes) == DIGIT:
-            continue  # a citation mark belongs to the sentence before it
+            continue  # A citation mark belongs to the sentence before it.
         next_mark = class_at(data, starts[t], marks)
         if point == _CLOSE_ANGLE and not touching:
-            next_mark = 0  # it quotes a message
+            next_mark = 0  # It quotes a message.
         if next_mark and (next_mark != _QUOTE or (touching and point not in _OPENING_QUOTES)):
-            continue  # the sentence is still being closed
+            continue  # The sentence is still being closed.
         if mark == _ELLIPSIS or (mark == _DOT and at and data[at - 1] == _FULL_STOP):
-            stops[t] = following == UPPER and not touching
+            is_end[t] = following == UPPER and not touching
         elif at < last and following == LOWER:
             continue  # "Why?" she asked.
         elif mark == _DOT:
             chunk = t - 1
             while gaps[chunk] < BLANK and chunk > t - 4:
                 chunk -= 1
-            stops[t] = _dot_ends(data, at, starts[t], classes, cues, gaps[chunk] >= LINE or stops[chunk])
+            is_end[t] = _full_stop_ends(data, at, starts[t], classes, lists, gaps[chunk] >= LINE or is_end[chunk])
         else:
-            stops[t] = True
+            is_end[t] = True
     return has_lines

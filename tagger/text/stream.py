@@ -1,10 +1,9 @@
-"""From pieces of one UTF-8 text to passages, each as soon as no later piece can change it."""
+"""Splitting one UTF-8 text, which may arrive in pieces, into passages of tokenized sentences."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from tagger.choices import Lines
 from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.pinned import PinnedSentences
@@ -12,38 +11,36 @@ from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tag_set import TagSet
 from tagger.runtime.errors import InputError, option
-from tagger.text.cutter import cutter_for
 from tagger.text.invisible import without_invisible
-from tagger.text.lines import CONTEXT_TOKENS
+from tagger.text.line_wraps import CONTEXT_TOKENS
 from tagger.text.matches import cut_at_matches, run_edges
 from tagger.text.offsets import before_dropping, continuation_bytes, in_code_points
 from tagger.text.passage import Passage
-from tagger.text.scanning import LINE, PARAGRAPH, SAME_CHUNK
+from tagger.text.retokenizer import segment
+from tagger.text.scanning import PARAGRAPH, SAME_CHUNK
+from tagger.text.sentence_splitter import sentence_splitter_for
 from tagger.text.tokenisation import Tokenisation
-from tagger.text.words import segment
-
-_LINE_MODES = tuple(Lines)
+from tagger.text.tokenizer import tokenizer_for
 
 
-class Splitter:
-    def __init__(self, tokenisation: Tokenisation, lines: str, source: str, roughly: bool = False) -> None:
-        if lines not in _LINE_MODES:
-            raise InputError(f"lines must be one of {', '.join(Lines)}, not {lines!r}")
+class StreamSplitter:
+    def __init__(self, tokenisation: Tokenisation, lines: str, source: str, approximate: bool = False) -> None:
         if tokenisation.refusal:
             raise InputError(
                 f"this model cannot tag raw text, since {tokenisation.refusal}; give it text that is cut into tokens "
                 f"as its corpus was, or train it again on plain tokens or with {option('tokenisation')}"
             )
         self._tokenisation = tokenisation
-        self._cutter = cutter_for(tokenisation)
-        self._lines = lines
+        self._tokenizer = tokenizer_for(tokenisation)
+        self._sentence_splitter = sentence_splitter_for(tokenisation, lines)
         self._source = source
-        self._roughly = roughly
-        self._held = b""  # text that is still to be split, after some that is kept as its context
+        self._approximate = approximate
+        self._held = b""  # This text is still to be split, but for its first tokens, which are context.
         self._held_offset = 0  # in code points
-        self._context = 0  # tokens
+        self._context_tokens = 0
 
     def split(self, piece: bytes, final: bool) -> Passage:
+        """Add a piece of the text, and return the sentences that no later piece can change."""
         text = self._held + piece
         data = visible = np.frombuffer(text, np.uint8)
         continuations = continuation_bytes(text)
@@ -51,17 +48,17 @@ class Splitter:
         if len(continuations) and (cleaned := without_invisible(data, continuations, final)):
             visible, dropped = cleaned
 
-        tokens = self._cutter.find_tokens(visible, self._roughly)
+        tokens = self._tokenizer.find_tokens(visible, self._approximate)
         count = len(tokens.starts)
         tokens.gaps[0] = PARAGRAPH
-        certain = LINE if self._lines == "sentences" else PARAGRAPH  # nothing is judged across such a gap
+        certain = self._sentence_splitter.certain_gap
         closed = count if final else int(np.flatnonzero(tokens.gaps >= certain)[-1])
         tokens.gaps[count] = PARAGRAPH
-        first = self._context
-        offsets = self._cutter.find_sentences(visible, tokens, self._lines, first, max(closed, count - CONTEXT_TOKENS))
+        first = self._context_tokens
+        offsets = self._sentence_splitter.find_sentences(visible, tokens, first, max(closed, count - CONTEXT_TOKENS))
         if matcher := self._tokenisation.matcher:
             edges = run_edges(offsets, tokens.starts, tokens.gaps >= certain)
-            offsets = offsets[: edges[-1] + 1]  # a match may run on from any later sentence into the next piece
+            offsets = offsets[: edges[-1] + 1]  # A match may run on from any later sentence into the next piece.
         done = int(offsets[-1])
 
         seen = Strings(visible, tokens.starts[first:done], tokens.ends[first:done])
@@ -89,10 +86,11 @@ class Splitter:
                 resume = before_dropping(np.array([resume]), np.array([resume]), dropped)[0][0]
             self._held = text[resume:]
             self._held_offset += int(resume - continuations.searchsorted(resume))
-            self._context = done - kept
+            self._context_tokens = done - kept
         return self._as_in_corpus(Passage(sentences, written, starts, ends, self._source))
 
     def _as_in_corpus(self, passage: Passage) -> Passage:
+        """Return the passage with its spaces as the corpus had them: as tokens, or spelled as underscores."""
         tokenisation = self._tokenisation
         if tokenisation.kind == "characters" or tokenisation.space_tokens:
             passage = _with_spaces(passage)

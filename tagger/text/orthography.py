@@ -1,4 +1,4 @@
-"""What a corpus shows of its language: abbreviations, elision, and the punctuation of its script."""
+"""Learning a language's abbreviations, elisions and punctuation marks from a corpus."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _SHORT = 5  # bytes
 
 
 def learn_abbreviations(sentences: Sentences) -> str:
-    """The words that stand inside a sentence with a full stop more often than they stand anywhere without one."""
+    """Return the words that stand inside a sentence with a full stop more often than anywhere without one."""
     words, numbers = _inner_tokens_ending_in(b".", sentences).distinct()
     if not len(words):
         return ""
@@ -29,13 +29,13 @@ def learn_abbreviations(sentences: Sentences) -> str:
     stride = 1 + len(sentences.tokens) // _SAMPLE_TOKENS
     found = stems.find_all(sentences.tokens.take(slice(None, None, stride)).keys())
     bare_counts = stride * np.bincount(found[found >= 0], minlength=len(words))
-    credible = (counts > 1) | (words.ends - words.starts <= _SHORT)  # a long word may have kept its stop by a slip
+    credible = (counts > 1) | (words.ends - words.starts <= _SHORT)  # A long word may have kept its stop by a slip.
     usual = words.take(np.flatnonzero(credible & (counts > bare_counts))).to_list()
     return "\n".join(sorted(filter(_ABBREVIATION.fullmatch, usual)))
 
 
 def learn_elisions(sample: str, sentences: Sentences) -> str:
-    """The words, such as "d'", that are tokens more often than they begin one. `sample` has a token a line."""
+    """Return the words, such as "d'", that are tokens more often than they begin one. `sample` has a token a line."""
     if len(re.findall(r"['’](?<=[^\W\d].)\n[^\W\d]", sample)) < 0.002 * sample.count("\n"):
         return ""
     sample = _folded(sample)
@@ -47,7 +47,7 @@ def learn_elisions(sample: str, sentences: Sentences) -> str:
 
 
 def learn_punctuation(sample: str, sentences: Sentences) -> tuple[str, str]:
-    """The script's own marks that are nearly always tokens, and those of them that nearly always end a sentence."""
+    """Return the script's own marks that are nearly always tokens, and those that nearly always end a sentence."""
     if sample.isascii():
         return "", ""
     alone = Counter(_OWN_MARK.findall(sample))
@@ -56,13 +56,13 @@ def learn_punctuation(sample: str, sentences: Sentences) -> tuple[str, str]:
         return "", ""
     some = sentences.take(np.arange(0, len(sentences), 1 + len(sentences) // _SAMPLE_SENTENCES)).to_lists()
     last = Counter(sentence[-1] for sentence in some if sentence)
-    inner = Counter(token for sentence in some for token in sentence[:-2])  # a closing quote may follow a stop
+    inner = Counter(token for sentence in some for token in sentence[:-2])  # A closing quote may follow a stop.
     stops = [mark for mark in marks if unicodedata.category(mark) == "Po" and last[mark] > max(1, 3 * inner[mark])]
     return "".join(marks), "".join(stops)
 
 
 def _inner_tokens_ending_in(last_bytes: bytes, sentences: Sentences) -> Strings:
-    """The tokens of two bytes or more that end in one of `last_bytes`, and do not end a sentence."""
+    """Return the tokens of two bytes or more that end in one of `last_bytes` and do not end a sentence."""
     tokens = sentences.tokens
     if not len(tokens.data):
         return tokens.take(slice(0))

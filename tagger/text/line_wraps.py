@@ -6,8 +6,8 @@ from tagger.data.arrays import Array
 from tagger.data.characters import LOWER, MARK, UPPER
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import class_at, read_class
-from tagger.text.cues import DANGLING, Cues, cues_of
 from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TokenBounds
+from tagger.text.word_lists import NONFINAL, WordLists, flags_of
 
 _WIDEST = 160  # columns that prose is wrapped at
 _NARROW = 40
@@ -18,24 +18,24 @@ CONTEXT_TOKENS = (_NEARBY + 3) * _WIDEST
 _LINE = np.dtype(
     [
         ("width", "i4"),
-        ("first_word", "i4"),  # its width
+        ("first_word_width", "i4"),
         ("initial", "u1"),  # the class of the first character
-        ("opens", "?"),  # a paragraph
-        ("rigid", "?"),  # one word such as a URL, which may overhang the margin
-        ("stopped", "?"),  # ends as a sentence does
-        ("prose", "?"),  # holds a sentence's end, or starts in lower case
-        ("dangles", "?"),  # ends with a word such as "the"
-        ("tabular", "?"),  # holds a tab between words
+        ("starts_paragraph", "?"),
+        ("unbreakable", "?"),  # It is one word, such as a URL, which may overhang the margin.
+        ("ends_sentence", "?"),
+        ("prose", "?"),  # It holds a sentence's end, or starts in lower case.
+        ("unfinished", "?"),  # It ends with a word such as "the".
+        ("tabular", "?"),  # It holds a tab between words.
     ],
     align=True,
 )
 
 
-def find_wraps(data: Array, tokens: TokenBounds, classes: Array, stops: Array, cues: Cues) -> Array:
-    """The tokens before which a line break only wraps. `stops` marks those that follow a sentence's last mark."""
+def find_wraps(data: Array, tokens: TokenBounds, classes: Array, is_end: Array, lists: WordLists) -> Array:
+    """Return the tokens before which a line break only wraps. `is_end` marks those after a sentence's last mark."""
     firsts = np.flatnonzero(tokens.gaps >= LINE)
     lines = np.empty(len(firsts) - 1, _LINE)
-    _measure(data, tokens, classes, stops, cues, firsts, lines)
+    _measure(data, tokens, classes, is_end, lists, firsts, lines)
     wraps = np.zeros(len(firsts), np.bool_)
     _find_wraps(lines, wraps)
     return firsts[wraps]
@@ -55,8 +55,8 @@ def _measure(
     data: Array,  # uint8 (bytes,)
     tokens: TokenBounds,
     classes: Array,  # uint8 (code points,)
-    stops: Array,  # bool (tokens + 1,)
-    cues: Cues,
+    is_end: Array,  # bool (tokens + 1,)
+    lists: WordLists,
     firsts: Array,  # int64 (lines + 1,): each line's first token
     lines: Array,  # _LINE (lines,)
 ) -> None:
@@ -67,28 +67,30 @@ def _measure(
         line["initial"] = class_at(data, starts[first], classes)
         second_word = stop
         last_word = first
-        prose = stops[stop] or line["initial"] == LOWER
+        prose = is_end[stop] or line["initial"] == LOWER
         tabular = False
         for t in range(first + 1, stop):
-            prose |= stops[t]
+            prose |= is_end[t]
             tabular |= gaps[t] == TAB
             if gaps[t] >= BLANK:
                 second_word = min(second_word, t)
                 last_word = t
         line["width"] = max(_width(data, starts[first], ends[stop - 1], classes), stop - first)
-        line["first_word"] = _width(data, starts[first], ends[second_word - 1], classes)
-        line["opens"] = gaps[first] == PARAGRAPH
-        line["stopped"] = stops[stop]
+        line["first_word_width"] = _width(data, starts[first], ends[second_word - 1], classes)
+        line["starts_paragraph"] = gaps[first] == PARAGRAPH
+        line["ends_sentence"] = is_end[stop]
         line["prose"] = prose
         line["tabular"] = tabular
-        line["rigid"] = second_word == stop and data[starts[first]] < 0x80
-        line["dangles"] = last_word > first and cues_of(cues, data, starts[last_word], ends[stop - 1]) & DANGLING > 0
+        line["unbreakable"] = second_word == stop and data[starts[first]] < 0x80
+        line["unfinished"] = (
+            last_word > first and flags_of(lists, data, starts[last_word], ends[stop - 1]) & NONFINAL > 0
+        )
 
 
 @inline
 def _may_wrap(lines: Array, i: int) -> bool:
-    """Whether the break before line i can be a wrap at all."""
-    if not 0 < i < len(lines) or lines[i]["opens"] or lines[i]["tabular"] or lines[i - 1]["tabular"]:
+    """Return whether the break before line i can be a wrap at all."""
+    if not 0 < i < len(lines) or lines[i]["starts_paragraph"] or lines[i]["tabular"] or lines[i - 1]["tabular"]:
         return False
     return max(lines[i - 1]["width"], lines[i]["width"]) <= _WIDEST
 
@@ -98,7 +100,7 @@ def _find_wraps(
     lines: Array,  # _LINE (lines,)
     wraps: Array,  # bool (lines + 1,)
 ) -> None:
-    """Lines are wrapped if most of those nearby had no room for the next word, and do not end as sentences do."""
+    """Mark a break as a wrap if most lines nearby had no room for the next word, and do not end as sentences do."""
     for i in range(1, len(lines)):
         if not _may_wrap(lines, i):
             continue
@@ -108,21 +110,21 @@ def _find_wraps(
             top -= 1
         while bottom + 1 < i + _NEARBY and _may_wrap(lines, bottom + 1):
             bottom += 1
-        margin = full = flush = stopped = prose = 0
+        margin = full = flush = ended = prose = 0
         for line in lines[top : bottom + 1]:
-            margin = max(margin, 0 if line["rigid"] else line["width"])
+            margin = max(margin, 0 if line["unbreakable"] else line["width"])
             prose += line["prose"]
         for j in range(top, bottom):
-            stopped += lines[j]["stopped"]
+            ended += lines[j]["ends_sentence"]
             if lines[j]["width"] <= margin:
-                needed = lines[j]["width"] + 1 + lines[j + 1]["first_word"]
+                needed = lines[j]["width"] + 1 + lines[j + 1]["first_word_width"]
                 full += needed > 0.85 * margin
-                flush += needed > margin and not lines[j]["stopped"]
+                flush += needed > margin and not lines[j]["ends_sentence"]
         breaks = bottom - top
         before, after = lines[i - 1], lines[i]
-        runs_on = after["initial"] == LOWER and not before["stopped"]
-        no_room = before["width"] + 1 + after["first_word"] > 0.7 * margin and (prose > 0 or margin >= _NARROW)
-        justified = full >= 0.7 * breaks and (runs_on or stopped <= max(1, 0.5 * breaks))
+        runs_on = after["initial"] == LOWER and not before["ends_sentence"]
+        no_room = before["width"] + 1 + after["first_word_width"] > 0.7 * margin and (prose > 0 or margin >= _NARROW)
+        justified = full >= 0.7 * breaks and (runs_on or ended <= max(1, 0.5 * breaks))
         short_paragraphs = flush >= 3 and 60 <= margin <= 100
-        by_hand = runs_on and breaks <= 3 and lines[top]["initial"] == UPPER and lines[bottom]["stopped"]
-        wraps[i] = before["dangles"] or by_hand or (no_room and (justified or short_paragraphs))
+        by_hand = runs_on and breaks <= 3 and lines[top]["initial"] == UPPER and lines[bottom]["ends_sentence"]
+        wraps[i] = before["unfinished"] or by_hand or (no_room and (justified or short_paragraphs))

@@ -6,7 +6,7 @@ from tagger.data import render
 from tagger.data.sentences import Sentences
 from tagger.text.tokenisation import UNSPACED_LETTER, Tokenisation
 
-_GAP = "\x1f"  # stands between tokens until it is known where a space does
+_GAP = "\x1f"  # This stands between tokens until it is known where spaces go.
 _UNSPACED = rf"(?:{UNSPACED_LETTER}|[\u3000-\u303f\uff00-\uffef])"  # with those scripts' punctuation
 _CLOSING = r"(?:[,;:!?)\]}%…”]|\.\.\.|(?<!\..)\.|['’](?:[sdm]|re|ve|ll)|n['’]t)"
 _OPENING = r"[(\[{¿¡„$£]"
@@ -14,7 +14,7 @@ _QUOTATION = re.compile(f'(?<![^{_GAP}(])"{_GAP}([^"]+){_GAP}"(?!\\w)')
 
 
 def as_written(sentences: Sentences, tokenisation: Tokenisation) -> list[str]:
-    """Each sentence as someone would type it."""
+    """Return each sentence as someone would type it."""
     texts = render.join_rows(sentences.tokens, sentences.offsets, _GAP).to_list()
     closed = re.compile(_closed_gaps(tokenisation))
     texts = [_QUOTATION.sub(r'"\1"', closed.sub("", _GAP + text)) for text in texts]
@@ -22,10 +22,10 @@ def as_written(sentences: Sentences, tokenisation: Tokenisation) -> list[str]:
 
 
 def _closed_gaps(tokenisation: Tokenisation) -> str:
-    """A pattern for the gaps that hold no space."""
+    """Return a pattern for the gaps that hold no space."""
     if tokenisation.of_characters or tokenisation.space_tokens:
         return _GAP
-    if tokenisation.unspaced:  # only words and numbers of other scripts are spaced
+    if tokenisation.unspaced:  # Only words and numbers of other scripts are spaced.
         return rf"{_GAP}(?:(?<!\w.)|(?!\w)|(?<={_UNSPACED}.)|(?={_UNSPACED}))"
     closed = [f"(?={_CLOSING}(?:{_GAP}|$))", f"(?<={_GAP}{_OPENING}.)", f"(?={_UNSPACED})", f"(?<={_UNSPACED}.)"]
     if tokenisation.kind == "punctuation":

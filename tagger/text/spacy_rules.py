@@ -1,0 +1,177 @@
+"""A language's tokenization rules from spaCy, in a form that kernels can use.
+
+spaCy takes microseconds for a word, so it is given only the *shape* of each chunk between whitespace. In a shape,
+placeholders stand for the words that no rule spells out, so "(Porto)." and "(Lyon)." have the same one. The commonest
+shapes are cached on disk, so that ordinary text is tokenized without importing spaCy.
+"""
+
+import hashlib
+import io
+import os
+import re
+import threading
+import unicodedata
+from functools import cache, cached_property
+from importlib.metadata import version
+from itertools import groupby, pairwise, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.runtime.cache import read_cached, write_cached
+from tagger.runtime.imports import import_spacy
+from tagger.text.character_classes import plain_classes
+from tagger.text.scanning import MOST_SHAPES, ShapeCache, TokenBounds
+from tagger.text.separators import split_points
+from tagger.text.tokenisation import Tokenisation
+from tagger.text.word_lists import ABBREVIATION, NONBREAKING_PREFIX, SENTENCE_STARTER, listed_words, word_keys
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_UNSPLIT = r"[!?]{2}|\d,\d|(?P<mark>[*=_$~^<>#`])(?P=mark)"  # Treebanks keep "?!", "1,000" and "***" whole.
+_JOINED = ".\u200d."  # A zero-width joiner holds the parts of one emoji together.
+_MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle.
+_SOURCES = [  # A change to this code outdates the cache on disk.
+    *["data/characters", "data/keys"],
+    *["text/character_classes", "text/scanning", "text/separators", "text/spacy_rules", "text/word_lists"],
+]
+
+
+class SpacyRules:
+    def __init__(self, lang: str, whole_hyphens: bool, whole_ordinals: bool) -> None:
+        self.lang = lang
+        self._unsplit = "|".join([_UNSPLIT, _JOINED, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
+        self._lock = threading.Lock()
+        self._calls = 0
+        saved = self._load()
+        self.keys_by_flag = {int(name): keys for name, keys in saved.items() if name.isdecimal()}
+        self._saved_shapes = saved["literals"], saved["shapes"], saved["splits"]
+        self._cache = ShapeCache(*self._saved_shapes, self._split_shape)
+
+    def scan(self, data: Array, classes: Array) -> TokenBounds:
+        with self._lock:
+            return self._cache.scan(data, classes)
+
+    def scan_approximately(self, data: Array, classes: Array) -> TokenBounds:
+        """Scan without importing spaCy. A shape that is not cached only loses the punctuation at its ends."""
+        return ShapeCache(*self._saved_shapes, _split_ends).scan(data, classes)
+
+    def _split_shape(self, shape: str) -> int:
+        """Return a mask with a bit set for each character of the shape that starts a token."""
+        self._calls += 1
+        if self._calls % (MOST_SHAPES // 2) == 0:
+            del self._tokenizer  # Its vocabulary only grows.
+        plain = unicodedata.normalize("NFC", shape).translate(_STRAIGHT_QUOTES)
+        points = [0, len(plain)] if plain in self._tokenizer.rules else split_points(plain, self.lang)
+        starts = {start + token.idx for start, end in pairwise(points) for token in self._tokenizer(plain[start:end])}
+        for match in re.finditer(f"(?=({self._unsplit}))", plain):
+            starts -= set(range(match.start(1) + 1, match.end(1)))
+        if not unicodedata.is_normalized("NFC", shape):
+            lengths = [len(unicodedata.normalize("NFC", shape[: at + 1])) - 1 for at in range(len(shape))]
+            starts = {lengths.index(start) for start in starts if start in lengths}
+        return sum(1 << start for start in starts)
+
+    @cached_property
+    def _language(self) -> Any:
+        import_spacy()
+        from spacy.util import get_lang_class
+
+        return get_lang_class(self.lang).Defaults
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        """Build a tokenizer from the language's rules alone, since its own may need a package such as mecab."""
+        import_spacy()
+        from spacy import util
+        from spacy.tokenizer import Tokenizer
+        from spacy.vocab import Vocab
+
+        language = self._language
+        listed = listed_words(self.lang)
+        return Tokenizer(
+            Vocab(),
+            {word: [{"ORTH": word}] for word in listed[NONBREAKING_PREFIX] + listed[ABBREVIATION]}
+            | language.tokenizer_exceptions,
+            util.compile_prefix_regex(language.prefixes).search,
+            util.compile_suffix_regex(language.suffixes).search,
+            util.compile_infix_regex([*language.infixes, *_MORE_INFIXES.get(self.lang, [])]).finditer,
+            language.token_match,
+            language.url_match,
+        )
+
+    def _load(self) -> dict[str, Array]:
+        """Return the result of `_derive`, from the cache on disk if it is there."""
+        sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
+        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit}".encode()
+        name = f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
+        if (saved := read_cached(name)) is not None:
+            return dict(np.load(io.BytesIO(saved)))
+        derived = self._derive()
+        np.savez(file := io.BytesIO(), allow_pickle=False, **derived)
+        write_cached(name, file.getvalue())
+        return derived
+
+    def _derive(self) -> dict[str, Array]:
+        """Return the keys of the rules' literal words, the splits of everyday shapes, and the lists of words."""
+        language = self._language
+        specials = list(self._tokenizer.rules)
+        patterns = [*language.prefixes, *language.suffixes, *language.infixes]
+        patterns.append(getattr(getattr(language.token_match, "__self__", None), "pattern", ""))
+        literals = _runs(" ".join(specials) + " " + re.sub(r"\\u\w{4}|\\U\w{8}", " ", " ".join(patterns)))
+        common = ShapeCache(word_keys(literals), np.zeros(0, np.int64), np.zeros(0, np.int64), self._split_shape)
+        common.scan(np.frombuffer(_everyday_text(specials, literals).encode(), np.uint8), plain_classes())
+        lists = listed_words(self.lang)
+        lists[ABBREVIATION] = [word for word in specials if word.endswith(".") and word[0].isalpha()]
+        if self._split_shape("23.") == 1:  # The language keeps ordinals whole.
+            lists[ABBREVIATION] += [f"{day}." for day in range(1, 32)]
+        lists[SENTENCE_STARTER] = [word.capitalize() for word in language.stop_words if len(word) > 1]
+        return {
+            "literals": common.literals.keys,
+            "shapes": common.shapes.keys[: common.count],
+            "splits": common.splits[: common.count],
+            **{str(flag): word_keys(words) for flag, words in lists.items()},
+        }
+
+
+_shared_rules = cache(SpacyRules)
+
+
+def spacy_rules_for(tokenisation: Tokenisation) -> SpacyRules:
+    return _shared_rules(tokenisation.lang, tokenisation.whole_hyphens, tokenisation.whole_ordinals)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_shared_rules.cache_clear)  # Another thread may have held a lock.
+
+
+def _runs(text: str) -> list[str]:
+    """Return the words and numbers in a text, as `scan` finds them."""
+    groups = groupby(text, lambda character: character.isdecimal() or unicodedata.category(character)[0] in "LM")
+    return sorted({run for wordy, group in groups if wordy for run in re.findall(r"\d+|.+", "".join(group))})
+
+
+def _split_ends(shape: str) -> int:
+    """Return a mask like that of `_split_shape`, which splits off only the punctuation at the shape's ends."""
+    return sum(1 << match.start() for match in re.finditer(r"[@#]?\w(?:.*\w)?|(.)\1*", shape))
+
+
+def _everyday_text(specials: list[str], literals: list[str]) -> str:
+    """Return a text of chunks whose shapes make up nearly all of ordinary prose."""
+    words = ["word", "Word", "WORD", "단어", "1999"]
+    shapes = [
+        *words,
+        *map("".join, product(words, "-/.,:=", words)),
+        "word@word.word",
+        "word.word@word.word",
+        "www.word.word",
+    ]
+    endings = ["", *'.,;:!?)"”%', "'s", "’s", "...", ").", "),", '."', ',"', ".”", ",”"]
+    endings += ["[1]", ".[1]", ",[1]", ".[1][2]", "|", "=", '="', '":', '":"', '",', '","', '"}']
+    listed = [*dict.fromkeys(specials + literals)][:2500]
+    chunks = [
+        *product(["", *'("“$'], shapes, endings),
+        *product([""], listed, ["", *".,:!?)"]),
+        *product('("“', listed, [""]),
+    ]
+    return " ".join(map("".join, chunks))
