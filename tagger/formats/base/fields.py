@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Fields(ABC):
-    """Those of some rows. They stay as they were read, until an output asks for them."""
+    """The other columns of some rows stay as they were read, until an output asks for them."""
 
     are_fixed: ClassVar[bool] = True
     """Whether all the source's rows have the same columns, of the same types."""
@@ -29,11 +29,11 @@ class Fields(ABC):
 
     @abstractmethod
     def as_json(self) -> Strings:
-        """An object for each row."""
+        """Return a JSON object for each row."""
 
     @abstractmethod
     def as_text(self) -> dict[str, Strings]:
-        """A missing value is empty."""
+        """Return each column as text, in which a missing value is empty."""
 
     @abstractmethod
     def as_arrow(self) -> "dict[str, pa.Array]": ...
@@ -43,7 +43,7 @@ class Fields(ABC):
 class RowPassage(Passage):
     fields: Fields
     first_row: int
-    """That of the first of `fields`."""
+    """The number in the source of the first row of `fields`."""
 
     @property
     def field_rows(self) -> Array:
@@ -54,7 +54,7 @@ class RowPassage(Passage):
 
 @dataclass
 class CellFields(Fields):
-    """Of a CSV file or a sheet, where every cell is text."""
+    """These come from a CSV file or a sheet, where every cell is text."""
 
     columns: dict[str, Strings]
     row_count: int
@@ -75,7 +75,7 @@ class CellFields(Fields):
 
 @dataclass
 class RecordFields(Fields):
-    """Of JSON, where each record has keys and types of its own."""
+    """These come from JSON, where each record has keys and types of its own."""
 
     are_fixed = False
     records: list[dict[str, Any]]
@@ -87,10 +87,10 @@ class RecordFields(Fields):
         return _encodable([*map(_to_json, self.records)])
 
     def as_text(self) -> dict[str, Strings]:
-        return {name: _spell_values(values) for name, values in self._columns().items()}
+        return {name: _format_values(values) for name, values in self._columns().items()}
 
     def as_arrow(self) -> "dict[str, pa.Array]":
-        return {name: _typed(values) for name, values in self._columns().items()}
+        return {name: _to_arrow(values) for name, values in self._columns().items()}
 
     def _columns(self) -> dict[str, list[Any]]:
         keys = [*dict.fromkeys(key for record in self.records for key in record)]
@@ -119,7 +119,7 @@ class ArrowFields(Fields):
 
 
 def unique_names(names: list[str]) -> list[str]:
-    """A column without a name is called by its number, and the second "note" is "note_2"."""
+    """Return distinct names. A column without one is called by its number, and the second "note" is "note_2"."""
     taken: dict[str, None] = {}
     written = set(names)
     for number, name in enumerate(names, 1):
@@ -133,45 +133,45 @@ def unique_names(names: list[str]) -> list[str]:
 
 
 def spell_column(cells: "pa.Array") -> Strings:
-    """A null is empty, and a nested value is JSON."""
-    if not _is_simple(cells.type):
-        return _spell_values(cells.to_pylist())
+    """Return a column as text, in which a null is empty and a nested value is JSON."""
+    if not _casts_to_text(cells.type):
+        return _format_values(cells.to_pylist())
     spelled = Strings.from_arrow(cells)
     return _replaced(spelled, _nulls(cells), "") if cells.null_count else spelled
 
 
-def _is_simple(kind: "pa.DataType") -> bool:
-    """Whether Arrow can spell it."""
+def _casts_to_text(data_type: "pa.DataType") -> bool:
+    """Return whether Arrow can cast this type to text."""
     from pyarrow import types
 
-    if types.is_dictionary(kind):
-        return _is_simple(kind.value_type)
-    is_text = types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind)
-    is_date = types.is_timestamp(kind) or types.is_date(kind) or types.is_time(kind)
-    return is_text or is_date or _is_bare(kind) or types.is_decimal(kind) or types.is_null(kind)
+    if types.is_dictionary(data_type):
+        return _casts_to_text(data_type.value_type)
+    is_text = types.is_string(data_type) or types.is_large_string(data_type) or types.is_string_view(data_type)
+    is_date = types.is_timestamp(data_type) or types.is_date(data_type) or types.is_time(data_type)
+    return is_text or is_date or _is_json_literal(data_type) or types.is_decimal(data_type) or types.is_null(data_type)
 
 
-def _is_bare(kind: "pa.DataType") -> bool:
-    """Whether JSON has it without quotes."""
+def _is_json_literal(data_type: "pa.DataType") -> bool:
+    """Return whether JSON writes this type without quotes."""
     from pyarrow import types
 
-    if types.is_dictionary(kind):
-        return _is_bare(kind.value_type)
-    return types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)
+    if types.is_dictionary(data_type):
+        return _is_json_literal(data_type.value_type)
+    return types.is_integer(data_type) or types.is_floating(data_type) or types.is_boolean(data_type)
 
 
 def _json_values(cells: "pa.Array") -> Strings:
-    if not _is_simple(cells.type):
+    if not _casts_to_text(cells.type):
         return _encodable([*map(_to_json, cells.to_pylist())])
     spelled = Strings.from_arrow(cells)
-    if not _is_bare(cells.type):
+    if not _is_json_literal(cells.type):
         return _replaced(render.json_strings(spelled), _nulls(cells), "null")
     not_finite = np.isin(spelled.keys(), Strings.from_list(["nan", "inf", "-inf"]).keys())
     return _replaced(spelled, _nulls(cells) | not_finite, "null")
 
 
 def _nulls(cells: "pa.Array") -> Array:
-    flags = cells.is_null().cast("uint8")  # its to_numpy would import pandas
+    flags = cells.is_null().cast("uint8")  # Its to_numpy would import pandas.
     return np.frombuffer(flags.buffers()[1], bool, len(flags))
 
 
@@ -196,28 +196,28 @@ def _as_string(value: Any) -> str:
 _to_json = json.JSONEncoder(ensure_ascii=False, default=_as_string).encode
 
 
-def _spell_values(values: list[Any]) -> Strings:
-    def spell(value: Any) -> str:
+def _format_values(values: list[Any]) -> Strings:
+    def as_text(value: Any) -> str:
         return _to_json(value) if isinstance(value, dict | list | bool) else "" if value is None else _as_string(value)
 
-    return _encodable([value if type(value) is str else spell(value) for value in values])
+    return _encodable([value if type(value) is str else as_text(value) for value in values])
 
 
 def _encodable(texts: list[str]) -> Strings:
-    """Half of a surrogate pair, which UTF-8 cannot hold, keeps the escape that JSON had for it."""
+    """Pack texts as UTF-8. Half of a surrogate pair, which that cannot hold, keeps its JSON escape."""
     with suppress(ValueError):
         return Strings.from_list(texts)
     return Strings.from_list(text.encode(errors="backslashreplace").decode() for text in texts)
 
 
-def _typed(values: list[Any]) -> "pa.Array":
-    """Numbers and truth values as such, where a column holds nothing else, and any other as text."""
+def _to_arrow(values: list[Any]) -> "pa.Array":
+    """Return an array of numbers or truth values where a column holds nothing else, and else one of text."""
     import pyarrow as pa
 
     if set(map(type, values)) - {type(None)} in (set(), {bool}, {int}, {float}, {int, float}):
         with suppress(OverflowError, pa.ArrowInvalid):
             return pa.array(values)
     present = np.array([value is not None for value in values])
-    _, *buffers = _spell_values(values).to_arrow().buffers()
+    _, *buffers = _format_values(values).to_arrow().buffers()
     validity = pa.py_buffer(np.packbits(present, bitorder="little"))
     return pa.Array.from_buffers(pa.large_string(), len(values), [validity, *buffers])

@@ -19,8 +19,8 @@ _KEY = [Heading("document"), Heading("name"), Heading("label")]
 _BEFORE_COUNT = [Heading("file"), *_KEY]
 
 
-class _Tally(NamedTuple):
-    """A line of the output for each row, in two parts around its count."""
+class _Counts(NamedTuple):
+    """Each row is a line of the output, held as the cells before its count and those after it."""
 
     documents: Array
     keys: Array
@@ -29,20 +29,20 @@ class _Tally(NamedTuple):
     before: Strings
     after: Strings
 
-    def take(self, rows: slice | Array) -> "_Tally":
-        return _Tally(
+    def take(self, rows: slice | Array) -> "_Counts":
+        return _Counts(
             self.documents[rows], self.keys[rows], self.counts[rows], self.before.take(rows), self.after.take(rows)
         )
 
     def lines(self) -> bytes:
-        """The commonest first in each document."""
+        """Return the lines, with the commonest name first in each document."""
         ranked = self.take(np.lexsort((-self.counts, row_of(run_offsets(self.documents)))))
         return render.to_bytes(ranked.before, ",", format_integers(ranked.counts), ranked.after, "\r\n")
 
 
-def _merged(tallies: list[_Tally]) -> _Tally:
-    documents, keys, counts, before, after = map(list, zip(*tallies, strict=True))
-    whole = _Tally(
+def _merged(parts: list[_Counts]) -> _Counts:
+    documents, keys, counts, before, after = map(list, zip(*parts, strict=True))
+    whole = _Counts(
         np.concatenate(documents),
         np.concatenate(keys),
         np.concatenate(counts),
@@ -54,7 +54,7 @@ def _merged(tallies: list[_Tally]) -> _Tally:
 
 
 def _render(tagged: Tagged) -> Listing:
-    """A row for each mention."""
+    """Return a row for each mention."""
     passage, prediction, marks = tagged
     spans = prediction.spans
     assert spans is not None
@@ -72,15 +72,15 @@ def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> Non
     headings, listings = collect_columns(listings, several)
     fields = [heading for heading in headings if heading.is_field]
     stream.write(header_line([*_BEFORE_COUNT, Heading("count"), *fields]))
-    held: list[_Tally] = []  # of the last document, which may go on
+    held: list[_Counts] = []  # These are of the last document, which may go on.
     for listing in listings:
         documents = listing.columns[Heading("document")].keys()
         if not len(documents):
             continue
         before = joined_cells(listing, _BEFORE_COUNT)
         after = render.join(",", joined_cells(listing, fields)) if fields else render.choose([""], documents * 0)
-        held.append(_Tally(documents, joined_cells(listing, _KEY).keys(), np.ones_like(documents), before, after))
-        has_doubled = sum(len(tally.keys) for tally in held) >= 2 * len(held[0].keys)
+        held.append(_Counts(documents, joined_cells(listing, _KEY).keys(), np.ones_like(documents), before, after))
+        has_doubled = sum(len(part.keys) for part in held) >= 2 * len(held[0].keys)
         if has_doubled or documents[-1] != held[0].documents[0]:
             whole = _merged(held)
             last = run_offsets(whole.documents)[-2]

@@ -86,7 +86,7 @@ def _format_cell(cell: Any) -> str:
             return str(int(cell)) if cell.is_integer() and abs(cell) < 1e20 else f"{cell:.15g}"
         case int() | datetime.date() | datetime.time() | datetime.timedelta():
             return str(cell)
-    return cell.value  # an error, such as #N/A
+    return cell.value  # It is an error, such as #N/A.
 
 
 def _read_rows(source: Source) -> Iterator[RowBatch]:

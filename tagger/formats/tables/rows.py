@@ -85,7 +85,7 @@ class Rows:
 
 @dataclass
 class DelimitedRows(Rows):
-    """These are whole rows of a text. A row's line is the one on which it starts."""
+    """These are whole rows of a text, each numbered by the line on which it starts."""
 
     written: Strings
     """Each cell inside its quotes, as a slice of a buffer that has every byte of these rows."""

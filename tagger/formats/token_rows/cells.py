@@ -14,7 +14,7 @@ UNIVERSAL_TAGS = frozenset(
 
 
 def as_cells(strings: Strings) -> Strings:
-    """With a space for each tab or line end, which no cell or comment can hold. The same object if there is none."""
+    """Put a space for each tab or line end, which no cell can hold. Return the same object if there is none."""
     return render.replace_ascii(strings, dict.fromkeys("\t\r\n", " "))
 
 
@@ -23,12 +23,12 @@ def tag_cells(tags: Tags) -> Strings:
 
 
 def conllu_column(tag_set: TagSet) -> str:
-    """Where CoNLL-U keeps a tag set: upos, xpos, feats, or misc for entities."""
+    """Return the column in which CoNLL-U keeps a tag set: upos, xpos, feats, or misc for entities."""
     if tag_set.has_spans:
         return "misc"
     return "upos" if UNIVERSAL_TAGS.issuperset(tag_set.names) else "feats" if are_features(tag_set.names) else "xpos"
 
 
 def document_lines(marks: DocumentMarks | None, line: str) -> Strings | str:
-    """`line` for each sentence that opens a document, and nothing for the others."""
+    """Return `line` for each sentence that opens a document, and nothing for the others."""
     return "" if marks is None else render.choose(["", line], marks.opens.astype(int))

@@ -60,12 +60,12 @@ class Table(Rows):
         """Cut uneven rows again, as columns that are lined up with several tabs or as a single column."""
         if (fits := self.fit(rows, rows)).all():
             return self
-        if self.separator == " " and 10 * np.count_nonzero(self.filled[rows] == 1) > 6 * len(rows):
+        if self.separator == " " and self.usual_width(rows) == 1:
             return replace(self, cells=self.text, offsets=np.arange(len(self.text) + 1), filled=self.filled.clip(0, 1))
         if self.separator != "\t":
             return self
         kept = self.cells.ends > self.cells.starts
-        kept[self.offsets[:-1]] |= self.filled <= 2  # an empty token, or a blank row
+        kept[self.offsets[:-1]] |= self.filled <= 2  # The row has an empty token, or is blank.
         offsets = offsets_of(kept)
         filled = offsets[self.offsets[:-1] + self.filled] - offsets[self.offsets[:-1]]
         squeezed = replace(self, cells=self.cells.take(kept), offsets=offsets[self.offsets], filled=filled)
