@@ -9,15 +9,17 @@ from tagger.choices import FORMAT_MODULES
 from tagger.corpus.corpus import Corpus
 from tagger.formats.base.format import Format, Writer
 from tagger.formats.base.source import ARCHIVE_SUFFIXES, ReadOptions, Source, open_source
-from tagger.runtime.errors import InputError
+from tagger.formats.tables.table import is_named_table
+from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, suffix_of
 
+_TEXT_SUFFIXES = (".xml", ".svg", ".yaml", ".yml", ".toml")
 OTHER_SUFFIXES = (
-    *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pdf", ".xml", ".yaml", ".yml", ".toml"),
+    *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pdf", *_TEXT_SUFFIXES),
     *(".feather", ".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
-    *(*ARCHIVE_SUFFIXES, ".png", ".jpg", ".svg"),
+    *(*ARCHIVE_SUFFIXES, ".png", ".jpg"),
 )
-"""Suffixes that promise a format which is not among ours."""
+"""These promise a format that is not among ours."""
 
 
 def format_named(name: str) -> Format:
@@ -29,7 +31,7 @@ def all_formats() -> dict[str, Format]:
 
 
 def recognise(source: Source) -> Format:
-    """The format of an input, for every command."""
+    """Return the format of an input. Every command judges it here."""
     for format in map(format_named, FORMAT_MODULES):
         if not (format.read_corpus or format.read_text or format.read_rows or format.read_tokens):
             continue
@@ -38,8 +40,28 @@ def recognise(source: Source) -> Format:
     raise AssertionError("plain text recognises any input")
 
 
+def editable_format(source: Source) -> Format:
+    """Return the format whose editor reads all of an input, or refuse the input if there is none."""
+    format = format_named("csv") if is_named_table(source) else recognise(source)
+    if format.editor is None:
+        name = next(name for name, each in all_formats().items() if each is format)
+        is_text = not source.is_binary
+        remedy = f"if this is plain text, say {option('format', 'text')}" if is_text else "save it as CSV or text"
+        raise InputError(f"files of the format {name} cannot be redacted safely; {remedy}", source.name)
+    return format
+
+
+def check_same_format(source: Source, format: Format, output: PathLike) -> None:
+    """Refuse a name for an edited copy of `source` that promises another format. Any text may be named .txt."""
+    suffix = suffix_of(output)
+    promised = [each for name, each in all_formats().items() if suffix in each.suffixes and name != "text"]
+    is_foreign = not promised and suffix in OTHER_SUFFIXES and suffix not in _TEXT_SUFFIXES
+    if suffix != source.suffix and (is_foreign or (promised and format not in promised)):
+        raise InputError(f"a file is written back in its own format, so its output cannot be {suffix}", source.name)
+
+
 def read_source(source: Source) -> Corpus:
-    """As a corpus. That is never running text, so what no other format recognises is taken for columns."""
+    """Read a corpus. That is never running text, so what no other format recognises is taken for columns."""
     source.options = replace(source.options, tokenised=True)
     read = recognise(source).read_corpus
     if read is None:
@@ -57,7 +79,7 @@ def writers() -> dict[str, Writer]:
 
 
 def output_format(output: PathLike, able: Iterable[str]) -> str | None:
-    """Which of the formats `able` a file's name asks for. None if it asks for nothing, as .txt and .out do."""
+    """Return which of the formats `able` a file's name asks for, or None if it asks for none, as .txt does."""
     suffix = suffix_of(output)
     asked = next((name for name, format in all_formats().items() if suffix in format.suffixes), None)
     if asked in (able := list(able)):

@@ -33,15 +33,37 @@ _TEXT = {
     r"\{\\rtf": "RTF; save it as plain text",
     r"version https://git-lfs": "a Git LFS pointer and not the data; fetch that with `git lfs pull`",
 }
+_ENCODED = {"mail": ".eml .emlx .mbox .mbx .msg .mht .mhtml", "RTF": ".rtf"}
+_PARTLY_ENCODED = {
+    "XML": ".xml .svg",
+    "a notebook": ".ipynb",
+    "a contact card or a calendar": ".vcf .ics",
+    "PostScript": ".ps",
+}
+_MIME_HEADERS = re.compile(
+    r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*+)*?"
+    r"Content-(?:Transfer-Encoding:\s*(?:base64|quoted-printable)|Type:\s*multipart/)",
+    re.IGNORECASE,
+)
+
+
+def encoded_format(suffix: str, head: str, in_part: bool = False) -> str | None:
+    """Return what a file is if it looks like plain text, but its words are encoded, or `in_part` may be."""
+    if _MIME_HEADERS.match(head):
+        return "mail"
+    if head.startswith(r"{\rtf"):
+        return "RTF"
+    formats = _ENCODED | _PARTLY_ENCODED if in_part else _ENCODED
+    return next((what for what, suffixes in formats.items() if suffix in suffixes.split()), None)
 
 
 def binary_format(start: bytes) -> str | None:
-    """What a file that starts so is, and what to do with it."""
+    """Return what a file that starts with these bytes is and what to do with it, or None if it may be text."""
     return next((what for pattern, what in _BINARY.items() if re.match(pattern, start, re.DOTALL)), None)
 
 
 def refuse_foreign_text(head: str, source: str) -> None:
-    """For the readers of corpora that would take any text."""
+    """Refuse a format that is not ours, for the readers of corpora that would take any text."""
     head = head[:3000].lstrip()
     for pattern, what in _TEXT.items():
         if re.match(pattern, head, re.DOTALL):

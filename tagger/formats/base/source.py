@@ -1,4 +1,4 @@
-"""One input, open, with what the user said about it."""
+"""One open input, with what the user said about it."""
 
 import codecs
 import io
@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -22,13 +22,14 @@ STDIN = "-"
 PIECE_SIZE = 1 << 18
 TABLE_SUFFIXES = (".csv", ".tsv")
 ARCHIVE_SUFFIXES = (".zip", ".zst", ".7z", ".rar", ".tar", ".tgz")
+_FIRST_BYTES = 4096
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     token_column: str | int | None = None
-    """Of the tokens or, in records without labels, of the texts."""
+    """The column of the tokens or, in records without labels, of the texts."""
     tag_column: str | int | None = None
     encoding: str | None = None
     lang: str = "en"
@@ -44,7 +45,7 @@ class ReadOptions:
     piece_size: int = PIECE_SIZE
     """About how many bytes of text are handled at a time."""
     features: dict[str, Any] | None = None
-    """Those of a data set, as JSON. They name its integer tags, or else `label_file` does."""
+    """A data set's features, as JSON. They name its integer tags, or else `label_file` does."""
     label_file: Path | None = None
     offsets: tuple[str, ...] | None = None
     """These words say how spans' offsets are counted. None works it out."""
@@ -57,23 +58,45 @@ class Source:
     """Any format may look at `suffix` and `head`. One reads it, once, as a stream or whole."""
 
     name: str
-    """As messages and outputs show it."""
+    """The name that messages and outputs show."""
     path: Path
     file: IO[bytes]
     options: ReadOptions
     advance: Callable[[float], None] = lambda size: None
-    """Is told of the bytes that have been read."""
+    """It is told of the bytes that have been read."""
+    _first_bytes: bytes | None = field(default=None, repr=False)
 
     @property
     def suffix(self) -> str:
         return files.suffix_of(self.path)
 
-    @lazy
+    @property
     def first_bytes(self) -> bytes:
-        # Bytes in memory have no `peek`, and damage is reported when the file is read.
-        with suppress(AttributeError, OSError, EOFError, zlib.error, lzma.LZMAError):
-            return self.file.peek(4096)[:4096]  # type: ignore[attr-defined]
-        return b""
+        """The start of the file, which stays unread."""
+        if self._first_bytes is None:
+            self._first_bytes = b""
+            # Damage is reported when the file is read.
+            with suppress(OSError, EOFError, zlib.error, lzma.LZMAError):
+                if hasattr(self.file, "peek"):
+                    self._first_bytes = self.file.peek(_FIRST_BYTES)[:_FIRST_BYTES]
+                else:
+                    self._first_bytes = self.file.read(_FIRST_BYTES)
+                    self.file.seek(0)
+        return self._first_bytes
+
+    @property
+    def is_binary(self) -> bool:
+        return binary_format(self.first_bytes) is not None
+
+    def reopened(self, file: IO[bytes] | None = None) -> "Source":
+        """Return this source to be read again from its start, or with another file's content. It must be seekable."""
+        (file or self.file).seek(0)
+        source = replace(self, file=file or self.file, _first_bytes=None)
+        return replace(source, _first_bytes=source.first_bytes)
+
+    def in_encoding(self, encoding: str | None) -> "Source":
+        """Return this source, which is unread, with another encoding."""
+        return replace(self, options=replace(self.options, encoding=encoding))
 
     @lazy
     def _decoded(self) -> Iterator[str]:
@@ -87,33 +110,33 @@ class Source:
 
     @property
     def head(self) -> str:
-        """The start of the text, to judge its format by. Empty where the user has said what its lines are."""
+        """The start of the text, to judge its format by. It is empty where the user has said what its lines are."""
         return self._first_piece if self.options.lines == "auto" else ""
 
     def pieces(self) -> Iterator[str]:
-        """The text as a stream, with its line ends as they are."""
+        """Yield the text in pieces, with its line ends as they are."""
         for piece in chain([self._first_piece], self._decoded):
             self.advance(len(piece) if piece.isascii() else len(piece.encode(errors="replace")))
             yield piece
 
-    def blocks_of_lines(self) -> Iterator[str]:
-        """As `pieces`, cut only after an LF."""
+    def blocks_of_lines(self, least_size: int = 0) -> Iterator[str]:
+        """Yield the text in blocks that end with an LF, and have about `least_size` characters or more."""
         waiting: list[str] = []
         size = 0
         for piece in self.pieces():
             lines, newline, rest = piece.rpartition("\n")
-            if newline:
+            if newline and size + len(piece) >= least_size:
                 yield "".join([*waiting, lines, newline])
-                waiting = []
-                size = 0
-            waiting.append(rest)
-            size += len(rest)
-            self._check_held(size)
+                waiting, size = [rest], len(rest)
+            else:
+                waiting.append(piece)
+                size += len(piece)
+            self.check_held(size)
         yield "".join(waiting)
 
     def as_written(self) -> bytes:
-        """The whole text in UTF-8, with its line ends as they are."""
-        return self.whole(map(str.encode, self.pieces()))  # one emoji would make a str four times the size
+        """Return the whole text in UTF-8, with its line ends as they are."""
+        return self.whole(map(str.encode, self.pieces()))  # One emoji would make a str four times the size.
 
     @lazy
     def utf8(self) -> bytes:
@@ -137,28 +160,29 @@ class Source:
             raise InputError(f"this cannot be written back in {encoding}; save it as UTF-8", self.name) from None
 
     def binary(self) -> IO[bytes]:
-        """The bytes, as a file that is quick to seek in."""
-        self.advance(self.path.stat().st_size)
+        """Return the bytes as a file that is quick to seek in."""
+        self.advance(self.path.stat().st_size if self.path.is_file() else 0)
         if files.is_compressed(self.path):
             return io.BytesIO(self.whole(files.read_blocks(self.file, self.name)))
         return self.file
 
     def whole(self, blocks: Iterator[bytes]) -> bytes:
-        """Its blocks joined, within the limit on what a file may unpack to."""
+        """Return the blocks joined, within the limit on what a file may unpack to."""
         whole = io.BytesIO()
         for block in blocks:
             whole.write(block)
-            self._check_held(whole.tell())
+            self.check_held(whole.tell())
         return whole.getvalue()
 
-    def _check_held(self, size: int) -> None:
+    def check_held(self, size: int) -> None:
+        """Refuse to hold so many bytes in memory if a small file has unpacked to them."""
         if files.is_compressed(self.path) and not isinstance(self.file, io.BytesIO):
             files.check_unpacked_size(size, self.path, self.name)
 
 
 @contextmanager
 def open_source(path: PathLike, options: ReadOptions, name: str | None = None) -> Iterator[Source]:
-    """A file, or STDIN."""
+    """Open a file, or standard input for STDIN."""
     name = name or ("<stdin>" if path == STDIN else str(path).encode(errors="surrogateescape").decode(errors="replace"))
     if files.suffix_of(path) in ARCHIVE_SUFFIXES:
         raise InputError("unpack this archive first; only .gz, .bz2 and .xz files are read as they are", name)

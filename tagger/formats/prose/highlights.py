@@ -24,7 +24,7 @@ def hues_of(prediction: Prediction) -> dict[str, int]:
 def highlighted(
     passage: Passage, prediction: Prediction, mark: Callable[[str], tuple[str, str, str]], escapes: dict[str, str]
 ) -> Strings:
-    """Each sentence with `mark(label)` around every entity and its confidence or, without entities, every token."""
+    """Return each sentence with `mark(label)` around every entity and its confidence, or else around every token."""
     offsets = passage.sentences.offsets
     written = as_shown(passage).written
     spans = scored_spans(prediction)

@@ -1,8 +1,11 @@
 """HTML: what a page shows coming in, and one self-contained page of tagged text going out."""
 
+import io
 import re
-from functools import partial
+from collections.abc import Iterator
 from html import escape
+
+import webencodings
 
 from tagger.data import render
 from tagger.formats.base.format import Format, Tagged, Writer
@@ -11,6 +14,9 @@ from tagger.formats.prose import pages
 from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_of
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markup import read_markup
+from tagger.formats.prose.markup_fields import MarkupEditor
+from tagger.runtime.files import read_blocks
+from tagger.text import Passage, Tokenisation
 
 TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"
 
@@ -20,7 +26,28 @@ _HTML_ESCAPES = CONTROL_PICTURES | {character: escape(character) for character i
 
 
 def _recognises(source: Source) -> bool:
-    return source.options.tokenised is None and (source.suffix in _SUFFIXES or bool(_PAGE_START.match(source.head)))
+    """Return whether a file is a page. That cannot wait for its text, whose encoding the page itself declares."""
+    if source.options.tokenised is not None:
+        return False
+    start = webencodings.decode(source.first_bytes, "utf-8")[0]
+    return source.suffix in _SUFFIXES or bool(_PAGE_START.match(start))
+
+
+def _decoded(source: Source) -> Source:
+    """Return the source in the encoding that the user names, or else in the one that the page declares."""
+    from turbohtml import parse
+
+    if source.options.encoding:
+        return source
+    page = source.whole(read_blocks(source.file, source.name))
+    document = parse(page, positions=False)
+    is_declared = document.encoding_confidence == "certain"
+    encoding = webencodings.lookup(document.encoding).codec_info.name if is_declared else None
+    return source.reopened(io.BytesIO(page)).in_encoding(encoding)
+
+
+def _read_text(source: Source, tokenisation: Tokenisation) -> Iterator[Passage]:
+    return read_markup(html_pieces, _decoded(source), tokenisation)
 
 
 def render_html(tagged: Tagged) -> bytes:
@@ -33,7 +60,8 @@ def render_html(tagged: Tagged) -> bytes:
 FORMAT = Format(
     _SUFFIXES,
     _recognises,
-    read_text=partial(read_markup, html_pieces),
+    read_text=_read_text,
+    editor=lambda source: MarkupEditor(html_pieces, _decoded(source).options.encoding),
     writer=Writer(
         render_html,
         start=pages.page_start("Tagged text", TAGGED_STYLE),

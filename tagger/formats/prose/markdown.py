@@ -9,86 +9,130 @@ from typing import Any
 from tagger.formats.base.format import Format
 from tagger.formats.base.shown import BLOCK_END, TO_SPACES, Piece
 from tagger.formats.base.source import Source
-from tagger.formats.prose.html_text import HtmlText
+from tagger.formats.prose.html_text import HtmlParser
 from tagger.formats.prose.markup import read_markup
+from tagger.formats.prose.markup_fields import Escaping, Markup, MarkupEditor
 from tagger.text import Passage, Tokenisation
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".rmd", ".qmd")
-_INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link"})
-_NOT_SHOWN = frozenset({"CodeBlock", "Image"})
+_EMPHASIS = ("Emphasis", "Strong", "Strikethrough")
 _LONE_CR = re.compile(rb"\r(?!\n)")
-_FRONT_MATTER = re.compile(rb"\s*(---|\+\+\+)[ \t]*\r?\n(?=\S).*?\n(\1|\.\.\.)[ \t]*(\r?\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    rb"\s*(---|\+\+\+)[ \t]*\r?\n(?=#|\[|[\w\"'.-]+ *[:=]).*?\n(\1|\.\.\.)[ \t]*(\r?\n|\Z)", re.DOTALL
+)
+_DEFINITION = re.compile(rb"^[ >]*\[(\^?)((?:[^\[\]\\]|\\.){1,999})\]:\s*(\S*)", re.MULTILINE)
+_TARGET = re.compile(rb"\]\(\s*(\S*)")
 
 
-def markdown_pieces(markdown: bytes, soft_break: bytes = b" ") -> Iterator[Piece]:
-    """`soft_break` stands for the end of a line inside a paragraph."""
-    markdown = _LONE_CR.sub(b"\n", markdown)  # which the parser does not always take for a line's end
-    breaks = {"SoftBreak": soft_break, "HardBreak": b"\n"}
-    html = HtmlText()
-    skipped = 0  # elements that are open, from one that is not shown inwards
-    hidden_inline = False
+def markdown_pieces(markdown: bytes, markup: Markup | None = None, soft_break: bytes = b" ") -> Iterator[Piece]:
+    """Yield what is shown, and note the rest in `markup`. `soft_break` stands for a line's end inside a paragraph."""
+    markdown = _LONE_CR.sub(b"\n", markdown)  # The parser does not always take one for a line's end.
+    events = _events(markdown)
+    if markup:
+        _note_markup(markup, markdown, events)
+    breaks = {"SoftBreak": soft_break, "HardBreak": b"\n", "Rule": BLOCK_END}
+    html = HtmlParser(markup)
     html_lines: list[tuple[int, int]] = []
-    for event, place in _events(markdown):
-        start, end = place["start"], place["end"]
-        if type(event) is str:
-            if not (skipped or html.hidden):
-                yield start, start, breaks.get(event, BLOCK_END)
-            continue
-        [(kind, value)] = event.items()
+    open_images = block_end = 0
+    in_code_block = False
+    for kind, value, start, end in events:
+        piece = None
         if kind == "Text":
-            if not (skipped or html.hidden):
-                yield start, end, value.encode().translate(TO_SPACES)
-        elif skipped:
-            skipped += (kind == "Start") - (kind == "End")
-        elif kind in ("Start", "End"):
-            name = value if type(value) is str else next(iter(value))
-            if name in _INLINE:
-                continue
+            piece = start, end, value.encode().translate(TO_SPACES)
+        elif kind == "Code":
+            piece = _code_span(markdown[start:end], start)
+        elif kind in breaks:
+            piece = start, start, breaks[kind]
+        elif kind == "Html":
+            html_lines.append((start, end))
+        elif kind == "InlineHtml" and not open_images:
+            was_hidden = html.hidden
+            yield from html.pieces(markdown[start:end], start)
+            if html.hidden and not was_hidden and markdown.find(b"</" + html.hidden.encode(), end, block_end) < 0:
+                html.hidden = None  # An element that is never closed, such as <title>, is only being mentioned.
+        elif kind in ("Start", "End") and (name := _name_of(value)) not in (*_EMPHASIS, "Link"):
+            at = start if kind == "Start" else end
             if name == "Image":
-                yield start, start, b" "
+                open_images += 1 if kind == "Start" else -1
+                piece = at, at, BLOCK_END if open_images else b" "
             else:
                 if html_lines:
                     yield from html.pieces(_without_margins(markdown, html_lines), html_lines[0][0])
                     html_lines = []
-                if hidden_inline:  # a <title> that is only mentioned must not take the rest of the file with it
-                    html.hidden = None
-                    hidden_inline = False
-                at = start if kind == "Start" else end
-                yield at, at, BLOCK_END
-            skipped = int(kind == "Start" and name in _NOT_SHOWN)
-        elif kind == "Code" and not html.hidden:
-            yield _code(markdown[start:end], start)
-        elif kind == "InlineHtml":
-            was_hidden = html.hidden
-            yield from html.pieces(markdown[start:end], start)
-            hidden_inline |= bool(html.hidden and not was_hidden)
-        elif kind == "Html":
-            html_lines.append((start, end))
+                in_code_block = kind == "Start" and name == "CodeBlock"
+                block_end = end
+                piece = at, at, BLOCK_END
+        if piece is None or in_code_block:
+            continue
+        if not (open_images or html.hidden):
+            yield piece
+        elif markup:
+            markup.hidden_prose.append(piece)
 
 
-def _events(markdown: bytes) -> Iterator[tuple[Any, Any]]:
+def _events(markdown: bytes) -> list[tuple[str, Any, int, int]]:
+    """Return the kind, value, start and end of each of the parser's events."""
     from pyromark import Options, events_with_range
 
-    options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_TASKLISTS
-    options |= Options.ENABLE_GFM | Options.ENABLE_HEADING_ATTRIBUTES
-    return events_with_range(_without_front_matter(markdown).decode(), options=options)
+    options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH
+    options |= Options.ENABLE_TASKLISTS | Options.ENABLE_GFM
+    # The parser would also take any later text between two rules for front matter. Blank lines keep the offsets.
+    size = _front_matter_size(markdown)
+    events: Any = events_with_range((b"\n" * size + markdown[size:]).decode(), options=options)
+    return [
+        (*((event, None) if type(event) is str else event.popitem()), place["start"], place["end"])
+        for event, place in events
+    ]
 
 
-def _without_front_matter(markdown: bytes) -> bytes:
-    """Blank, so that offsets hold. The parser would also take any later text between two rules for such a block."""
-    found = _FRONT_MATTER.match(markdown)
-    return b"\n" * found.end() + markdown[found.end() :] if found else markdown
+def _name_of(element: str | dict[str, Any]) -> str:
+    return element if isinstance(element, str) else next(iter(element))
 
 
-def _code(written: bytes, start: int) -> Piece:
-    """A span of code is read as part of its sentence."""
+def _front_matter_size(markdown: bytes) -> int:
+    front_matter = _FRONT_MATTER.match(markdown)
+    return front_matter.end() if front_matter else 0
+
+
+def _note_markup(markup: Markup, markdown: bytes, events: list[tuple[str, Any, int, int]]) -> None:
+    """Note the blocks and the links, and how a placeholder must be written so that it neither makes nor breaks one."""
+    escapings = markup.escapings
+    for definition in _DEFINITION.finditer(markdown):
+        escapings.append((*definition.span(2), Escaping.IDENTIFIER if definition[1] else Escaping.LINK_LABEL))
+        escapings.append((*definition.span(3), Escaping.UNQUOTED))
+    escapings.append((0, _front_matter_size(markdown), Escaping.FRONT_MATTER))
+    verbatim_end = 0
+    """The text before this is a link's label or a block of code, so it is not written as running text is."""
+    for kind, value, start, end in events:
+        name = _name_of(value) if kind == "Start" else kind
+        if name == "Text" and start >= verbatim_end:
+            escapings.append((start, end, Escaping.MARKDOWN))
+        elif name == "FootnoteReference":
+            escapings.append((start, end, Escaping.IDENTIFIER))
+        elif name in ("Code", "CodeBlock", "HtmlBlock") and start >= verbatim_end:
+            escapings.append((start, end, Escaping.NONE))
+            verbatim_end = end
+        elif name in ("Link", "Image") and (link_type := value[name]["link_type"]) not in ("Autolink", "Email"):
+            markup.structure["links"].append(link_type.encode())
+            markup.syntax.append((end - 1, end))
+            escapings.append((start, end, Escaping.LINK_LABEL))
+            if link_type in ("Shortcut", "Collapsed"):
+                verbatim_end = end
+            elif link_type == "Inline" and (target := _TARGET.match(markdown, markdown.rfind(b"](", start, end), end)):
+                escapings.append((*target.span(1), Escaping.UNQUOTED))
+        if kind == "Start" and name not in (*_EMPHASIS, "Link", "Image"):
+            markup.structure["blocks"].append(name.encode())
+
+
+def _code_span(written: bytes, start: int) -> Piece:
+    """Return a span of code without its backticks. It is read as part of its sentence."""
     inner = written.strip(b"`")
     start += (len(written) - len(inner)) // 2
     return start, start + len(inner), inner.translate(TO_SPACES)
 
 
 def _without_margins(markdown: bytes, lines: list[tuple[int, int]]) -> bytes:
-    """A block of HTML with spaces for the marks of any quote around it, so that offsets hold."""
+    """Return a block of HTML with spaces for the marks of any quote around it, so that offsets hold."""
     margins = [0, *(start - end for (_, end), (start, _) in pairwise(lines))]
     return b"".join(b" " * margin + markdown[start:end] for margin, (start, end) in zip(margins, lines, strict=True))
 
@@ -102,4 +146,8 @@ def _read_text(source: Source, tokenisation: Tokenisation) -> Iterator[Passage]:
     return read_markup(partial(markdown_pieces, soft_break=soft_break), source, tokenisation)
 
 
-FORMAT = Format(recognises=_recognises, read_text=_read_text)
+FORMAT = Format(
+    recognises=_recognises,
+    read_text=_read_text,
+    editor=lambda source: MarkupEditor(markdown_pieces, source.options.encoding),
+)

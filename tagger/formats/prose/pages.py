@@ -24,18 +24,18 @@ def page_start(title: str, style: str = "") -> str:
 
 
 def page(title: str, body: str, style: str = "") -> str:
-    """`body` is markup, and `style` is CSS to add."""
+    """Return a whole page. `body` is markup, and `style` is CSS to add."""
     return page_start(title, style) + body + PAGE_END
 
 
 def hues(labels: Iterable[str]) -> dict[str, int]:
-    """Each label's colour, in degrees, as far from the others' as can be."""
+    """Return each label's hue, in degrees, as far from the others' as can be."""
     ordered = sorted(set(labels))
     return {label: (35 + 360 * place // len(ordered)) % 360 for place, label in enumerate(ordered)}
 
 
 def mark_parts(label: str, hue: int) -> tuple[str, str, str]:
-    """The markup before an entity's text, between that and a note such as its confidence, and after the note."""
+    """Return the markup before an entity's text, between that and a note such as its confidence, and at the end."""
     return f'<mark class="entity" style="--hue:{hue}">', f"<small>{escape(label)} ", "</small></mark>"
 
 

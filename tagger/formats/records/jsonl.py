@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,10 @@ from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.numbers import format_distributions, format_integers, format_probabilities
 from tagger.formats.base.source import STDIN, Source
 from tagger.formats.base.token_table import TokenTable
+from tagger.formats.prose.text import TextEditor
 from tagger.formats.records.corpora import parse_records
-from tagger.formats.records.json_records import json_texts, parse_json, stream_json
+from tagger.formats.records.json_fields import JsonEditor
+from tagger.formats.records.json_records import UnfinishedJsonError, json_blocks, json_records, json_texts, task_data
 from tagger.formats.records.text_column import choose_column
 from tagger.formats.tables.dialect import SAMPLE_ROWS
 from tagger.runtime.errors import InputError
@@ -36,14 +38,35 @@ _FEWEST_RECORDS = 20
 
 
 def _recognises(source: Source) -> bool:
-    return source.options.tokenised is not False and (
-        source.suffix in _SUFFIXES or bool(_JSON_START.match(source.head))
-    )
+    """Return whether a file is JSON. One that only starts like it, as a log may, is text unless a corpus is wanted."""
+    tokenised = source.options.tokenised
+    if tokenised is False or source.suffix in _SUFFIXES:
+        return tokenised is not False
+    if not _JSON_START.match(source.head):
+        return False
+    whole_lines = source.head[: source.head.rfind("\n") + 1]
+    return tokenised or _is_valid([whole_lines], source, may_be_unfinished=True)
+
+
+def _is_valid(blocks: Iterable[str], source: Source, may_be_unfinished: bool = False) -> bool:
+    try:
+        for _ in json_blocks(blocks, source, source.options.piece_size):
+            pass
+    except InputError as error:
+        return may_be_unfinished and isinstance(error, UnfinishedJsonError)
+    return True
+
+
+def _editor(source: Source) -> JsonEditor | TextEditor:
+    is_guessed = source.options.tokenised is None and source.suffix not in _SUFFIXES
+    return TextEditor() if is_guessed and not _is_valid(source.blocks_of_lines(), source) else JsonEditor()
 
 
 def _read_corpus(source: Source) -> TokenTable:
     refuse_foreign_text(source.head, source.name)
-    records, lines = parse_json(source.utf8.decode(), source.name)
+    parts = list(json_records(source))
+    records = [record for some_records, _ in parts for record in some_records]
+    lines = np.concatenate([np.zeros(0, np.int32), *(some_lines for _, some_lines in parts)])
     origin = Origin(source.name, "JSON lists", is_tagged_text=bool(_TAGGED_TEXT.match(source.head)))
     return parse_records(records, lines, origin, source.options, source.path)
 
@@ -79,12 +102,12 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
 
 
 def _batches_of_records(source: Source) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
-    """With their lines. The first is large enough to choose a column by, however the stream was cut."""
+    """Yield records with their lines. The first batch is large enough to choose a column by."""
     held: list[dict[str, Any]] = []
     held_lines: list[int] = []
-    enough = 1 if str(source.path) == STDIN else _FEWEST_RECORDS  # someone may be waiting for an answer
-    for records, lines in stream_json(source):
-        held += records
+    enough = 1 if str(source.path) == STDIN else _FEWEST_RECORDS  # Someone may be waiting for an answer.
+    for records, lines in json_records(source):
+        held += map(task_data, records)
         held_lines += lines.tolist()
         if len(held) >= enough:
             yield held, held_lines
@@ -173,6 +196,7 @@ FORMAT = Format(
     _recognises,
     read_corpus=_read_corpus,
     read_rows=_read_rows,
+    editor=_editor,
     write_corpus=_write_corpus,
     has_escapes=True,
     writer=Writer(_render, extras=("marginals", "n_best")),

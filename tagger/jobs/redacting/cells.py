@@ -8,6 +8,8 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch
+from tagger.formats.base.edits import Edits as FieldEdits
+from tagger.jobs.redacting.findings import Findings
 
 
 class Cells(NamedTuple):
@@ -56,13 +58,29 @@ class Edits(NamedTuple):
 Find = Callable[[Cells], Edits]
 
 
-def find_in_cells(finder: Any, cells: Cells) -> Edits:
-    """Return the edits for the formats that have no editor yet."""
-    if not hasattr(finder, "survey"):
-        return finder.find(cells)
-    batch = FieldBatch.of_texts(cells.texts)
-    batch.documents = cells.documents
-    if cells.columns is not None:
-        batch.columns, batch.names, batch.kinds = cells.columns, cells.headings, 2 * cells.is_doubtful.astype(np.uint8)
-    starts, ends, texts = finder.find(batch, finder.survey([batch])).edits
-    return Edits(starts, ends, [text.encode() for text in texts.to_list()])
+def make_finder(model: Any, *arguments: Any, ignore: Any, key: Any) -> Any:
+    """Return a finder that takes batches of fields."""
+    from tagger.jobs.redacting.finding import Finder
+
+    if hasattr(Finder, "survey"):
+        return Finder(model, *arguments, ignore=ignore, key=key)
+    return _FieldFinder(Finder(model, *arguments))
+
+
+class _FieldFinder:
+    def __init__(self, finder: Any) -> None:
+        self.finder, self.model = finder, finder.model
+
+    def settings(self) -> dict[str, Any]:
+        return vars(self.finder) | {"model": self.model.digest(), "rules": self.finder.rules.digest}
+
+    def survey(self, batches: Any) -> None:
+        return None
+
+    def find(self, batch: FieldBatch, survey: None) -> Findings:
+        columns = batch.columns if len(batch.names) > 1 else None
+        cells = Cells(batch.texts, batch.documents + 1, batch.texts, batch.kinds > 0, columns, batch.names)
+        starts, ends, texts = self.finder.find(cells) if len(batch.texts) else (*np.zeros((2, 0), np.int64), [])
+        edits = FieldEdits(starts, ends, Strings.from_list(map(bytes.decode, texts)))
+        zeros = np.zeros(len(starts), np.int64)
+        return Findings(edits, [""], zeros, ["model"], zeros, zeros > 0)

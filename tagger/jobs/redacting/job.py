@@ -1,159 +1,186 @@
-"""Redacting texts and files. A file is held whole, since its last line may name somebody whom its first mentions."""
+"""Redacting files. Each is surveyed, edited into a draft and read back, and only a draft that passes is kept."""
 
-import codecs
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from io import BufferedReader, BytesIO
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from tagger.data.arrow import is_arrow
-from tagger.data.strings import Strings
-from tagger.formats.base.source import ReadOptions, Source, open_source
-from tagger.formats.prose.html_text import html_pieces
-from tagger.formats.prose.markdown import markdown_pieces
-from tagger.formats.registry import OTHER_SUFFIXES, all_formats, recognise
-from tagger.jobs.redacting.cells import Cells, Find, find_in_cells
-from tagger.jobs.redacting.finding import Finder
-from tagger.jobs.redacting.markup import redact_markup
-from tagger.jobs.redacting.tables import redact_delimited, redact_json
-from tagger.jobs.sources import open_output
-from tagger.models import Tagger, load
-from tagger.results.documents import texts_and_index
+from tagger.formats.base.editor import Editor, FieldBatch
+from tagger.formats.base.edits import Edits
+from tagger.formats.base.format import Format
+from tagger.formats.base.source import STDIN, ReadOptions, Source, open_source
+from tagger.formats.registry import check_same_format, editable_format, format_named
+from tagger.jobs.folders import run_files
+from tagger.jobs.redacting.checking import OutputCheck
+from tagger.jobs.redacting.fields import FieldRedactor
+from tagger.jobs.redacting.file_names import FileNames
+from tagger.jobs.redacting.replacement_log import COLUMNS, ReplacementLog, csv_lines
+from tagger.jobs.sources import find_inputs, shared_output
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import PathLike, read_blocks, suffix_of
-from tagger.text.split import as_strings
+from tagger.runtime.files import PathLike, packed_write, read_blocks, suffix_of
+
+_MOST_IN_MEMORY = 1 << 24  # bytes of each temporary file
 
 
-def _redact_text(source: bytes, find: Find) -> bytes:
-    return find(Cells.of_documents(Strings.from_list([source.decode()]))).apply(source)
+def redact_source(
+    redactor: FieldRedactor, source: Source, format: Format, draft: IO[bytes], log: ReplacementLog | None = None
+) -> None:
+    """Write the redacted copy of a source into `draft`, or raise an InputError if that copy must not be kept."""
+    editor, read = _open_fields(source, format)
+    survey = redactor.finder.survey(read())
+    with _temporary_file() as scratch:
+        check = OutputCheck(scratch)
+
+        def edited(batches: Iterable[FieldBatch]) -> Iterator[tuple[FieldBatch, Edits]]:
+            for batch, findings, removed in redactor.redact(batches, survey):
+                check.expect(batch, removed)
+                if log:
+                    log.add(batch, findings)
+                yield batch, findings.edits
+
+        source = source.reopened()
+        editor.write(edited(read()), source, draft)
+        try:
+            check.verify(editor.read(source.reopened(draft)))
+        except InputError as error:
+            cause = f"the redacted copy could not be read back ({error})" if error.source else error
+            raise InputError(f"{cause}, so nothing is written", source.name) from None
 
 
-_REDACTORS: dict[str, Callable[[bytes, Find], bytes]] = {
-    "text": _redact_text,
-    "html": partial(redact_markup, html_pieces),
-    "markdown": partial(redact_markup, markdown_pieces),
-    "csv": redact_delimited,
-    "jsonl": redact_json,
-}
-_BY_SUFFIX = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".json": "jsonl",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".feather": "arrow",
-}
-_ENCODED = (".eml", ".mbox", ".msg", ".rtf", ".xml", ".svg", ".mht", ".mhtml", ".ipynb", ".vcf", ".ics", ".ps")
-"""Text in which a name may be spelled in ways that are not searched."""
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+def _open_fields(source: Source, format: Format) -> tuple[Editor[Any], Callable[[], Iterable[FieldBatch]]]:
+    """Return a source's editor, and a function that reads its batches anew. A lone batch is read only once."""
+    assert format.editor
+    editor = format.editor(source.reopened())
+    if len(batches := list(islice(editor.read(source.reopened()), 2))) < 2:
+        return editor, lambda: batches
+    return editor, lambda: editor.read(source.reopened())
 
 
-def redact(
-    model: Tagger | PathLike,
-    text: Any,
-    *,
-    types: str | Iterable[str] | None = None,
-    rules: Any = None,
-    threshold: float | None = None,
-    format: str = "text",
-    lines: str = "auto",
-) -> Any:
-    """Replace people's names and the matches of the built-in rules by placeholders such as [PER 1]. Some names remain.
-
-    `text` is a str, or a list, a pandas Series or an Arrow array of them, each a document, and the result is the same
-    sort. `types` and `rules` add to what is replaced. `threshold` is the least probability for a word to go.
-    `format` is text, html, markdown, csv or jsonl.
-    """
-    if format not in _REDACTORS:
-        raise InputError(f"{option('format')} is one of {', '.join(_REDACTORS)}, and not {format!r}")
-    finder = Finder(model if isinstance(model, Tagger) else load(model), types, rules, threshold, lines)
-    find = partial(find_in_cells, finder)
-    given, index = ([text], None) if isinstance(text, str) else texts_and_index(text)
-    given = text.to_pylist() if is_arrow(given) else given
-    texts = as_strings(given)
-    if format == "text":
-        redacted = find(Cells.of_documents(texts)).apply_to(texts).to_list()
-    else:
-        redacted = [_REDACTORS[format](each.encode(), find).decode() for each in texts.to_list()]
-    results = [None if old is None else new for old, new in zip(given, redacted, strict=True)]
-    if is_arrow(text):
-        return sys.modules["pyarrow"].array(results, "large_string")
-    if index is not None:
-        return type(text)(results, index=index, name=text.name)
-    return results[0] if isinstance(text, str) else results
+def _temporary_file(folder: Path | None = None) -> IO[bytes]:
+    """Return a file without a name, which is in memory while it is small."""
+    return SpooledTemporaryFile(_MOST_IN_MEMORY, dir=folder)
 
 
 @dataclass
 class Redaction:
-    """All that decides how files are redacted."""
+    """A redaction holds all that decides how files are redacted."""
 
-    finder: Finder
-    encoding: str | None = None
+    redactor: FieldRedactor
+    options: ReadOptions = field(default_factory=ReadOptions)
     format: str | None = None
-    """By default, that of each file."""
+    """None judges each file's format."""
+    is_keyed: bool = False
+    """Whether the finder's placeholders are the same in every file."""
+
+    def __post_init__(self) -> None:
+        if self.format:
+            self.options = replace(self.options, tokenised=False)
+        self._names = FileNames(self.redactor.finder, self.is_keyed)
+        self._short_names: dict[Path, Path] = {}
+        self._log: IO[bytes] | None = None
+        self._log_is_csv = False
+
+    def run(
+        self,
+        paths: Sequence[PathLike],
+        output: PathLike | None = None,
+        output_dir: Path | None = None,
+        log: PathLike | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """Redact files into a folder, into one file, or else to standard output."""
+        if output_dir or log:
+            self._search_file_names([path for path in paths if path != STDIN], output_dir)
+        with self._logging(log) if log else nullcontext():
+            if output_dir:
+                run_files(self, paths, output_dir, overwrite=overwrite, verb="redacted", private=True)
+            else:
+                self.write(paths, output)
 
     def settings(self) -> dict[str, Any]:
-        digests = {"model": self.finder.model.digest(), "rules": self.finder.rules.digest}
-        return vars(self) | {"finder": vars(self.finder) | digests}
+        return {
+            "finder": self.redactor.finder.settings(),
+            "allow_foreign": self.redactor.allow_foreign,
+            "options": vars(self.options),
+            "format": self.format,
+            "run": self._log and secrets.token_hex(),  # A log lists every file, so none is skipped as finished.
+        }
 
     def output_name(self, name: Path) -> Path:
-        return name
+        return Path(self._names.redact(name))
 
     def write(self, sources: Sequence[PathLike], output: PathLike | None = None) -> None:
-        """Into one file, which appears whole or not at all, or else to standard output."""
-        with open_output(output, sources) as stream:
+        """Write the sources that pass the check to one file, which appears whole or not at all, or standard output."""
+        # The system's folder for temporary files may be small, or be in memory.
+        is_file = output and (Path(output).is_file() or not Path(output).exists())
+        folder = Path(output).resolve().parent if output and is_file else None
+        with shared_output(output, sources, "redacted") as (stream, failures):
             for path in sources:
-                with open_source(path, ReadOptions(encoding=self.encoding)) as source:
-                    try:
-                        self._write(source, stream, output, is_alone=len(sources) == 1)
-                    except InputError as error:
-                        raise error if error.source else InputError(str(error), source.name) from None
+                with failures.skipping(path), self._open(path) as (source, format):
+                    if len(sources) > 1 and format is not format_named("text"):
+                        raise InputError(f"this needs an output of its own; name a folder with {option('output_dir')}")
+                    if output:
+                        check_same_format(source, format, output)
+                    self._write_source(source, format, stream, folder)
 
-    def _write(self, source: Source, stream: IO[bytes], output: PathLike | None, is_alone: bool) -> None:
-        find = partial(find_in_cells, self.finder)
-        raw = source.whole(read_blocks(source.file, source.name))
-        source = replace(source, file=BufferedReader(BytesIO(raw)))
-        format = self.format or _format_of(source)
-        if not is_alone and format != "text":
-            raise InputError(f"this needs an output of its own; name a folder with {option('output_dir')}")
-        if output and suffix_of(output) != source.suffix and _promised(suffix_of(output)) not in (None, format):
-            raise InputError(f"a file is written back in its own format, so its output cannot be {suffix_of(output)}")
-        if format in ("parquet", "arrow"):
-            from tagger.jobs.redacting.columnar import redact_arrow, redact_parquet
+    def _write_source(self, source: Source, format: Format, stream: IO[bytes], folder: Path | None) -> None:
+        with _temporary_file(folder) as draft, _temporary_file(folder) as log_draft:
+            log = ReplacementLog(log_draft, self._logged_name(source), self._log_is_csv) if self._log else None
+            redact_source(self.redactor, source, format, draft, log)
+            if stream.isatty() and source.reopened(draft).is_binary:
+                raise InputError(f"this format is not for a terminal; name a file with {option('output')}")
+            draft.seek(0)
+            shutil.copyfileobj(draft, stream)
+            if self._log:
+                log_draft.seek(0)
+                shutil.copyfileobj(log_draft, self._log)
 
-            if stream.isatty():
-                raise InputError(f"{format} is not for a terminal; name a file with {option('output')}")
-            (redact_parquet if format == "parquet" else redact_arrow)(replace(source, file=BytesIO(raw)), stream, find)
-            return
-        mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
-        text = b"".join(map(str.encode, source.pieces()))
-        encoding = _MARKS.get(mark) or codecs.lookup(self.encoding or "utf-8").name.removesuffix("-sig")
-        if encoding != "utf-8" and mark + text.decode().encode(encoding) != raw:
-            raise InputError(f"this cannot be written back in {encoding} as it was; save it as UTF-8")
-        redacted = _REDACTORS[format](text, find)
-        stream.write(mark + (redacted if encoding == "utf-8" else redacted.decode().encode(encoding)))
+    @contextmanager
+    def _open(self, path: PathLike) -> Iterator[tuple[Source, Format]]:
+        """Yield a source that can be read again, which takes a copy of a pipe, and its format."""
+        with open_source(path, self.options) as source, _temporary_file() as copy:
+            if path == STDIN or not Path(path).is_file():
+                copy.writelines(read_blocks(source.file, source.name))
+                source.file = copy
+            yield source, format_named(self.format) if self.format else editable_format(source.reopened())
 
+    def _search_file_names(self, paths: Sequence[PathLike], output_dir: Path | None) -> None:
+        """Search each part of the inputs' paths that may become part of an output's."""
+        inputs = find_inputs(paths, output_dir)
+        self._short_names = {Path(os.path.abspath(path)): name for path, name in inputs.items()}  # noqa: PTH100
+        shared = len(os.path.commonprefix([path.parts[:-1] for path in self._short_names]))  # noqa: RUF071
+        names = [Path(*path.parts[max(shared, 1) :], name) for path, name in self._short_names.items()]
+        self._names.search_names(names)
+        for path, name in zip(self._short_names, names, strict=True):
+            # What is wrong with a file is reported when its turn comes to be written.
+            with suppress(InputError, OSError):
+                if path.is_file():
+                    with self._open(path) as (source, format):
+                        self._names.search_file(name, _open_fields(source, format)[1])
 
-def _promised(suffix: str) -> str | None:
-    """The format that a name asks for, unless it is one that any text may have."""
-    named = (name for name, format in all_formats().items() if suffix in format.suffixes and name != "text")
-    is_foreign = suffix in OTHER_SUFFIXES and suffix not in (".yaml", ".yml", ".toml", *_ENCODED)
-    return _BY_SUFFIX.get(suffix) or next(named, suffix if is_foreign else None)
+    def _logged_name(self, source: Source) -> str:
+        name = self._short_names.get(Path(os.path.abspath(source.path)))  # noqa: PTH100
+        return self.output_name(name).as_posix().encode(errors="replace").decode() if name else source.name
 
-
-def _format_of(source: Source) -> str:
-    if source.suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[source.suffix]
-    recognised = recognise(source)
-    name = next(name for name, format in all_formats().items() if format is recognised)
-    if name == "inline" and source.suffix not in _ENCODED:  # as text with placeholders in it looks
-        return "text"
-    if name == "excel":
-        raise InputError("a workbook keeps text in comments, formulas and caches, so it is refused; save it as CSV")
-    if name in ("parquet", "arrow") or (name in _REDACTORS and source.suffix not in _ENCODED):
-        return name
-    what = source.suffix if source.suffix in _ENCODED else name
-    raise InputError(f"{what} cannot be redacted safely; if this is plain text, say {option('format', 'text')}")
+    @contextmanager
+    def _logging(self, log: PathLike) -> Iterator[None]:
+        """Keep a log of the files that are written, even if others fail."""
+        failure = None
+        with packed_write(log) as self._log:
+            self._log_is_csv = suffix_of(log) == ".csv"
+            self._log.write(csv_lines([COLUMNS]) if self._log_is_csv else b"")
+            start = self._log.tell()
+            try:
+                yield
+            except InputError as error:
+                if self._log.tell() == start:
+                    raise
+                failure = error
+        if failure:
+            raise failure

@@ -1,0 +1,134 @@
+"""The outputs' names, without what is found in the inputs' own names and folders."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import PurePath
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.strings import Strings
+from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.registry import all_formats
+from tagger.jobs.redacting.fields import excerpts
+from tagger.jobs.redacting.finding import Finder
+from tagger.jobs.redacting.spellings import compounds, plain, words_of
+from tagger.runtime.files import unpacked_name
+
+_WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\dA-Z_]|[\u0300-\u036f]|(?<![a-z])[A-Z](?![a-z]))*")
+"""It matches each word of Mira_Novak2024 and of MiraNovak."""
+_NAME = re.compile(r"(?:[^\W\d_]|[\s.,'’\u0300-\u036f-])+")
+_REACH = 300  # bytes of context on each side of a word
+_PROBE = 4  # letters at each end of a word, which also find the names in a handle such as mnovak
+_SHORTEST_NUMBER = 5  # digits
+
+
+class _Span(NamedTuple):
+    """The characters `start:end` of a name go."""
+
+    start: int
+    end: int
+    placeholder: str
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that gives each character one plain character, so that offsets hold."""
+
+    def __missing__(self, point: int) -> str:
+        return self.setdefault(point, plain(chr(point))[:1] or chr(point))
+
+
+class FileNames:
+    """Redacts relative paths. The outputs are named before any is written, so that a rerun finds them."""
+
+    def __init__(self, finder: Finder, is_keyed: bool) -> None:
+        self._finder = finder
+        self._is_keyed = is_keyed
+        self._spans: defaultdict[str, list[_Span]] = defaultdict(list)
+        """They are listed by the stem of a file's or a folder's name."""
+        self._searched: set[str] = set()
+        self._numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._folding = _Folding()
+
+    def search_names(self, paths: Iterable[PurePath]) -> None:
+        """Note what is found in the names themselves, both as they are and with spaces between their words."""
+        stems = sorted({_stem(part) for path in paths for part in path.parts} - self._searched)
+        if not stems:
+            return
+        self._searched.update(stems)
+        spellings = [_encodable(spelling) for stem in stems for spelling in (stem, re.sub("[_.+-]", " ", stem))]
+        texts = Strings.from_list(spelling + "\n" for spelling in spellings)
+        batch = FieldBatch.of_texts(Strings(texts.data, texts.starts, texts.ends - 1), FieldKind.HIDDEN)
+        edits = self._finder.find(batch, self._finder.survey([])).edits
+        places = np.array([batch.fields_at(edits.starts), *batch.offsets(edits)]).T.tolist()
+        for (field, start, end), placeholder in zip(places, edits.texts.to_list(), strict=True):
+            self._spans[stems[field // 2]].append(_Span(start, end, placeholder))
+
+    def search_file(self, path: PurePath, read: Callable[[], Iterable[FieldBatch]]) -> None:
+        """Note the words of a file's path that are found in its text. Only the text around them is searched."""
+        stems = [*map(_stem, path.parts)]
+        words = {plain(word) for stem in stems for word in _WORD.findall(stem) if len(word) > 1}
+        probes = {re.escape(end) for word in words for end in (word[:_PROBE], word[-_PROBE:])}
+        probe = re.compile("|".join(sorted(probes)))
+        survey = self._finder.survey(read()) if probes else None
+        for batch in read() if probes else ():
+            data = batch.texts.data
+            folded = str(data.data, "utf-8", "replace").translate(self._folding)
+            places = np.array([found.start() for found in probe.finditer(folded)], np.int64)
+            if len(folded) < len(data):
+                places = np.flatnonzero(data & 0xC0 != 0x80)[places]
+            if len((near := excerpts(batch, places, _REACH)).texts):
+                starts, ends, placeholders = self._finder.find(near, survey).edits
+                found = zip(Strings(near.texts.data, starts, ends).to_list(), placeholders.to_list(), strict=True)
+                for value, placeholder in dict(found).items():
+                    self._note(value, placeholder, stems)
+
+    def _note(self, value: str, placeholder: str, stems: list[str]) -> None:
+        """Note where each word of a name stands in the stems, or any other value as a whole."""
+        if _NAME.fullmatch(value):
+            words = words_of(value)
+            forms = {*map(plain, words), *compounds(words, True)}
+            for stem in stems:
+                found = (word for word in _WORD.finditer(stem) if len(word[0]) > 1 and plain(word[0]) in forms)
+                self._spans[stem] += [_Span(*word.span(), placeholder) for word in found]
+        elif _SHORTEST_NUMBER <= len(characters := re.findall(r"[^\W_]", value)) <= max(map(len, stems)):
+            for stem in stems:
+                found = re.finditer(r"[\W_]?".join(characters), stem, re.IGNORECASE)
+                self._spans[stem] += [_Span(*whole.span(), placeholder) for whole in found]
+
+    def redact(self, path: PurePath) -> PurePath:
+        self.search_names([path])
+        return type(path)(*map(self._redact_part, path.parts))
+
+    def _redact_part(self, part: str) -> str:
+        runs: list[_Span] = []
+        for span in sorted(set(self._spans[_stem(part)]), key=lambda span: (span.start, -span.end, span.placeholder)):
+            if runs and re.fullmatch(r"[\W_]?", part[runs[-1].end : span.start]):
+                runs[-1] = runs[-1]._replace(end=max(runs[-1].end, span.end))
+            else:
+                runs.append(span)
+        placeholders = [self._numbered(part[start:end], placeholder) for start, end, placeholder in runs]
+        for (start, end, _), placeholder in zip(runs[::-1], placeholders[::-1], strict=True):
+            part = part[:start] + re.sub(r'[<>:"/\\|?*]', "_", placeholder) + part[end:]
+        return part
+
+    def _numbered(self, value: str, placeholder: str) -> str:
+        """Return a placeholder that is the value's own in all the paths, so that two people's folders stay apart."""
+        if self._is_keyed:
+            return placeholder
+        opening = placeholder.rpartition(" ")[0]
+        numbers = self._numbers[opening]
+        return f"{opening} {numbers.setdefault(''.join(_WORD.findall(plain(value))), len(numbers) + 1)}]"
+
+
+def _stem(name: str) -> str:
+    """Return a name without the suffixes of its format. What follows the dot in mira.novak is no such suffix."""
+    path = unpacked_name(name)
+    is_suffix = len(path.suffix) <= len(".html") or any(path.suffix in each.suffixes for each in all_formats().values())
+    return path.stem if is_suffix else path.name
+
+
+def _encodable(name: str) -> str:
+    """Return a name with a question mark for each byte that the file system's encoding could not decode."""
+    return name.encode(errors="replace").decode()

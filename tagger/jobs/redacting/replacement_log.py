@@ -1,0 +1,64 @@
+"""The list of replacements, with the place, type and reason of each, and never its value."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from typing import IO
+
+import numpy as np
+
+from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.jobs.redacting.findings import Findings
+
+COLUMNS = ("source", "row", "field", "start", "end", "type", "reason", "placeholder")
+
+
+class ReplacementLog:
+    """Writes one source's replacements as JSON lines, or as the rows of a CSV."""
+
+    def __init__(self, stream: IO[bytes], source: str, is_csv: bool) -> None:
+        self._stream = stream
+        self._source = source
+        self._is_csv = is_csv
+        self._redacted_keys: dict[str, str] = {}
+
+    def add(self, batch: FieldBatch, findings: Findings) -> None:
+        edits = findings.edits
+        fields = batch.fields_at(edits.starts)
+        keys = batch.texts.take(np.unique(fields[batch.kinds[fields] == FieldKind.KEY]))
+        self._redacted_keys |= zip(map(str.strip, keys.to_list()), edits.apply_to(keys).to_list(), strict=True)
+        names = [self._redacted(name) for name in batch.names]
+        starts, ends = batch.offsets(edits)
+        rows = zip(
+            [self._source] * len(fields),
+            [None if document < 0 else document for document in batch.documents[fields].tolist()],
+            [names[column] for column in batch.columns[fields].tolist()],
+            starts.tolist(),
+            ends.tolist(),
+            [findings.types[type_id] for type_id in findings.type_ids.tolist()],
+            [findings.reasons[reason_id] for reason_id in findings.reason_ids.tolist()],
+            edits.texts.to_list(),
+            strict=True,
+        )
+        self._stream.write(csv_lines(rows) if self._is_csv else _json_lines(rows))
+
+    def _redacted(self, name: str) -> str:
+        """Return a field's name as the output has it, since a key or a heading may itself be somebody's name."""
+        name = name.strip()
+        numbered = name.rpartition("_")[0]  # A table's second "Novak" is named "Novak_2".
+        return self._redacted_keys.get(name) or self._redacted_keys.get(numbered) or name
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return rows as CSV, with an apostrophe before each text that a spreadsheet would run as a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue().encode()
+
+
+def _json_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    return "".join(json.dumps(dict(zip(COLUMNS, row, strict=True)), ensure_ascii=False) + "\n" for row in rows).encode()
