@@ -4,6 +4,7 @@ import io
 import json
 
 import pytest
+import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,7 +27,7 @@ def blocks(pieces_of, source):
         ("<b>Mi</b>ra <i>No<u>vak</i>", ["Mira Novak"]),
         ("P&amp;G in S&atilde;o &#80;aulo &copy2020 AT&T a < b </> c", ["P&G in São Paulo ©2020 AT&T a < b c"]),
         ("Mira\r\n\r\n\t  Novak<br>Oslo", ["Mira Novak\nOslo"]),
-        ("a<!-- <p>b -->c<script>if (1<2) x('<p>')</script><noscript><p>d</noscript>", ["ac"]),
+        ("a<!-- <p>b -->c<script>if (1<2) x('<p>')</script><noscript><p>d</noscript>", ["ac", "d"]),
         ("<template><p>a<template>b</template></div>c</template>d", ["d"]),
         ("<div hidden><div>a</div>b</div>c <span style='display: none'>d</span>e", ["c e"]),
         ("<ul><li hidden>a<ul><li>b<li>c</ul>d<li>e<li hidden>f</ul>g", ["e", "g"]),
@@ -36,6 +37,12 @@ def blocks(pieces_of, source):
         ("<table><tr><td>Ivo<td>Oslo</table><select><option>A<option>B</select>", ["Ivo", "Oslo", "A", "B"]),
         ("Novak<sup>1</sup> on the 2<sup>nd</sup>: <a>Home</a><a>About</a>", ["Novak 1 on the 2nd: Home About"]),
         ("<ruby>東京<rp>(<rt>とうきょう<rp>)</ruby>へ <a href='x", ["東京へ"]),
+        ("<head><script src='a'/><title/></head><p hidden/>a <![CDATA[b <c> & d]]>", ["a b <c> & d"]),
+        ("<p style='backface-visibility: hidden'>a<p style='display:none; display:block'>b", ["a", "b"]),
+        ("<p hidden style='display: flex'>a<p style='visibility:hidden'>b<i style='visibility:visible'>c", ["a", "c"]),
+        ("<table><thead hidden><tr><td>a<tbody><tr><td><b hidden>b<td>c</table>", ["c"]),
+        ("<pre lang=en>a</pre><pre class=postcode>b</pre><pre class=language-c>c</pre>", ["a", "b"]),
+        ("<svg><text>a</text></svg><input value='b &amp; c'><input type=hidden value=d>", ["a", "b & c"]),
     ],
 )
 def test_html_is_read_as_a_browser_shows_it(page, shown):
@@ -53,12 +60,50 @@ def test_html_is_read_as_a_browser_shows_it(page, shown):
         ("| a | b\\|c |\n|---|---|\n| P&amp;G | \\*d |", ["a", "b|c", "P&G", "*d"]),
         ("Mira<br>No<b>vak</b><!-- a --> <span hidden>b</span>left[^1]\n\n[^1]: c", ["Mira\nNovak left", "c"]),
         ("> <div>\n> é&amp;b\n> <script>\n> c</script></div>\n\n<!--\n\nd\n-->\ne", ["é&b", "e"]),
-        ("Set the <title> here.\n\nMira left.", ["Set the", "Mira left."]),
+        ("Set the <title> here.\n\nMira left.", ["Set the here.", "Mira left."]),
         ("<div hidden>\n\na\n\n</div>\n\nb", ["b"]),
+        ("---\nMira left.\n\n---\n# Write {a@b.org}", ["Mira left.", "Write {a@b.org}"]),
     ],
 )
 def test_markdown_is_read_as_it_is_rendered(markdown, shown):
     assert blocks(markdown_pieces, markdown) == shown
+
+
+ELEMENTS = ["div", "p", "span", "b", "a", "ul", "li", "dl", "dd", "h1", "h2", "button", "template", "ruby", "rt"]
+TAGS = [frame.format(name) for name in ELEMENTS for frame in ("<{}>", "</{}>", "<{} hidden>")]
+
+
+@given(st.lists(st.sampled_from(TAGS), max_size=8))
+def test_no_text_is_lost_that_the_standard_tree_shows(tags):
+    page = "<!doctype html>" + "".join(f"{tag} w{number} " for number, tag in enumerate(tags))
+    tree = turbohtml.parse(page)
+    for element in tree.select("[hidden], template, rt"):
+        element.extract()
+    assert set(tree.select_one("html").text.split()) <= set(" ".join(blocks(html_pieces, page)).split())
+
+
+@pytest.mark.parametrize(("charset", "name"), [("windows-1252", "René"), ("iso-2022-jp", "山田"), ("koi8-r", "Мира")])
+@pytest.mark.parametrize("file", ["a.html", "no-suffix"])
+def test_a_page_is_decoded_as_it_declares(cli, tmp_path, file, charset, name):
+    page = f'<!doctype html><meta charset="{charset}"><p>{name} wrote to {{}}.'
+    (tmp_path / file).write_bytes(page.format("a@b.org").encode(charset))
+    assert name in cli("tag", "pii", tmp_path / file).out
+    cli("redact", "pii", tmp_path / file, "-o", tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == page.format("[EMAIL 1]").encode(charset)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.eml", "To: a@b.org\n\nHello"),
+        ("a.txt", "To: a@b.org,\r\n c@d.org\r\nContent-Transfer-Encoding: base64\r\n\r\nTWlyYQ=="),
+        ("a", "{\\rtf1 Zo\\'eb}"),
+    ],
+)
+def test_encoded_text_is_refused(cli, tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert "whose text is encoded" in cli("tag", "pii", tmp_path / name).err
+    assert cli("tag", "pii", tmp_path / name, "--raw").status == 0
 
 
 BITS = [
