@@ -63,7 +63,7 @@ def redact_command(
     from tagger.formats.base.source import STDIN, ReadOptions
     from tagger.jobs.redacting.cells import make_finder
     from tagger.jobs.redacting.fields import FieldRedactor
-    from tagger.jobs.redacting.job import Redaction
+    from tagger.jobs.redacting.files import Redaction
     from tagger.jobs.sources import expand_folders
     from tagger.models.loading import load
 

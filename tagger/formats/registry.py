@@ -16,7 +16,7 @@ from tagger.runtime.files import PathLike, suffix_of
 _TEXT_SUFFIXES = (".xml", ".svg", ".yaml", ".yml", ".toml")
 OTHER_SUFFIXES = (
     *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pdf", *_TEXT_SUFFIXES),
-    *(".feather", ".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
+    *(".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
     *(*ARCHIVE_SUFFIXES, ".png", ".jpg"),
 )
 """These promise a format that is not among ours."""

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 import tagger
 from tagger.jobs.redacting.fields import FieldRedactor
+from tagger.jobs.redacting.files import Redaction
 from tagger.jobs.redacting.finding import Finder
-from tagger.jobs.redacting.job import Redaction
 
 NAMES = ["Mira Novak", "Zoë Kovač"]
 SECRETS = [*NAMES, "ivo.p@example.org", "4111111111111111", "4111 1111 1111 1111", "+1 415 555 2671", "536-22-8741"]
@@ -93,7 +93,9 @@ def numbers(values):
 def json_files(values, as_list):
     leaves = texts(values) | numbers(values) | st.sampled_from([None, True, -1.5e-7])
     nested = st.recursive(
-        leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts(values), inner, max_size=3), max_leaves=5
+        leaves,
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts(values), inner, max_size=3),
+        max_leaves=5,
     )
     records = st.lists(st.dictionaries(texts(values), nested, max_size=3), min_size=1, max_size=3)
 
@@ -158,7 +160,9 @@ def read(name, data):
         records = [*map(json.loads, [text] if name.endswith(".json") else text.splitlines())]
         return json.dumps(records, ensure_ascii=False), types_in(records)
     if name.endswith(".csv"):
-        return text, [[*map(len, csv.reader(io.StringIO(text), delimiter=each))] for each in ",;" if f'"{each}"' in text]
+        return text, [
+            [*map(len, csv.reader(io.StringIO(text), delimiter=each))] for each in ",;" if f'"{each}"' in text
+        ]
     if name.endswith(".txt"):
         return text, text.count("\r\n")
     options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES

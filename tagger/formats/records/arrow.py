@@ -146,4 +146,4 @@ def _slices(batch: "pa.RecordBatch") -> list["pa.RecordBatch"]:
     return [batch.slice(first, step) for first in range(0, max(batch.num_rows, 1), step)]
 
 
-FORMAT = Format((".arrow",), read_corpus=_read_corpus, read_rows=_read_rows, editor=_editor)
+FORMAT = Format((".arrow", ".feather"), read_corpus=_read_corpus, read_rows=_read_rows, editor=_editor)
