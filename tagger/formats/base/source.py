@@ -159,6 +159,11 @@ class Source:
         except UnicodeEncodeError:
             raise InputError(f"this cannot be written back in {encoding}; save it as UTF-8", self.name) from None
 
+    def as_bytes(self) -> bytes:
+        """Return the whole file undecoded. Nothing may have looked at its text, not even at `head`."""
+        assert "_decoded" not in vars(self)
+        return self.whole(files.read_blocks(self.file, self.name))
+
     def binary(self) -> IO[bytes]:
         """Return the bytes as a file that is quick to seek in."""
         self.advance(self.path.stat().st_size if self.path.is_file() else 0)

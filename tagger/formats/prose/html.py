@@ -15,7 +15,6 @@ from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markup import read_markup
 from tagger.formats.prose.markup_fields import MarkupEditor
-from tagger.runtime.files import read_blocks
 from tagger.text import Passage, Tokenisation
 
 TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"
@@ -39,7 +38,7 @@ def _decoded(source: Source) -> Source:
 
     if source.options.encoding:
         return source
-    page = source.whole(read_blocks(source.file, source.name))
+    page = source.as_bytes()
     document = parse(page, positions=False)
     is_declared = document.encoding_confidence == "certain"
     encoding = webencodings.lookup(document.encoding).codec_info.name if is_declared else None
