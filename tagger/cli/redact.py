@@ -61,9 +61,9 @@ def redact_command(
         raise typer.BadParameter("the log and the output need a file each")
 
     from tagger.formats.base.source import STDIN, ReadOptions
-    from tagger.jobs.redacting.cells import make_finder
     from tagger.jobs.redacting.fields import FieldRedactor
     from tagger.jobs.redacting.files import Redaction
+    from tagger.jobs.redacting.finding import Finder
     from tagger.jobs.sources import expand_folders
     from tagger.models.loading import load
 
@@ -72,7 +72,7 @@ def redact_command(
     for written in filter(None, [output, log]):
         inputs = [*expand_folders(files or []), *model_files(model, *(rules or [])), *filter(None, [key, ignore])]
         check_output(written, inputs)
-    finder = make_finder(load(model), types, rules or None, threshold, lines.value, ignore=ignore, key=key)
+    finder = Finder(load(model), types, rules or None, threshold, lines.value, ignore=ignore, key=key)
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, header=header)
     job = Redaction(FieldRedactor(finder, allow_foreign), reading, format and format.value, is_keyed=bool(key))
     job.run(files or [STDIN], output, output_dir, log, overwrite)

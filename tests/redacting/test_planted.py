@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tagger
-from tagger.jobs.redacting.cells import make_finder
 from tagger.jobs.redacting.fields import FieldRedactor
 from tagger.jobs.redacting.files import Redaction
+from tagger.jobs.redacting.finding import Finder
 
 NAMES = ["Mira Novak", "Zoë Kovač"]
 SECRETS = [*NAMES, "ivo.p@example.org", "4111111111111111", "4111 1111 1111 1111", "+1 415 555 2671", "536-22-8741"]
@@ -173,11 +173,7 @@ def read(name, data):
 
 @pytest.fixture(scope="module")
 def redact_file(tmp_path_factory):
-    job = Redaction(
-        FieldRedactor(
-            make_finder(tagger.load("pii"), None, {"PER": {"terms": NAMES}}, None, "auto", ignore=None, key=None)
-        )
-    )
+    job = Redaction(FieldRedactor(Finder(tagger.load("pii"), rules={"PER": {"terms": NAMES}})))
     folder = tmp_path_factory.mktemp("planted")
 
     def redact_file(name, data):

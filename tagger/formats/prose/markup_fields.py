@@ -187,4 +187,7 @@ def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> I
         if value and value.start(1) == start and end <= value.end(1):
             text = '"' + text
             yield value.end(1), value.end(1), '"'
+    if before == b"\\" and escaping in (Escaping.MARKDOWN, Escaping.LINK_LABEL):
+        near = source[max(start - 99, 0) : start]
+        start -= (len(near) - len(near.rstrip(b"\\"))) % 2  # An odd one out would escape the bracket.
     yield start, end, text

@@ -1,9 +1,8 @@
 """Redacting batches of fields, whatever format they come from."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +10,14 @@ from tagger.data.arrays import Array, run_offsets
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.jobs.redacting.checking import Values
+from tagger.jobs.redacting.columns import Survey
 from tagger.jobs.redacting.finding import Finder
 from tagger.jobs.redacting.findings import Findings
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.threads import parallel_map
 from tagger.text import split_texts
 
+_MOST_DIGITS = 15  # A float, which many programs take any number for, holds no more.
 _SAMPLES, _SAMPLE_REACH = 64, 250  # Of a large batch, the language is judged by so many runs of about 500 bytes.
 
 
@@ -31,7 +32,7 @@ class FieldRedactor:
     finder: Finder
     allow_foreign: bool = False
 
-    def redact(self, batches: Iterable[FieldBatch], survey: Any) -> Iterator[RedactedBatch]:
+    def redact(self, batches: Iterable[FieldBatch], survey: Survey) -> Iterator[RedactedBatch]:
         """Yield each batch with what is found in it. `survey` is the finder's, of the whole file."""
 
         def redact_batch(batch: FieldBatch) -> RedactedBatch:
@@ -61,7 +62,7 @@ def _with_whole_numbers(findings: Findings, batch: FieldBatch) -> Findings:
     is_kept = ~is_number | (np.diff(fields, prepend=-1) != 0)
     starts, ends, texts = findings.edits
     placeholders, numbers = texts.take(is_number).distinct()
-    digits = Strings.from_list(str(int("0" + re.sub(r"\D", "", text.split()[-1]))) for text in placeholders.to_list())
+    digits = Strings.from_list(text[:-1].split()[-1][:_MOST_DIGITS] for text in placeholders.to_list())
     choices = np.arange(len(texts))
     choices[is_number] = len(texts) + numbers
     edits = findings.edits._replace(

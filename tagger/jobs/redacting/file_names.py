@@ -13,8 +13,8 @@ from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.registry import all_formats
 from tagger.jobs.redacting.fields import excerpts
 from tagger.jobs.redacting.finding import Finder
-from tagger.jobs.redacting.spellings import compounds, plain, words_of
 from tagger.runtime.files import unpacked_name
+from tagger.text.names import compounds, folded, words_of
 
 _WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\dA-Z_]|[\u0300-\u036f]|(?<![a-z])[A-Z](?![a-z]))*")
 """It matches each word of Mira_Novak2024 and of MiraNovak."""
@@ -36,7 +36,7 @@ class _Folding(dict[int, str]):
     """A table for `str.translate` that gives each character one plain character, so that offsets hold."""
 
     def __missing__(self, point: int) -> str:
-        return self.setdefault(point, plain(chr(point))[:1] or chr(point))
+        return self.setdefault(point, folded(chr(point))[:1] or chr(point))
 
 
 class FileNames:
@@ -60,7 +60,7 @@ class FileNames:
         spellings = [_encodable(spelling) for stem in stems for spelling in (stem, re.sub("[_.+-]", " ", stem))]
         texts = Strings.from_list(spelling + "\n" for spelling in spellings)
         batch = FieldBatch.of_texts(Strings(texts.data, texts.starts, texts.ends - 1), FieldKind.HIDDEN)
-        edits = self._finder.find(batch, self._finder.survey([])).edits
+        edits = self._finder.find(batch, self._finder.survey(())).edits
         places = np.array([batch.fields_at(edits.starts), *batch.offsets(edits)]).T.tolist()
         for (field, start, end), placeholder in zip(places, edits.texts.to_list(), strict=True):
             self._spans[stems[field // 2]].append(_Span(start, end, placeholder))
@@ -68,15 +68,15 @@ class FileNames:
     def search_file(self, path: PurePath, read: Callable[[], Iterable[FieldBatch]]) -> None:
         """Note the words of a file's path that are found in its text. Only the text around them is searched."""
         stems = [*map(_stem, path.parts)]
-        words = {plain(word) for stem in stems for word in _WORD.findall(stem) if len(word) > 1}
+        words = {folded(word) for stem in stems for word in _WORD.findall(stem) if len(word) > 1}
         probes = {re.escape(end) for word in words for end in (word[:_PROBE], word[-_PROBE:])}
         probe = re.compile("|".join(sorted(probes)))
-        survey = self._finder.survey(read()) if probes else None
+        survey = self._finder.survey(read() if probes else ())
         for batch in read() if probes else ():
             data = batch.texts.data
-            folded = str(data.data, "utf-8", "replace").translate(self._folding)
-            places = np.array([found.start() for found in probe.finditer(folded)], np.int64)
-            if len(folded) < len(data):
+            text = str(data.data, "utf-8", "replace").translate(self._folding)
+            places = np.array([found.start() for found in probe.finditer(text)], np.int64)
+            if len(text) < len(data):
                 places = np.flatnonzero(data & 0xC0 != 0x80)[places]
             if len((near := excerpts(batch, places, _REACH)).texts):
                 starts, ends, placeholders = self._finder.find(near, survey).edits
@@ -88,9 +88,9 @@ class FileNames:
         """Note where each word of a name stands in the stems, or any other value as a whole."""
         if _NAME.fullmatch(value):
             words = words_of(value)
-            forms = {*map(plain, words), *compounds(words, True)}
+            forms = {*map(folded, words), *compounds(words, True)}
             for stem in stems:
-                found = (word for word in _WORD.finditer(stem) if len(word[0]) > 1 and plain(word[0]) in forms)
+                found = (word for word in _WORD.finditer(stem) if len(word[0]) > 1 and folded(word[0]) in forms)
                 self._spans[stem] += [_Span(*word.span(), placeholder) for word in found]
         elif _SHORTEST_NUMBER <= len(characters := re.findall(r"[^\W_]", value)) <= max(map(len, stems)):
             for stem in stems:
@@ -119,7 +119,7 @@ class FileNames:
             return placeholder
         opening = placeholder.rpartition(" ")[0]
         numbers = self._numbers[opening]
-        return f"{opening} {numbers.setdefault(''.join(_WORD.findall(plain(value))), len(numbers) + 1)}]"
+        return f"{opening} {numbers.setdefault(''.join(_WORD.findall(folded(value))), len(numbers) + 1)}]"
 
 
 def _stem(name: str) -> str:

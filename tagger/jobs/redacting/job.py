@@ -14,10 +14,10 @@ from tagger.features.rules.ignoring import IgnoreLike
 from tagger.formats.base.editor import FieldBatch
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.registry import format_named
-from tagger.jobs.redacting.cells import make_finder
 from tagger.jobs.redacting.checking import OutputCheck
 from tagger.jobs.redacting.fields import FieldRedactor
 from tagger.jobs.redacting.files import redact_source
+from tagger.jobs.redacting.finding import Finder
 from tagger.models import Tagger, load
 from tagger.models.inputs import RulesLike, TextsLike
 from tagger.results.documents import texts_and_index
@@ -55,7 +55,7 @@ def redact(
     if format not in tuple(RedactedFormat):
         raise InputError(f"{option('format')} is one of {', '.join(RedactedFormat)}, and not {format!r}")
     model = model if isinstance(model, Tagger) else load(model)
-    redactor = FieldRedactor(make_finder(model, types, rules, threshold, lines, ignore=ignore, key=key), allow_foreign)
+    redactor = FieldRedactor(Finder(model, types, rules, threshold, lines, ignore=ignore, key=key), allow_foreign)
     given, index = ([text], None) if isinstance(text, str) else texts_and_index(text)
     given = given.to_pylist() if is_arrow(given) else given
     texts = as_strings(given)
