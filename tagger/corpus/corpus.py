@@ -28,7 +28,7 @@ MOST_TAGS = 4096
 
 @dataclass(eq=False, repr=False)
 class Corpus:
-    """Sentences with a tag for each token, and how they were read."""
+    """A corpus holds sentences with a tag for each token, and records how they were read."""
 
     sentences: Sentences
     tags: Tags

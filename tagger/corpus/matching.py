@@ -22,7 +22,7 @@ class CaseOutcome(IntEnum):
 
 
 class ConfusionCell(NamedTuple):
-    """A place in the confusion table. A side is None where it has no span with the other's bounds."""
+    """In a cell of the confusion table, a side is None where it has no span with the other's bounds."""
 
     outcome: str
     gold: str | None
@@ -42,7 +42,7 @@ def token_spans(tags: Tags) -> Spans:
 
 @dataclass(eq=False)
 class Side:
-    """The gold or the predicted spans, and what is known of each."""
+    """One side of a comparison holds the gold or the predicted spans, and what is known of each."""
 
     spans: Spans
     seen: Array | None = None

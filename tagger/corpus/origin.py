@@ -13,7 +13,7 @@ ONTONOTES = "OntoNotes"
 
 
 class Problem(NamedTuple):
-    """One kind of thing that was left out or repaired, and the line of each case."""
+    """A problem is one kind of thing that was left out or repaired, with the line of each case."""
 
     what: str
     lines: list[int]
@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 @dataclass
 class Origin:
-    """One file or data set, and how it was read."""
+    """An origin records how one file or data set was read."""
 
     name: str
     layout: str

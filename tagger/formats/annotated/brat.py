@@ -31,8 +31,8 @@ def _recognises(source: Source) -> bool:
 
 def _read_corpus(source: Source) -> TokenTable:
     if standoff := _standoff_beside(source):
-        with open_source(standoff, source.options, source.name.removesuffix(".txt") + standoff.suffix) as spans:
-            return _read_corpus(spans)
+        with open_source(standoff, source.options, source.name.removesuffix(".txt") + standoff.suffix) as opened:
+            return _read_corpus(opened)
     origin = Origin(source.name, "character spans (brat)")
     check_token_column("text", source)
     path = files.unpacked_name(source.path).with_suffix(".txt")

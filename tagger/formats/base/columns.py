@@ -40,7 +40,7 @@ class NoSuchColumn(InputError):
 
 @dataclass(eq=False)
 class Column:
-    """A cell for each token, which is fetched only when it is needed."""
+    """A column has a cell for each token, which is fetched only when it is needed."""
 
     name: str
     """The name comes from a header, or else is the column's number."""

@@ -31,7 +31,7 @@ def documents_from_starts(starts: Array, sentence_count: int) -> Array:
 
 
 class DocumentIds:
-    """Numbers the runs of equal ids in a stream. A missing id goes on with the document before it."""
+    """This numbers the runs of equal ids in a stream. A missing id goes on with the document before it."""
 
     def __init__(self) -> None:
         self._last: Any = None
@@ -55,7 +55,7 @@ class DocumentMarks(NamedTuple):
 
 
 class DocumentCounter:
-    """Follows the documents of one output. There are no marks until it is known to hold more than one."""
+    """This follows the documents of one output. There are no marks until it is known to hold more than one."""
 
     def __init__(self, has_several: bool = False) -> None:
         self._has_several = has_several

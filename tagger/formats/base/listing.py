@@ -25,7 +25,7 @@ class Heading(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """Some rows of the output."""
+    """A listing holds some rows of the output, by column."""
 
     columns: dict[Heading, Any]
     is_fixed: bool

@@ -42,7 +42,7 @@ class NoSpans(Unlabelled):
 
 @dataclass
 class TokenTable:
-    """Sentences with a cell for each token in each column. The cell _ means unlabelled."""
+    """The table has a cell for each token in each column, and the cell _ means unlabelled."""
 
     origin: Origin
     columns: list[Column]

@@ -29,7 +29,7 @@ SplitFiles = dict[str, list[str]]
 
 @dataclass
 class RepoListing:
-    """The files of one subset of a repository. It is saved, for when the hub cannot be reached."""
+    """A listing has the files of one subset of a repository. It is saved, for when the hub cannot be reached."""
 
     repo: str
     commit: str

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class ListColumn(NamedTuple):
-    """A field with a list in each record. Integers are written as strings, and a null is an empty one."""
+    """This field has a list in each record. Integers are written as strings, and a null is an empty one."""
 
     cells: Strings
     lengths: Array

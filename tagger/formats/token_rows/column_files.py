@@ -108,7 +108,7 @@ def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
     tokens = TokenTable(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
     id_columns: list[Column] = []
     if origin.layout != CONLLU:
-        starts, id_columns = boundaries.find_sentences(tokens, has_breaks=is_break[rows[0] :].any())
+        starts, id_columns = boundaries.find_sentences(tokens, has_breaks=bool(is_break[rows[0] :].any()))
         tokens.offsets = np.append(starts, len(rows))
     dialects.drop_language(words, origin, tokens.lines)
     tokens.texts, tokens.paragraph_starts = treebanks.texts_and_paragraphs(table, comments, rows[starts])

@@ -19,7 +19,7 @@ _ONE_LINE = dict.fromkeys("\0\n\v\f\r", " ")
 
 
 class Tasks(NamedTuple):
-    """A task for each sentence. Where tags are not spans, every token is a span."""
+    """Each sentence is one task. Where tags are not spans, every token is a span."""
 
     labels: list[str]
     texts: Strings
