@@ -35,7 +35,8 @@ def test_odd_tokens_and_partial_labels_round_trip(tmp_path, suffix, rows):
         save_corpus(before, tmp_path / f"out{suffix}")
     except tagger.InputError:
         assert suffix == ".conll"
-        assert any(token.startswith("#") for row in rows for token, _ in row)
+        # In a file without blank lines between sentences, empty tokens stand for those.
+        assert any(token.startswith("#") or (not token and len(rows) == 1) for row in rows for token, _ in row)
     else:
         after = tagger.read(tmp_path / f"out{suffix}")
         assert (after.sentences, after.tags) == (before.sentences, before.tags)
