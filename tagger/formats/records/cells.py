@@ -41,7 +41,8 @@ def _recognises(source: Source) -> bool:
         return False
     lines_above = named_header(source.options.header) or 0
     top = "".join(head.splitlines(keepends=True)[: lines_above + 100])
-    return _holds_lists(read_delimited([top], source.name, source.options))
+    may_hold_lists = "[" in top or " " in top  # Most files of tokens have neither, which saves cutting them twice.
+    return may_hold_lists and _holds_lists(read_delimited([top], source.name, source.options))
 
 
 def _read_corpus(source: Source) -> TokenTable:
