@@ -31,7 +31,6 @@ class Origin:
     unit: str = "line"
     """Its line numbers count lines, records or sentences."""
     problems: list[Problem] = field(default_factory=list)
-    is_tagged_text: bool = False
 
     @property
     def is_export(self) -> bool:

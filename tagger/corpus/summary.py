@@ -42,5 +42,4 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
 
 
 def _describe_origin(origin: Origin) -> dict[str, Any]:
-    values = {name: value for name, value in vars(origin).items() if name != "is_tagged_text"}
-    return values | {"problems": [problem._asdict() for problem in origin.problems]}
+    return vars(origin) | {"problems": [problem._asdict() for problem in origin.problems]}

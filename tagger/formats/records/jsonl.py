@@ -33,7 +33,6 @@ from tagger.text import Passage
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
-_TAGGED_TEXT = re.compile(r'\{"source": ".*?"start": \d+, "end": \d+, "tokens": \[')
 _FEWEST_RECORDS = 20
 
 
@@ -67,7 +66,7 @@ def _read_corpus(source: Source) -> TokenTable:
     parts = list(json_records(source))
     records = [record for some_records, _ in parts for record in some_records]
     lines = np.concatenate([np.zeros(0, np.int32), *(some_lines for _, some_lines in parts)])
-    origin = Origin(source.name, "JSON lists", is_tagged_text=bool(_TAGGED_TEXT.match(source.head)))
+    origin = Origin(source.name, "JSON lists")
     return parse_records(records, lines, origin, source.options, source.path)
 
 
