@@ -19,10 +19,6 @@ class StopWords(NamedTuple):
     table: KeyTable  # the words in lower case
     membership: Array  # bool (words + 1, languages), where the last row stands for any other word
 
-    def languages_of(self, keys: Array) -> Array:
-        """Return bool (keys, languages), which tells in which languages each word is a stop word."""
-        return self.membership[self.table.find_all(keys)]
-
 
 @cache
 def stop_words() -> StopWords:

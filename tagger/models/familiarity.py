@@ -68,9 +68,6 @@ class Familiarity:
         common = _sorted_set(lower_case_keys(self.words)) if self.common_words is None else self.common_words
         return LanguageCheck(self.words, common)
 
-    def is_foreign(self, sentences: Sentences, scripts: list[str] | None) -> bool:
-        return self.language_check.foreign_language(sentences) is not None
-
     def store(self, stored: Stored) -> None:
         stored.arrays["entities"] = self.entities
         stored.put_strings("words", self.words)

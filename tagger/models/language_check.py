@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, offsets_of
 from tagger.data.keys import KeyTable
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -20,6 +20,8 @@ from tagger.runtime.lazy import lazy
 
 _SAMPLE_TOKENS = 2000
 _GOLDEN_RATIO = 0.6180339887  # Its multiples spread a sample evenly, and never keep to one column of a table.
+_SHORT_TEXT = 40  # So few tokens are first judged as one sentence.
+_FAMILIAR_SHARE = 1 / 3  # A sentence is familiar if common words make up this share of it.
 _FIRST_WORDS = 6000  # So many of a model's words show which languages it learned.
 _NAME_PARTICLES = "al bin da das de dei del della den der des di do dos du el la las le les los ten ter van von"
 _LETTERS_BY_LANGUAGE = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]"}  # Their stop words seldom stand alone.
@@ -52,41 +54,47 @@ class LanguageCheck:
     def _is_familiar(self, sentences: Sentences) -> bool:
         """Return whether nearly every sentence is rich in common words, which settles ordinary text cheaply."""
         is_common = self._common_spellings.find_all(sentences.tokens.keys()) >= 0
+        if len(is_common) <= _SHORT_TEXT:
+            return np.count_nonzero(is_common) >= _FAMILIAR_SHARE * len(is_common)
         lengths = np.diff(sentences.offsets)
-        is_strange = _sentence_sums(is_common, sentences.offsets) < 0.4 * lengths
+        is_strange = _sentence_sums(is_common, sentences.offsets) < _FAMILIAR_SHARE * lengths
         return 20 * (lengths @ is_strange) <= len(is_common)
 
     def _by_stop_words(self, sentences: Sentences, letters: Array) -> str | None:
         spelling = spelling_keys(sentences.tokens)
         keys = spelling[:, LOWER].copy()
         is_word = (letters > 1) & (spelling[:, CASE] != TITLE_CASE)  # Initials and names are no evidence.
-        is_common = self._common.find_all(keys) >= 0
-        if np.count_nonzero(is_word & ~is_common) < 2:
+        is_native = is_word & (self._common.find_all(keys) >= 0)
+        if np.count_nonzero(is_word) - np.count_nonzero(is_native) < 2:
             return None
 
-        is_listed = stop_words().languages_of(keys) & is_word[:, None]  # (tokens, languages)
-        is_native = (is_word & is_common) | is_listed[:, self._own_languages].any(axis=1)
-        is_foreign = is_listed & ~is_native[:, None]
+        lists = stop_words()
+        numbers = lists.table.find_all(keys)
+        is_native |= is_word & self._is_own_stop_word[numbers]
+        candidates = numbers[is_word & ~is_native & (numbers >= 0)]
+        if len(candidates) < 2:
+            return None
+        language = int(lists.membership[candidates].sum(axis=0).argmax())
+        is_listed = is_word & lists.membership[numbers, language]
         # A native word that the other language shares, as Dutch does "is", counts half as much against it.
-        votes = 2 * is_foreign.astype(np.int8) - is_native[:, None] * (2 - is_listed.astype(np.int8))
-        in_language = np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets), axis=0)
-        language = int((is_foreign & in_language).sum(axis=0).argmax())
-        found = is_listed[:, language] & in_language[:, language]
-        enough = _is_prose(keys[found], keys[found & ~is_native], np.count_nonzero(letters))
-        return stop_words().languages[language] if enough else None
+        votes = np.where(is_native, is_listed - 2, 2 * is_listed)
+        is_listed &= np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets))
+        is_prose = _is_prose(keys[is_listed], keys[is_listed & ~is_native], np.count_nonzero(letters))
+        return lists.languages[language] if is_prose else None
 
     def _by_script(self, sentences: Sentences, letters: Array) -> str | None:
         others = in_other_scripts(sentences, self._scripts)
-        if 2 * letters[others].sum() <= letters.sum():
+        if not len(others) or 2 * letters[others].sum() <= letters.sum():
             return None
         text = "".join(sentences.tokens.take(others).to_list())
         return next((code for code, letter in _LETTERS_BY_LANGUAGE.items() if re.search(letter, text)), _UNIDENTIFIED)
 
     @lazy
-    def _own_languages(self) -> Array:
-        """Return bool (languages,). A corpus may hold several, and a tiny one does not show which it is in."""
-        known = stop_words().languages_of(np.unique(self._first_keys)).sum(axis=0)
-        return 2 * known >= known.max()
+    def _is_own_stop_word(self) -> Array:
+        """Return whether each stop word is of a language that the model learned, of which there may be several."""
+        lists = stop_words()
+        known = lists.membership[lists.table.find_all(np.unique(self._first_keys))].sum(axis=0)
+        return lists.membership[:, 2 * known >= known.max()].any(axis=1)
 
     @lazy
     def _scripts(self) -> list[str]:
@@ -117,9 +125,7 @@ def _sample(sentences: Sentences) -> Sentences:
 
 
 def _sentence_sums(values: Array, offsets: Array) -> Array:
-    """Return the sums (sentences, ...) of `values` (tokens, ...)."""
-    running = np.zeros((len(values) + 1, *values.shape[1:]), np.int32)
-    np.cumsum(values, axis=0, out=running[1:])
+    running = offsets_of(values)
     return running[offsets[1:]] - running[offsets[:-1]]
 
 

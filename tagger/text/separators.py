@@ -28,6 +28,7 @@ _SPLIT_OFF = [
     r"(?<=[Aa]{2}a)[/&+*~#@%$]+",  # Mira+1, but not C++
     rf"[/&+*~·]+(?={_NAME})|(?<={_WORD})[#@%](?={_NAME})",  # Li&Wu, but not AT&T
     rf"(?<=<)/(?={_LETTER})",  # </b>
+    r"(?<![Aax0.])(?:A\.)+(?=Aaa|AAA)",  # J.K.Rowling, but not M.Sc.
     r"(?<=[Aa]{2}a\.)(?=0)",  # Novak.5, with a footnote's number
     r"(?:(?<=[Aax]{3})|(?<=[Aax][.,]))[⁰¹²³⁴-⁹]+|[†‡]",  # Berlin², but not km²
     rf"(?:--+|[–—―]+)(?=[\"'(]?{_LETTER})|(?<=[Aax.,!?\"')])(?:--+|[–—―]+)",
