@@ -60,7 +60,7 @@ def compile_command(context: typer.Context) -> None:
     if (root := cache_root()) is None:
         raise InputError("the cache folder cannot be written; name another in the variable NUMBA_CACHE_DIR")
     log.info("Compiling into %s. This takes up to a minute or two.", root)
-    log.setLevel(logging.ERROR)  # so little data would draw warnings
+    log.setLevel(logging.ERROR)  # So little data would draw warnings.
     commands = [shlex.split(line) for line in _COMMANDS.strip().splitlines()]
     with TemporaryDirectory() as folder, chdir(folder), progress("Compiling", len(commands) + 1) as advance:
         for name, text in _FILES.items():
@@ -99,9 +99,8 @@ def _run_what_only_python_can() -> None:
         floret.vectors(Strings.from_list(sentences[0]), spelling=np.zeros(0))
     samples = np.random.default_rng(0).integers(9, size=200)
     for kind in markov.CategoricalHMM, markov.GaussianHMM:
-        for states in 2, 5:
-            fitted = kind(states, n_iter=1, random_state=0).fit(samples)
-            fitted.predict(samples)
-            fitted.predict_proba(samples)
-            fitted.sample(2)
+        fitted = kind(2, n_iter=1, random_state=0).fit(samples)
+        fitted.predict(samples)
+        fitted.predict_proba(samples)
+        fitted.sample(2)
     markov.KalmanFilter(transition_matrices=[[1]], observation_matrices=[[1]]).smooth(samples)

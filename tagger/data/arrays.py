@@ -9,35 +9,36 @@ Array = np.ndarray[Any, np.dtype[Any]]
 
 
 def offsets_of(lengths: Array | list[int]) -> Array:
-    """Row i of the flat array is `offsets[i]:offsets[i + 1]`."""
+    """Return the offsets of rows of these lengths, so that row i of the flat array is `offsets[i]:offsets[i + 1]`."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
 def join_offsets(parts: list[Array]) -> Array:
+    """Return the offsets of several ragged arrays put end to end."""
     return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
 
 
 def ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Every index from each start up to its end, flat, with the offsets of the runs."""
+    """Return every index from each start up to its end in one flat array, and the offsets of those runs."""
     offsets = offsets_of(ends - starts)
     return np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1]), offsets
 
 
 def row_of(offsets: Array) -> Array:
-    """For each flat element, the row that holds it."""
+    """Return the row that holds each flat element."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def run_offsets(values: Array) -> Array:
-    """The offsets of the runs of equal values."""
+    """Return the offsets of the runs of equal values."""
     starts = np.flatnonzero(values[1:] != values[:-1]) + 1
     return np.concatenate([[0], starts, [len(values)]]) if len(values) else np.zeros(1, np.int64)
 
 
 def batches(offsets: Array, size: int) -> list[slice]:
-    """Runs of whole rows with about `size` elements each. There is always at least one."""
+    """Return runs of whole rows with about `size` elements each. There is always at least one run."""
     rows = len(offsets) - 1
     if offsets[-1] <= size:
         return [slice(0, rows)]

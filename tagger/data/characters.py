@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.keys import eight_bytes
 from tagger.runtime.jit import inline
+from tagger.runtime.simd import eight_bytes
 
 SYMBOL, UPPER, LOWER, UNCASED, DIGIT, MARK, SPACE = range(7)
 """UNCASED is a letter without case, MARK combines with what precedes it, and SYMBOL is all the rest."""
 
-_IDEOGRAPH = 0x20000  # stands for every later code point: nearly all that are assigned are ideographs
+_IDEOGRAPH = 0x20000  # This stands for every later code point, since nearly all that are assigned are ideographs.
 
 
 class Characters(NamedTuple):
+    """These tables are indexed by code point. Adding a shift to a code point gives its other case."""
+
     classes: Array
     lower_shifts: Array
     upper_shifts: Array
@@ -59,7 +61,7 @@ def upper(table: Characters, point: int) -> int:
 
 @inline
 def is_surely_latin(data: Array, start: int, end: int) -> bool:
-    """A quick test that all code points in `data[start:end]` are under U+0200. It passes only short strings."""
+    """Return True only if all code points in `data[start:end]` are under U+0200. Long strings always give False."""
     if not end - start <= 16 <= len(data) - start:
         return False
     return not (_from_0xc8(eight_bytes(data, start)) | _from_0xc8(eight_bytes(data, start + 8)))
@@ -67,13 +69,13 @@ def is_surely_latin(data: Array, start: int, end: int) -> bool:
 
 @inline
 def _from_0xc8(eight: int) -> int:
-    """Not 0 if any of eight bytes is 0xC8 or more: its top two bits are set, and one of the next three."""
+    """Return 0 unless one of eight bytes is 0xC8 or more, with its top two bits and one of the next three set."""
     return eight >> 7 & eight >> 6 & (eight >> 5 | eight >> 4 | eight >> 3) & 0x0101010101010101
 
 
 @inline
 def read_point(data: Array, at: int) -> tuple[int, int]:
-    """The code point that starts at `data[at]` in valid UTF-8, and where the next one starts."""
+    """Return the code point that starts at `data[at]` in valid UTF-8, and where the next one starts."""
     point = data[at] + 0
     if point < 0x80:
         return point, at + 1

@@ -6,18 +6,15 @@ Saved models hold keys, so `mix`, `combine` and `fingerprint` are part of the fi
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from tagger.data.arrays import Array
 from tagger.runtime.jit import inline, kernel
-from tagger.runtime.simd import prefetch, short_loop
+from tagger.runtime.simd import eight_bytes, prefetch, short_loop
 
 
 @inline
 def multiply_add(key: int, factor: int, term: int) -> int:
-    """`key * factor + term` modulo 2^64, as an int64.
+    """Return `key * factor + term` modulo 2^64, as an int64.
 
     All arithmetic that wraps goes through here or is done in uint64: numba promises LLVM that signed arithmetic never
     overflows, so an optimiser may give any result when it does.
@@ -41,22 +38,13 @@ def mix(key: int) -> int:
 
 @inline
 def combine(key: int, other: int) -> int:
-    """The key of an ordered pair."""
+    """Return the key of an ordered pair."""
     return mix(wrapping_add(multiply_add(key, 0x2545F4914F6CDD1D, other), 1))
-
-
-@intrinsic
-def eight_bytes(context: Any, data: Any, at: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = builder.gep(context.make_array(data)(context, builder, args[0]).data, [args[1]])
-        return builder.load(builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
-
-    return types.int64(data, types.int64), generate
 
 
 @inline
 def fingerprint(data: Array, start: int, end: int) -> int:
-    """The key of `data[start:end]`. Strings under 8 bytes never collide, and longer ones with odds of 2^-64."""
+    """Return the key of `data[start:end]`. Strings under 8 bytes never collide, and longer ones with odds of 2^-64."""
     key = 0
     while end - start >= 8:
         short_loop()
@@ -73,11 +61,11 @@ def fingerprint(data: Array, start: int, end: int) -> int:
 
 
 class KeyTable(NamedTuple):
-    """Distinct keys, numbered by their place in `keys`."""
+    """This hash table with linear probing numbers distinct keys by their place in `keys`."""
 
     keys: Array
     slots: Array
-    """Open addressing: a key's number plus one, or 0 where empty. It is negated where another key was turned away."""
+    """A slot has a key's number plus one, or 0 if it is empty. It is negated once another key has collided with it."""
 
     @staticmethod
     def empty(room: int, sparseness: int = 2) -> "KeyTable":
@@ -93,7 +81,7 @@ class KeyTable(NamedTuple):
         return table
 
     def find_all(self, keys: Array) -> Array:
-        """Each key's number, or -1."""
+        """Return each key's number, or -1 where it is absent."""
         numbers = np.empty(len(keys), np.int32)
         _find_all(self, keys, numbers)
         return numbers
@@ -107,14 +95,14 @@ def distinct(keys: Array) -> tuple[Array, Array]:
 
 
 def running_keys(keys: Array, offsets: Array) -> Array:
-    """For each of some rows' keys, the key of its row so far. So a row's last is the key of the whole row."""
+    """Return the key of each prefix of each row of `keys`. A row's last result is thus the key of the whole row."""
     running = keys.copy()
-    _run(running, offsets)
+    _combine_along_rows(running, offsets)
     return running
 
 
 @kernel
-def _run(keys: Array, offsets: Array) -> None:
+def _combine_along_rows(keys: Array, offsets: Array) -> None:
     for i in range(len(offsets) - 1):
         key = 0
         for at in range(offsets[i], offsets[i + 1]):
@@ -122,21 +110,21 @@ def _run(keys: Array, offsets: Array) -> None:
 
 
 @inline
-def _home(table: KeyTable, key: int) -> int:
-    spread = multiply_add(key, 0x2545F4914F6CDD1D, 0)  # some keys are small integers
+def _home_slot(table: KeyTable, key: int) -> int:
+    spread = multiply_add(key, 0x2545F4914F6CDD1D, 0)  # Some keys are small integers.
     return (spread >> 32) & (len(table.slots) - 1)
 
 
 @inline
 def prefetch_key(table: KeyTable, key: int) -> None:
-    """Say that a key will soon be looked up, so that the wait for memory can overlap with others."""
-    prefetch(table.slots, _home(table, key))
+    """Start fetching a key's slot, so that the wait for memory can overlap with others."""
+    prefetch(table.slots, _home_slot(table, key))
 
 
 @inline
 def _slot(table: KeyTable, key: int) -> Any:
     mask = np.uint64(len(table.slots) - 1)
-    slot = np.uint64(_home(table, key))
+    slot = np.uint64(_home_slot(table, key))
     # One branch that is seldom taken, rather than two that cannot be foreseen, lets look-ups overlap.
     while (table.slots[slot] != 0) & (table.keys[np.uint32(max(abs(table.slots[slot]) - 1, 0))] != key):
         slot = (slot + np.uint64(1)) & mask
@@ -145,16 +133,16 @@ def _slot(table: KeyTable, key: int) -> Any:
 
 @inline
 def find(table: KeyTable, key: int) -> int:
-    """A key's number, or -1."""
+    """Return a key's number, or -1 if it is absent."""
     return abs(table.slots[_slot(table, key)]) - 1
 
 
 @inline
 def find_each(table: KeyTable, keys: Array, numbers: Array) -> None:
-    """`find` for each of `keys`. Hardly a branch is taken, so the waits for memory all overlap."""
+    """Write each key's number, or -1, into `numbers`. Hardly a branch is taken, so the waits for memory overlap."""
     for i in range(len(keys)):
         short_loop()
-        numbers[i] = table.slots[np.uint64(_home(table, keys[i]))]
+        numbers[i] = table.slots[np.uint64(_home_slot(table, keys[i]))]
     for i in range(len(keys)):
         short_loop()
         held = numbers[i]
@@ -167,10 +155,10 @@ def find_each(table: KeyTable, keys: Array, numbers: Array) -> None:
 
 @inline
 def add(table: KeyTable, key: int, count: int) -> int:
-    """A key's number in a table that holds `count` keys and has room. A new key gets the number `count`."""
+    """Return a key's number in a table that holds `count` keys and has room. A new key gets the number `count`."""
     slot = _slot(table, key)
     if not table.slots[slot]:
-        home = np.uint64(_home(table, key))
+        home = np.uint64(_home_slot(table, key))
         table.slots[home] = -abs(table.slots[home])
         table.slots[slot] = count + 1
         table.keys[count] = key

@@ -24,13 +24,13 @@ from tagger.runtime.simd import (
 )
 
 PANEL = 2 * LANES
-"""The columns that are computed together. A product is fastest if its right side has a multiple of them."""
+"""So many columns are computed together. A product is fastest if its right side has a multiple of them."""
 _WORTH_ALIGNING = 1 << 14  # elements
-_ROW_BLOCK, _DEPTH_BLOCK = 64, 256  # so that both sides of a block stay in the cache
+_ROW_BLOCK, _DEPTH_BLOCK = 64, 256  # With these sizes, both sides of a block stay in the cache.
 
 
 def aligned(shape: tuple[int, ...], fill: float | None, dtype: Any) -> Array:
-    """An array that starts on a cache line, since a vector that straddles two is slow to load and store."""
+    """Return an array that starts on a cache line, since a vector that straddles two is slow to load and store."""
     size = math.prod(shape)
     if fill is None and size < _WORTH_ALIGNING:
         return np.empty(shape, dtype)
@@ -40,7 +40,7 @@ def aligned(shape: tuple[int, ...], fill: float | None, dtype: Any) -> Array:
 
 
 def in_panels(matrix: Array) -> Array:
-    """An aligned float32 copy, with columns of zeros up to a multiple of PANEL."""
+    """Return an aligned float32 copy, with columns of zeros up to a multiple of PANEL."""
     rows, columns = matrix.shape
     padded = aligned((rows, -(-columns // PANEL) * PANEL), 0, np.float32)
     padded[:, :columns] = matrix
@@ -48,7 +48,7 @@ def in_panels(matrix: Array) -> Array:
 
 
 def multiply(left: Array, right: Array) -> Array:
-    """`left @ right` in float32, for (rows, depth) and (depth, columns). `left` may be a transposed view."""
+    """Return `left @ right` in float32, for (rows, depth) and (depth, columns). `left` may be a transposed view."""
     _check_depths(left, right)
     columns = right.shape[1]
     if columns % PANEL or right.dtype != np.float32 or not right.flags.c_contiguous:
@@ -65,7 +65,7 @@ def _check_depths(left: Array, right: Array) -> None:
 
 @kernel
 def _multiply(left: Array, right: Array, product: Array) -> None:
-    """left (rows, depth), right (depth, columns), product (rows, columns). Four rows by a panel stay in registers."""
+    """Write `left @ right` into `product`, (rows, columns). Four rows by one panel stay in registers."""
     rows, depth = left.shape
     columns = right.shape[1]
     for shallow in range(0, depth, _DEPTH_BLOCK):
@@ -91,7 +91,7 @@ def _multiply(left: Array, right: Array, product: Array) -> None:
 
 
 def multiply_sparse(left: Array, right: Array) -> Array:
-    """The same bits as `multiply`, sooner where most of `left` is 0. Both are as `in_panels` gives them."""
+    """Return the same bits as `multiply`, sooner if most of `left` is 0. Both must be as `in_panels` gives them."""
     _check_depths(left, right)
     if left.shape[1] % PANEL or right.shape[1] % PANEL:
         raise ValueError(f"both matrices must have a multiple of {PANEL} columns, not {left.shape} and {right.shape}")
@@ -102,13 +102,13 @@ def multiply_sparse(left: Array, right: Array) -> Array:
 
 @kernel
 def _multiply_sparse(left: Array, right: Array, nonzero: Array, product: Array) -> None:
-    """`nonzero`, (_ROW_BLOCK, depth + 1), is room for each row's places that count, and last their number."""
+    """`nonzero`, (_ROW_BLOCK, depth + 1), is scratch for each row's nonzero columns, and last their number."""
     depth, columns = right.shape
     for block in range(0, len(left), _ROW_BLOCK):
         rows = left[block : block + _ROW_BLOCK]
         for row in range(len(rows)):
             nonzero[row, depth] = _list_nonzero(left, (block + row) * depth, depth, nonzero[row])
-        for a in range(0, columns, 3 * PANEL):  # three panels of one row stay in registers
+        for a in range(0, columns, 3 * PANEL):  # Three panels of one row stay in registers.
             b, c = min(a + PANEL, columns - PANEL), min(a + 2 * PANEL, columns - PANEL)
             for row in range(len(rows)):
                 first = second = third = splat(0.0, right), splat(0.0, right)
@@ -124,7 +124,10 @@ def _multiply_sparse(left: Array, right: Array, nonzero: Array, product: Array) 
 
 @inline
 def _list_nonzero(matrix: Array, first: int, length: int, places: Array) -> Any:
-    """Of `length` elements from `first` on, which are whole vectors. Return how many there are."""
+    """Write the positions of the nonzero values among `length` from `first` on, and return their number.
+
+    `length` is a multiple of LANES.
+    """
     zeros = splat(0.0, matrix)
     count = np.uint64(0)
     for start in range(0, length, 64):
@@ -156,7 +159,7 @@ def _plus(sums: tuple[Any, Any], factor: Any, panel: tuple[Any, Any]) -> tuple[A
 
 
 def principal_axes(sample: Array, most: int) -> Array:
-    """(dimensions, at most `most`): the directions in which the rows of `sample` vary most, scaled to a total of 1.
+    """Return the principal components of `sample`, as (dimensions, at most `most`), scaled to a total variance of 1.
 
     LAPACK's last bits and signs differ between machines, so the axes are turned one way and rounded.
     """
@@ -170,11 +173,11 @@ def principal_axes(sample: Array, most: int) -> Array:
 
 
 def quantised(values: Array, step: float) -> Array:
-    """int8 multiples of `step`. A coarse step leaves few different values, which compress well."""
+    """Return the values as int8 multiples of `step`. A coarse step leaves few distinct values, which compress well."""
     return np.clip(np.rint(values * np.float32(1 / step)), -127, 127).astype(np.int8)
 
 
 def root_mean_square(values: Array) -> float:
-    """Of an even sample of the rows, and never 0."""
+    """Return the root mean square of an even sample of the rows, or 1 where that is 0."""
     sample = values[:: 1 + len(values) // 4000].astype(np.float64)
     return float(np.float32(np.sqrt(np.square(sample).sum() / max(sample.size, 1)))) or 1.0

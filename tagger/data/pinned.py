@@ -9,9 +9,9 @@ from tagger.data.sentences import Sentences
 @dataclass(eq=False, repr=False, kw_only=True)
 class PinnedSentences(Sentences):
     pins: Array
-    """int32 (tokens,): a label in the tag set of `pinned_by`, and O where the model is free to choose."""
+    """(tokens,) int32. This is a label in the tag set of `pinned_by`, and O where the model is free to choose."""
     pinned_by: str
-    """The digest of the rules that matched."""
+    """This is the digest of the rules that matched."""
 
     def _select(self, elements: slice | Array, offsets: Array) -> "PinnedSentences":
         plain = super()._select(elements, offsets)

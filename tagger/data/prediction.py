@@ -12,7 +12,7 @@ from tagger.data.tags import Tags
 
 
 class Alternatives(NamedTuple):
-    """The n best tag sequences, best first. Those of sentence i are the rows `offsets[i]:offsets[i + 1]`."""
+    """These are the n best tag sequences, best first. Sentence i has the rows `offsets[i]:offsets[i + 1]`."""
 
     tags: Tags
     probabilities: Array
@@ -27,17 +27,17 @@ class Alternatives(NamedTuple):
 @dataclass
 class Prediction:
     tags: Tags
-    """Named by the model's labels."""
+    """Their names are the model's labels."""
     spans: Spans | None
-    """The entities that `tags` spell, or None where the labels are not span tags."""
+    """These are the entities that `tags` spell, or None where the labels are not span tags."""
     probabilities: Array
-    """The exact posterior of each span or, without spans, of each token's tag."""
+    """This is the exact posterior of each span or, without spans, of each token's tag."""
     confidences: Array
-    """`probabilities`, calibrated."""
+    """These are the `probabilities` after calibration."""
     log_scores: Array
-    """For each sentence, the log of the summed scores of its tag sequences."""
+    """(sentences,). This is the log partition function: the log of the summed scores of all tag sequences."""
     marginals: Array | None = None
-    """(tokens, labels), if asked for."""
+    """(tokens, labels). This is P(label | sentence), if it was asked for."""
     alternatives: Alternatives | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""Python's lists of lists of str, to and from flat arrays.
+"""Conversion between Python's lists of lists of str and flat arrays.
 
 Converting through Arrow costs more than tagging does, so these loops call CPython's stable API themselves. They hold
 the GIL throughout, and an object is passed as its `id`.
@@ -8,41 +8,29 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import gil_kernel, inline
-from tagger.runtime.simd import LANES
+from tagger.runtime.numba_internals import c_function
+from tagger.runtime.simd import copy_bytes
 
-_PAGE = 4096  # bytes, at least
+_SHORT = 16  # bytes
 
 _word = types.intp
-_repeat = types.ExternalFunction("PySequence_Repeat", _word(_word, _word))
-_list_size = types.ExternalFunction("PyList_Size", _word(_word))
-_list_get = types.ExternalFunction("PyList_GetItem", _word(_word, _word))
-_list_set = types.ExternalFunction("PyList_SetItem", types.intc(_word, _word, _word))
-_utf8 = types.ExternalFunction("PyUnicode_AsUTF8AndSize", _word(_word, _word))
-_keep = types.ExternalFunction("Py_IncRef", types.void(_word))
-_pause_collector = types.ExternalFunction("PyGC_Disable", types.intc())
-_resume_collector = types.ExternalFunction("PyGC_Enable", types.intc())
-_clear_error = types.ExternalFunction("PyErr_Clear", types.void())
-
-
-@intrinsic
-def _copy(typing: Any, target: Any, source: Any, size: Any) -> Any:
-    """`memcpy`, which LLVM writes out where the size is a constant."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointers = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
-        cgutils.raw_memcpy(builder, *pointers, args[2], 1)
-
-    return types.void(_word, _word, _word), generate
+_repeat = c_function("PySequence_Repeat", _word(_word, _word))
+_list_size = c_function("PyList_Size", _word(_word))
+_list_get = c_function("PyList_GetItem", _word(_word, _word))
+_list_set = c_function("PyList_SetItem", types.intc(_word, _word, _word))
+_utf8 = c_function("PyUnicode_AsUTF8AndSize", _word(_word, _word))
+_keep = c_function("Py_IncRef", types.void(_word))
+_pause_collector = c_function("PyGC_Disable", types.intc())
+_resume_collector = c_function("PyGC_Enable", types.intc())
+_clear_error = c_function("PyErr_Clear", types.void())
 
 
 def measure(rows: Any) -> tuple[list[list[str]], Array]:
-    """Any iterable of sequences as a list of lists, with its offsets."""
+    """Return any iterable of sequences as a list of lists, with its offsets."""
     if isinstance(rows, str | bytes) or not (hasattr(rows, "__iter__") or hasattr(rows, "__getitem__")):
         raise InputError("expected a list of sentences, each a list of tokens; for raw text use model.tag(text)")
     rows = list(rows)
@@ -63,15 +51,15 @@ def _as_list(row: Any, number: int) -> list[str]:
 
 
 def flatten(rows: list[list[str]], count: int, first_row: int = 0) -> tuple[Array, Array]:
-    """The UTF-8 bytes of the `count` strings in measured rows, and the offsets of each string."""
+    """Return the UTF-8 bytes of the `count` strings in rows that `measure` gave, and the strings' offsets."""
     bounds = np.empty(count + 1, np.int64)
-    size = 10 * count + LANES
+    size = 10 * count + _SHORT
     while True:
-        data = np.empty(size, np.uint8)
+        data = np.empty(size + 1, np.uint8)
         size = _flatten(id(rows), data, bounds)
         if size < 0:
             raise _bad_string(rows, first_row)
-        if size <= len(data):
+        if size < len(data):
             return data[:size], bounds
 
 
@@ -89,7 +77,7 @@ def _bad_string(rows: list[list[str]], first_row: int) -> InputError:
 
 
 def nest(values: list[Any], ids: Array, offsets: Array) -> list[list[Any]]:
-    """`values[id]` for each id, as a list for each row. Negative ids count from the end."""
+    """Return `values[id]` for each id, as a list for each row. Negative ids count from the end."""
     rows: list[Any] = [None] * (len(offsets) - 1)
     usual = values[:1] or [None]
     count = _nest(id(values), id(usual), ids, offsets, id(rows))
@@ -112,29 +100,39 @@ def _measure(rows: int, offsets: Array) -> bool:
 
 @gil_kernel
 def _flatten(rows: int, data: Array, bounds: Array) -> int:
-    """Return the bytes needed, which are all copied if `data` has room, or -1 for anything but strings."""
+    """Return the number of bytes, which are all copied if `data` has more room, or -1 for anything but strings."""
     count = size = bounds[0] = 0
     for i in range(_list_size(rows)):
         row = _list_get(rows, i)
         for j in range(min(_list_size(row), len(bounds) - 1 - count)):
             count += 1
-            text = _utf8(_list_get(row, j), bounds.ctypes.data + 8 * count)  # writes the length there
+            text = _utf8(_list_get(row, j), bounds.ctypes.data + 8 * count)  # This writes the length there.
             if not text:
                 _clear_error()
                 return -1
-            # A fixed size needs no branch. It reads past the string's end, but never off its page of memory.
-            if (bounds[count] <= LANES) & (size + LANES <= len(data)) & (text % _PAGE <= _PAGE - LANES):
-                _copy(data.ctypes.data + size, text, LANES)
-            elif size + bounds[count] <= len(data):
-                _copy(data.ctypes.data + size, text, bounds[count])
-            size += bounds[count]
+            length = bounds[count]
+            if size + length < len(data):
+                _copy_string(data.ctypes.data + size, text, length)
+            size += length
             bounds[count] = size
     return size if count == len(bounds) - 1 else -1
 
 
+@inline
+def _copy_string(target: int, text: int, length: int) -> None:
+    """Copy a C string, perhaps with its closing NUL, so `target` needs one byte to spare."""
+    if 0 < length <= _SHORT:
+        # A fixed number of overlapping pairs takes half the time of `memcpy`, which branches on the length.
+        for pair in range(0, _SHORT, 2):
+            at = min(pair, length - 1)
+            copy_bytes(target + at, text + at, 2)
+    else:
+        copy_bytes(target, text, length)
+
+
 @gil_kernel
 def _nest(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> int:
-    """Return how many rows were made. The collector would walk them again and again meanwhile, and find nothing."""
+    """Return how many rows were made. The collector is paused, since it would walk them again and again for nothing."""
     was_collecting = _pause_collector()
     count = _make_rows(values, usual, ids, offsets, rows)
     if was_collecting:
@@ -144,7 +142,7 @@ def _nest(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> int
 
 @inline
 def _make_rows(values: int, usual: int, ids: Array, offsets: Array, rows: int) -> int:
-    """Rows start out as `usual`, a list of the first value, repeated. With entities that is O, and most of the work."""
+    """Fill in the rows. Each starts as the first value repeated, which with entities is O and most of the work."""
     choices = _list_size(values)
     for i in range(len(offsets) - 1):
         row = _repeat(usual, offsets[i + 1] - offsets[i])

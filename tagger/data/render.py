@@ -26,14 +26,14 @@ def join(*parts: Strings | str) -> Strings:
 
 
 def join_rows(strings: Strings, offsets: Array, separator: str = "") -> Strings:
-    """One string for each run `strings[offsets[i]:offsets[i + 1]]`."""
+    """Return one string for each run `strings[offsets[i]:offsets[i + 1]]`."""
     joined = join(strings, separator)
     bounds = np.append(joined.starts, len(joined.data))[offsets]
     return Strings(joined.data, bounds[:-1], np.maximum(bounds[1:] - len(separator.encode()), bounds[:-1]))
 
 
 def to_bytes(*parts: Strings | str) -> bytes:
-    """All the rows of `join`, one after another."""
+    """Return all the rows of `join`, one after another."""
     return join(*parts).data.tobytes()
 
 
@@ -52,12 +52,12 @@ def replace_ascii(strings: Strings, replacements: dict[str, str]) -> Strings:
 
 
 def json_escaped(strings: Strings) -> Strings:
-    """What goes between the quotes of a JSON string."""
+    """Return each string as it would stand between the quotes in JSON."""
     return replace_ascii(strings, _JSON_ESCAPES)
 
 
 def json_lists(items: Strings, offsets: Array) -> Strings:
-    """A JSON list for each run of items, which are JSON already."""
+    """Return a JSON list for each run of items, which are JSON already."""
     return join("[", join_rows(items, offsets, ", "), "]")
 
 
@@ -70,12 +70,12 @@ def json_tags(tags: Tags) -> Strings:
 
 
 def choose(values: list[str], ids: Array) -> Strings:
-    """`values[id]` for each id. Negative ids count from the end."""
+    """Return `values[id]` for each id. Negative ids count from the end."""
     return Strings.from_list(values).take(ids)
 
 
 def positions(offsets: Array) -> Strings:
-    """Each token's number in its sentence, from 1."""
+    """Return each token's number in its sentence, from 1."""
     lengths = np.diff(offsets)
     places = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
     return choose([str(number + 1) for number in range(lengths.max(initial=0))], places)

@@ -1,4 +1,4 @@
-"""What tokens and tags share: flat storage that reads as a list of lists."""
+"""Tokens and tags share this flat storage, which reads as a list of lists."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,10 @@ from tagger.data.arrays import Array, batches, ranges
 
 
 class Rows(Sequence[Any]):
-    """A row for each sentence. Row i holds the flat elements `offsets[i]:offsets[i + 1]`; `offsets[0]` is 0."""
+    """There is a row for each sentence.
+
+    Row i holds the flat elements `offsets[i]:offsets[i + 1]`; `offsets[0]` is 0.
+    """
 
     offsets: Array
 
@@ -21,7 +24,7 @@ class Rows(Sequence[Any]):
     def to_lists(self) -> list[list[Any]]: ...
 
     def take(self, rows: slice | Array) -> Self:
-        """The chosen sentences, by slice or by an array of their numbers."""
+        """Return the sentences that a slice or an array of numbers chooses."""
         if isinstance(rows, slice):
             first, last, step = rows.indices(len(self))
             if step == 1:

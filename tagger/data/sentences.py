@@ -22,16 +22,19 @@ class Sentences(Rows):
     tokens: Strings
     offsets: Array
     documents: Array | None = None
-    """int64 (sentences,): a number for each sentence's document, which is a run of sentences with the same number.
+    """(sentences,) int64. This numbers each sentence's document, which is a run of sentences with one number.
 
     Numbers, unlike offsets, survive any choice of sentences and any cut of a stream. Without them each stands alone.
     """
     spaces: Strings | None = None
-    """(tokens,): the white space after each token, where the tokens were cut from raw text."""
+    """(tokens,). This is the white space after each token, where the tokens were cut from raw text."""
 
     @staticmethod
     def of(sentences: Any, documents: Any = None) -> "Sentences":
-        """From lists of lists of str, or an Arrow array of lists of strings, and any id of each one's document."""
+        """Convert lists of lists of str, or an Arrow array of lists of strings.
+
+        `documents` has an id for each sentence.
+        """
         if documents is not None:
             plain = Sentences.of(sentences)
             return replace(plain, documents=number_documents(documents, len(plain)))
@@ -66,7 +69,7 @@ class Sentences(Rows):
 
     @staticmethod
     def concat(parts: "list[Sentences]") -> "Sentences":
-        """No document runs on from one part into the next."""
+        """Join the parts. No document runs on from one part into the next."""
         if len(parts) == 1:
             return parts[0]
         joined = Sentences(Strings.concat([p.tokens for p in parts]), join_offsets([p.offsets for p in parts]))
@@ -79,11 +82,11 @@ class Sentences(Rows):
 
     @lazy
     def word_types(self) -> tuple[Strings, Array]:
-        """The distinct words, and each token's number among them."""
+        """Return the distinct words, and each token's number among them."""
         return self.tokens.distinct()
 
     def document_offsets(self) -> Array:
-        """Document d is the sentences `offsets[d]:offsets[d + 1]`."""
+        """Return offsets such that document d is the sentences `offsets[d]:offsets[d + 1]`."""
         return np.arange(len(self) + 1) if self.documents is None else run_offsets(self.documents)
 
     def take(self, rows: slice | Array) -> "Sentences":

@@ -21,18 +21,15 @@ class Spans(NamedTuple):
 
     @staticmethod
     def of(tags: Tags) -> "Spans":
-        """The spans of valid IOB2 tags. An unlabelled token ends a span."""
-        types, opened, inside = _meanings(tuple(tags.names))
-        starts, ends, type_ids = (
-            np.empty(len(tags.ids), np.int64),
-            np.empty(len(tags.ids), np.int64),
-            np.empty(len(tags.ids), np.int32),
-        )
-        count = _find_spans(np.ascontiguousarray(tags.ids, np.int32), opened, inside, starts, ends, type_ids)
+        """Return the spans of valid IOB2 tags. An unlabelled token ends a span."""
+        types, opened_types, inside = _tag_tables(tuple(tags.names))
+        starts, ends = np.empty((2, len(tags.ids)), np.int64)
+        type_ids = np.empty(len(tags.ids), np.int32)
+        count = _find_spans(np.ascontiguousarray(tags.ids, np.int32), opened_types, inside, starts, ends, type_ids)
         return Spans(list(types), starts[:count].copy(), ends[:count].copy(), type_ids[:count].copy())
 
     def to_tags(self, offsets: Array) -> Tags:
-        """Spans that do not overlap, as IOB2."""
+        """Return the spans as IOB2 tags. They must not overlap."""
         ids = np.zeros(offsets[-1], np.int32)
         ids[ranges(self.starts, self.ends)[0]] = np.repeat(TagSet.inside(self.type_ids), self.ends - self.starts)
         ids[self.starts] = TagSet.begin(self.type_ids)
@@ -43,22 +40,25 @@ class Spans(NamedTuple):
 
 
 @lru_cache(64)
-def _meanings(names: tuple[str, ...]) -> tuple[list[str], Array, Array]:
-    """The types; and for each tag, then for none, the kind that it opens or -1, and whether it continues a span."""
+def _tag_tables(names: tuple[str, ...]) -> tuple[list[str], Array, Array]:
+    """Return the types, the type id that each tag opens or -1, and whether each tag continues a span.
+
+    Both tables have a last entry for an unlabelled token.
+    """
     types = TagSet.of_iob2(names).types
-    place = {kind: i for i, kind in enumerate(types)}
-    opened = np.array([*(place[name[2:]] if name[:2] == "B-" else -1 for name in names), -1], np.int32)
-    return types, opened, np.array([*(name[:2] == "I-" for name in names), False])
+    place = {name: i for i, name in enumerate(types)}
+    opened_types = np.array([*(place[name[2:]] if name[:2] == "B-" else -1 for name in names), -1], np.int32)
+    return types, opened_types, np.array([*(name[:2] == "I-" for name in names), False])
 
 
 @kernel
-def _find_spans(ids: Array, opened: Array, inside: Array, starts: Array, ends: Array, type_ids: Array) -> int:
+def _find_spans(ids: Array, opened_types: Array, inside: Array, starts: Array, ends: Array, type_ids: Array) -> int:
     count = 0
     for token in range(len(ids)):
-        if opened[ids[token]] >= 0:
+        if opened_types[ids[token]] >= 0:
             end = token + 1
             while end < len(ids) and inside[ids[end]]:
                 end += 1
-            starts[count], ends[count], type_ids[count] = token, end, opened[ids[token]]
+            starts[count], ends[count], type_ids[count] = token, end, opened_types[ids[token]]
             count += 1
     return count

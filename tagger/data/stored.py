@@ -6,7 +6,6 @@ import zipfile
 from typing import Any, NamedTuple
 
 import numpy as np
-from isal import isal_zlib
 
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
@@ -20,13 +19,13 @@ _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 
 class Stored(NamedTuple):
-    """Kernels check no bounds, so whatever is taken from here is checked on the way out."""
+    """This is a file's header and arrays. Kernels check no bounds, so each value is checked as it is taken."""
 
     header: dict[str, Any]
     arrays: dict[str, Array]
 
     def array(self, name: str, dtype: Any, *shape: int | None) -> Array:
-        """The named array, which has this type and shape (None is any length) and only finite values."""
+        """Return the named array, if it has this type and shape (None is any length) and only finite values."""
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(want in (None, n) for want, n in zip(shape, array.shape, strict=True))
         require(fits and array.dtype == dtype and (array.dtype.kind != "f" or np.isfinite(array).all()), name)
@@ -60,7 +59,7 @@ class Stored(NamedTuple):
         self.arrays.update({f"{name}/{key}": array for key, array in part.arrays.items()})
 
     def write(self, path: PathLike, compression: int = zipfile.ZIP_DEFLATED) -> None:
-        """The same data always gives the same bytes."""
+        """Write the file. The same data always gives the same bytes."""
         with atomic_write(path) as file, zipfile.ZipFile(file, "w", compression, compresslevel=1) as archive:
             with archive.open(HEADER, "w") as member:
                 member.write(json.dumps(self.header, indent=1).encode())
@@ -83,11 +82,9 @@ class Stored(NamedTuple):
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    """The array must fill its member, which bounds the room that numpy makes, and has zipfile reach the checksum."""
+    """Read an array that fills its member exactly. That bounds what numpy allocates, and lets zipfile check the CRC."""
     info = archive.getinfo(name)
     with archive.open(info) as member:
-        if info.compress_type == zipfile.ZIP_DEFLATED:  # zlib would take twice as long
-            member._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
         require(member.tell() + math.prod(shape) * dtype.itemsize == info.file_size, f"sizes in {name}")

@@ -22,7 +22,7 @@ class Strings:
     __slots__ = ("data", "ends", "starts")
 
     def __init__(self, data: Array | bytes, starts: Array, ends: Array) -> None:
-        # One array type for every source, so that each kernel compiles once.
+        # Every source gives one type of array, so that each kernel compiles once.
         self.data: Array = np.frombuffer(data, np.uint8)
         self.data.setflags(write=False)
         self.starts: Array = np.ascontiguousarray(starts, np.int64)
@@ -71,14 +71,14 @@ class Strings:
         return Strings(self.data, self.starts[which], self.ends[which])
 
     def packed(self) -> tuple[Array, Array]:
-        """A copy of the bytes without gaps, and the offsets of the strings in it."""
+        """Return a copy of the bytes without gaps, and the offsets of the strings in it."""
         bounds = offsets_of(self.ends - self.starts)
         data = np.empty(bounds[-1], np.uint8)
         _pack(self.data, self.starts, bounds, data)
         return data, bounds
 
     def to_list(self) -> list[str]:
-        if len(self) < 16:  # too few to be worth packing
+        if len(self) < 16:  # These are too few to be worth packing.
             view = self.data.data
             return [
                 str(view[start:end], "utf-8")
@@ -95,7 +95,10 @@ class Strings:
         return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(bounds), pa.py_buffer(data))
 
     def are_utf8(self) -> bool:
-        """For strings without gaps. Checking all the bytes as one string is several times as fast as each alone."""
+        """Return whether strings without gaps are valid UTF-8.
+
+        Checking all the bytes as one is several times as fast.
+        """
         import pyarrow as pa
 
         if not len(self):
@@ -110,20 +113,20 @@ class Strings:
         return True
 
     def keys(self) -> Array:
-        """Each string's 64-bit fingerprint."""
+        """Return each string's 64-bit fingerprint."""
         keys = np.empty(len(self.starts), np.int64)
         _fingerprints(self.data, self.starts, self.ends, keys)
         return keys
 
     def distinct(self) -> tuple["Strings", Array]:
-        """The different strings in order of first appearance, and each string's int32 number among them."""
+        """Return the distinct strings in order of first appearance, and each string's int32 number among them."""
         numbers, firsts = distinct(self.keys())
         return self.take(firsts), numbers
 
 
 @kernel
 def _start_characters(data: Array, starts: Array, ends: Array) -> bool:
-    """Whether each string lies within the data, and does not start in the middle of a character."""
+    """Return whether each string lies within the data, and does not start in the middle of a character."""
     is_sound = True
     for i in range(len(starts)):
         if not 0 <= starts[i] <= ends[i] <= len(data):

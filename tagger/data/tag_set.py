@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 OUTSIDE = 0
-"""The label O in a set of span tags."""
+"""This is the label of O in a set of span tags."""
 
 
 @dataclass(frozen=True)
 class TagSet:
-    """A *label* is a tag's place in `names`, and a *kind* is an entity type's place in `types`.
+    """A *label* is a tag's place in `names`, and a *type id* is an entity type's place in `types`.
 
     Span tags are IOB2, in the order O, then B and I of each type. The static methods take numbers or arrays of them.
     """
@@ -24,16 +24,16 @@ class TagSet:
 
     @staticmethod
     def of_iob2(names: Iterable[str]) -> "TagSet":
-        """The whole set, with its types sorted, of which these IOB2 tags are a part."""
+        """Return the whole set, with its types sorted, of which these IOB2 tags are a part."""
         return TagSet.of_types(sorted({name[2:] for name in names if name != "O"}))
 
     @staticmethod
     def of_token_tags(names: Iterable[str]) -> "TagSet":
-        """Tags that each stand for one token, as parts of speech do."""
+        """Return a set of tags that each stand for one token, as parts of speech do."""
         return TagSet(tuple(sorted(set(names))), has_spans=False)
 
     def including(self, names: Iterable[str]) -> "TagSet":
-        """With more tags of the same sort, in the standard order."""
+        """Return the set with more tags of the same sort, in the standard order."""
         return (TagSet.of_iob2 if self.has_spans else TagSet.of_token_tags)([*self.names, *names])
 
     def __len__(self) -> int:
@@ -41,25 +41,25 @@ class TagSet:
 
     @property
     def types(self) -> list[str]:
-        """The entity types. Tags that are not spans have none."""
+        """Return the entity types. Tags that are not spans have none."""
         return [name[2:] for name in self.names[1::2]] if self.has_spans else []
 
     @property
     def metric(self) -> str:
-        """The name of the score by which such tags are judged."""
+        """Return the name of the score by which such tags are judged."""
         return "F1" if self.has_spans else "accuracy"
 
     @staticmethod
-    def begin(kind: Any) -> Any:
-        return 2 * kind + 1
+    def begin(type_id: Any) -> Any:
+        return 2 * type_id + 1
 
     @staticmethod
-    def inside(kind: Any) -> Any:
-        return 2 * kind + 2
+    def inside(type_id: Any) -> Any:
+        return 2 * type_id + 2
 
     @staticmethod
     def type_of(label: Any) -> Any:
-        """-1 for O, and for an unlabelled token."""
+        """Return the label's type id, or -1 for O and for an unlabelled token."""
         return (label - 1) // 2
 
     @staticmethod

@@ -24,7 +24,7 @@ _MOST_BYTES = 1 << 28
 class Tags(Rows):
     names: list[str]
     ids: Array
-    """int32: each token's place in `names`, or UNLABELLED, which reads as None."""
+    """(tokens,) int32. This is each token's place in `names`, or UNLABELLED, which reads as None."""
     offsets: Array
 
     @staticmethod
@@ -36,7 +36,7 @@ class Tags(Rows):
         return Tags(names, ids, join_offsets([part.offsets for part in parts]))
 
     def numbered_as(self, names: Sequence[str]) -> "Tags":
-        """The same tags with ids into `names`. A tag that is not among them becomes UNLABELLED."""
+        """Return the same tags with ids into `names`. A tag that is not among them becomes UNLABELLED."""
         if list(names) == self.names:
             return self
         place = {name: i for i, name in enumerate(names)}
@@ -54,7 +54,7 @@ class Tags(Rows):
 
         names = Strings.from_list(self.names)
         size = len(self.ids) * int((names.ends - names.starts).max(initial=0)) + LANES
-        if size < _MOST_BYTES and self.ids.min(initial=0) != UNLABELLED:  # then a loop of our own is far faster
+        if size < _MOST_BYTES and self.ids.min(initial=0) != UNLABELLED:  # A loop of our own is then far faster.
             bounds = np.empty(len(self.ids) + 1, np.int32)
             data = np.empty(size, np.uint8)
             padded = np.append(names.data, np.zeros(LANES, np.uint8))

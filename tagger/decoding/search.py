@@ -37,6 +37,8 @@ class Search:
             raise InputError(f"a minimum confidence lies from 0 to 1; {self.min_confidence} does not")
         if self.min_confidence is not None and not tag_set.has_spans:
             raise InputError("a minimum confidence chooses among entities, and this model's tags are not spans")
+        if self.min_confidence is not None and self.decoder != "viterbi":
+            raise InputError("give a minimum confidence or a decoder, not both: each is a way of choosing the entities")
         if self.min_confidence is not None and self.constraints is not None:
             raise InputError("give a minimum confidence or constraints, not both: it could drop a pinned entity")
         if (self.beam is not None and not self.beam >= 0) or (self.beam_width is not None and self.beam_width < 1):

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 
 class Kept(str):
-    """In a loaded model's settings, the name of something that it was trained with, and what the model keeps of it.
+    """In a loaded model's settings, this names a source that it was trained with, and holds what it keeps of that.
 
     The file itself may be on another machine, and this lets the model be trained again all the same.
     """

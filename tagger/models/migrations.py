@@ -15,7 +15,7 @@ FORMAT = 2
 
 
 def migrated(stored: Stored, source: PathLike) -> Stored:
-    """In today's format."""
+    """Return the stored model in today's format."""
     if (found := stored.header["format"]) > FORMAT:
         cause = f"this model has format {found}, and this release reads up to {FORMAT}"
         raise InputError(f"{cause}; upgrade seqtagger", source)

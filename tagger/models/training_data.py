@@ -1,4 +1,4 @@
-"""What `fit` was given, checked."""
+"""The checked corpora that `fit` was given."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 from tagger.text import Tokenisation
 
-_NATURAL_OVERLAP, _WHOLE_OVERLAP = 0.2, 0.9  # shares of the dev corpus's tokens
+_NATURAL_OVERLAP, _WHOLE_OVERLAP = 0.2, 0.9  # These are shares of the dev corpus's tokens.
 
 
 @dataclass
@@ -26,7 +26,7 @@ class TrainingData:
 
     @staticmethod
     def of(sentences: Any, tags: Any, dev: Any, lang: str | None, tokenisation: str | None) -> "TrainingData":
-        """`dev` is a corpus or a (sentences, tags) pair."""
+        """Read and check the data. `dev` is a corpus or a (sentences, tags) pair."""
         corpus = as_corpus(sentences, tags)
         if not (corpus.tags.ids != UNLABELLED).any():
             raise InputError("there are no labelled tokens to train on")
@@ -43,7 +43,10 @@ class TrainingData:
 
 
 def _unseen_part(dev: Corpus, corpus: Corpus) -> Corpus | None:
-    """Any two texts share some short sentences. More than that, and the dev corpus would reward learning by heart."""
+    """Return the dev corpus, without the training sentences if it has more of them than any two texts would share.
+
+    Those would reward learning by heart. Return None if little else is left.
+    """
     seen = np.isin(sentence_keys(dev.sentences), sentence_keys(corpus.sentences))
     lengths = np.diff(dev.sentences.offsets)
     share = lengths[seen].sum() / max(lengths.sum(), 1)

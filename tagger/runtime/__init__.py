@@ -1,1 +1,1 @@
-"""What every part needs from the machine: compilation, threads, files, errors and notices."""
+"""Every part needs these from the machine: compilation, threads, files, errors and notices."""

@@ -1,4 +1,4 @@
-"""Files for what is worked out once on each machine. One that is damaged or cannot be written counts as absent."""
+"""The cache keeps what is worked out once on each machine. An entry that is damaged or unwritable counts as absent."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 
 @cache
 def cache_root() -> Path | None:
-    """The cache's folder, or None if it cannot be written."""
+    """Return the cache's folder, or None if it cannot be written."""
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqtagger"))
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -28,7 +28,7 @@ def cache_root() -> Path | None:
 
 
 def read_cached(name: str) -> bytes | None:
-    """Exactly what `write_cached` was given under this name, or None."""
+    """Return exactly what `write_cached` was given under this name, or None."""
     if (root := cache_root()) is None:
         return None
     try:
@@ -40,7 +40,7 @@ def read_cached(name: str) -> bytes | None:
 
 
 def write_cached(name: str, data: bytes) -> None:
-    """Each entry is one file that appears whole, so processes share the cache without a lock."""
+    """Write an entry as one file that appears whole, so that processes share the cache without a lock."""
     if root := cache_root():
         with suppress(OSError, InputError), atomic_write(root / name) as file:
             file.write(_digest(name, data) + data)

@@ -11,13 +11,16 @@ import numpy as np
 from tagger.runtime.jit import inline, kernel
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_ROUNDER = 6755399441055744.0  # 1.5 * 2^52: adding it leaves the nearest integer in the low bits
+_ROUNDER = 6755399441055744.0  # Adding 1.5 * 2^52 leaves the nearest integer in the low bits.
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
 @inline
 def exp(x: float) -> float:
-    """exp(x) = 2^n * exp(r) with |r| <= ln(2) / 2, by its Taylor series. It is 0 below -700; x is at most 700."""
+    """Return exp(x) = 2^n * exp(r) with |r| <= ln(2) / 2, by its Taylor series.
+
+    It is 0 below -700; x is at most 700.
+    """
     rounded = max(x, -700.0) * 1.4426950408889634 + _ROUNDER
     twos = rounded - _ROUNDER
     r = (max(x, -700.0) - twos * _LN2_HIGH) - twos * _LN2_LOW
@@ -32,7 +35,7 @@ def exp(x: float) -> float:
 
 @inline
 def log(x: float) -> float:
-    """log(2^n * m) = n ln(2) + 2 artanh((m - 1) / (m + 1)) with m near 1, to 11 digits. It is minus infinity at 0."""
+    """Return log(2^n * m) = n ln(2) + 2 artanh((m - 1) / (m + 1)) with m near 1, to 11 digits. It is -inf at 0."""
     bits = np.float64(x).view(np.int64)
     twos = (bits - _ROOT_HALF_BITS) >> 52
     m = np.int64(bits - (twos << 52)).view(np.float64)
@@ -43,12 +46,12 @@ def log(x: float) -> float:
 
 
 def exponentials(values: Any) -> Any:
-    """As float64."""
+    """Return the exponential of each value, as float64."""
     return _mapped(_exponentials, np.array(values, np.float64, order="C"))
 
 
 def logarithms(values: Any) -> Any:
-    """As float32."""
+    """Return the logarithm of each value, as float32."""
     return _mapped(_logarithms, np.array(values, np.float32, order="C"))
 
 

@@ -15,12 +15,12 @@ class InputError(ValueError):
 
 
 def option(name: str, value: str | None = None) -> str:
-    """How a message names a setting: `tag_column=` in Python, which the command respells as `--tag-column`."""
+    """Return a setting as a message names it: `tag_column=`, which the command respells as `--tag-column`."""
     return f"`{name}={'' if value is None else repr(value)}`"
 
 
 def as_flags(message: str) -> str:
-    """A message with its `option`s spelled as the command takes them."""
+    """Return a message with its `option`s spelled as the command takes them."""
 
     def flag(match: re.Match[str]) -> str:
         return f"--{match[1].replace('_', '-')} {match[2] or ''}".rstrip()

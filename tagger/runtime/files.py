@@ -31,12 +31,12 @@ def is_compressed(path: PathLike) -> bool:
 
 
 def unpacked_name(path: PathLike) -> Path:
-    """Without the suffix of its compression."""
+    """Return the path without the suffix of its compression."""
     return Path(path).with_suffix("") if is_compressed(path) else Path(path)
 
 
 def suffix_of(path: PathLike) -> str:
-    """In lower case, and looking through compression."""
+    """Return the suffix in lower case, ignoring that of any compression."""
     return unpacked_name(path).suffix.lower()
 
 
@@ -46,11 +46,11 @@ def open_bytes(path: PathLike) -> IO[bytes]:
 
 
 def read_blocks(stream: IO[bytes], source: str, size: int = 1 << 18) -> Iterator[bytes]:
-    read = getattr(stream, "read1", stream.read)  # read1 does not wait for a pipe to fill
+    read = getattr(stream, "read1", stream.read)  # Unlike `read`, `read1` does not wait for a pipe to fill.
     try:
         yield from iter(lambda: read(size), b"")
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        if getattr(error, "errno", None):  # the system's, not a codec's
+        if getattr(error, "errno", None):  # The error is the system's, and not a codec's.
             raise
         raise InputError(f"damaged compressed file ({error})", source) from None
 
@@ -66,7 +66,7 @@ def decode(stream: IO[bytes], source: str, encoding: str | None = None, size: in
     """Yield a stream's text in pieces, line ends as they are. A byte order mark overrides `encoding`."""
     try:
         fallback = webencodings.Encoding(encoding or "utf-8", codecs.lookup(encoding or "utf-8"))
-        "".encode(fallback.name)  # rejects codecs that are not for text, such as base64
+        "".encode(fallback.name)  # This rejects codecs that are not for text, such as base64.
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try a name such as cp1252 or utf-16-le") from None
     line = 1
@@ -105,12 +105,12 @@ def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 def atomic_write(output: PathLike) -> Iterator[IO[bytes]]:
     """Yield a binary file that takes the name `output` only once the block has ended without an error."""
     check_output(output)
-    if (descriptor := _descriptor(Path(output))) is not None:  # opened anew, a log behind it would be emptied
+    if (descriptor := _descriptor(Path(output))) is not None:  # Opening it anew would empty a log behind it.
         sys.stdout.flush()
         with os.fdopen(os.dup(descriptor), "wb") as stream:
             yield stream
         return
-    if Path(output).exists() and not Path(output).is_file():  # a device or a pipe must not be replaced
+    if Path(output).exists() and not Path(output).is_file():  # A device or a pipe must not be replaced.
         with Path(output).open("wb") as device:
             yield device
         return
@@ -133,7 +133,7 @@ def atomic_write(output: PathLike) -> Iterator[IO[bytes]]:
 
 
 def _descriptor(path: Path) -> int | None:
-    """The open file of this process that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    """Return the file descriptor of this process that a name such as /dev/stdout or /dev/fd/3 stands for, if any."""
     if not path.exists():
         return None
     while not (path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve()):
@@ -145,7 +145,7 @@ def _descriptor(path: Path) -> int | None:
 
 @contextmanager
 def packed_write(output: PathLike, gzip_level: int = 6) -> Iterator[IO[bytes]]:
-    """As `atomic_write`, through the compression that the name ends in."""
+    """Write as `atomic_write` does, through the compression that the name ends in."""
     codec = _CODECS.get(Path(output).suffix.lower())
     with atomic_write(output) as file:
         if codec is None:

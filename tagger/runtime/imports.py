@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 spare_torch = False
-"""Set by a process that will load no spaCy pipeline later: spaCy would go on believing that there is no torch."""
+"""A process may set this if it will load no spaCy pipeline, since spaCy goes on believing that there is no torch."""
 
 
 def import_spacy() -> None:

@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """`functools.cached_property` without its lock, which in Python 3.11 makes all instances wait for each other."""
+    """This is `functools.cached_property` without its lock, which in Python 3.11 makes all instances wait in turn."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute = compute

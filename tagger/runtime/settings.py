@@ -1,4 +1,4 @@
-"""What scikit-learn's `clone` and searches ask of a model, without importing scikit-learn."""
+"""The methods that scikit-learn's `clone` and searches call on a model, without an import of scikit-learn."""
 
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -8,7 +8,7 @@ from tagger.runtime.errors import InputError
 
 @dataclass(eq=False)
 class Settings:
-    """A model whose dataclass fields are its settings, which `fit` reads and never changes."""
+    """A model's dataclass fields are its settings, which `fit` reads and never changes."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

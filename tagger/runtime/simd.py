@@ -1,4 +1,4 @@
-"""Sixteen numbers as one value inside kernels, with `+`, `*` and a few comparisons.
+"""SIMD vectors of sixteen numbers inside kernels, and the other LLVM instructions that numba does not offer.
 
 LLVM will not vectorise loops as short as a tag set. It does fit these vectors to whatever registers the machine has.
 Loads and stores take a flat index and check nothing, so arrays need `LANES` elements of room past the last index.
@@ -9,10 +9,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from tagger.runtime.numba_internals import OVERLOAD_OPTIONS, convert, element_pointer, llvm_type
+
 LANES = 16
+_BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
 class Lanes(types.Type):
@@ -28,8 +30,8 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    element = builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
-    return builder.bitcast(element, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+    element = element_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(element, llvm_type(context, Lanes(array_type.dtype)).as_pointer())
 
 
 @intrinsic
@@ -49,17 +51,38 @@ def store_lanes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def eight_bytes(typing: Any, data: Any, index: Any) -> Any:
+    """Return `data[index:index + 8]` as one int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = element_pointer(context, builder, data, *args)
+        return builder.load(builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
+
+    return types.int64(data, types.int64), generate
+
+
+@intrinsic
+def copy_bytes(typing: Any, target: Any, source: Any, size: Any) -> Any:
+    """Call `memcpy` on two addresses. LLVM writes it out where the size is a constant."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = [builder.inttoptr(address, _BYTE_POINTER) for address in args[:2]]
+        function = builder.module.declare_intrinsic("llvm.memcpy", [_BYTE_POINTER, _BYTE_POINTER, args[2].type])
+        builder.call(function, [*pointers, args[2], ir.IntType(1)(0)])
+
+    return types.void(types.intp, types.intp, types.intp), generate
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start bringing an element into the cache. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        element, number = (
-            builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]]),
-            ir.IntType(32),
-        )
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(element, cgutils.voidptr_t), number(0), number(3), number(1)])
+        element = builder.bitcast(element_pointer(context, builder, array, *args), _BYTE_POINTER)
+        number = ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=function_type)
+        builder.call(function, [element, number(0), number(3), number(1)])  # It is data to read, for all caches.
 
     return types.void(array, types.int64), generate
 
@@ -79,11 +102,11 @@ def short_loop(typing: Any) -> Any:
 
 @intrinsic
 def splat(typing: Any, value: Any, like: Any) -> Any:
-    """`value` in every lane, as the type of the array `like`."""
+    """Return `value` in every lane, as the element type of the array `like`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank, index = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined), ir.IntType(32)
-        first = builder.insert_element(blank, context.cast(builder, args[0], value, like.dtype), index(0))
+        blank, index = ir.Constant(llvm_type(context, signature.return_type), ir.Undefined), ir.IntType(32)
+        first = builder.insert_element(blank, convert(context, builder, args[0], value, like.dtype), index(0))
         return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, LANES), None))
 
     return Lanes(like.dtype)(value, like), generate
@@ -91,6 +114,8 @@ def splat(typing: Any, value: Any, like: Any) -> Any:
 
 @intrinsic
 def where_greater(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """Return the lanes of `then` where `left > right`, and elsewhere those of `otherwise`."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
 
@@ -99,7 +124,7 @@ def where_greater(typing: Any, left: Any, right: Any, then: Any, otherwise: Any)
 
 @intrinsic
 def greater_bits(typing: Any, left: Any, right: Any) -> Any:
-    """An integer whose bit i says whether lane i is greater on the left."""
+    """Return an integer whose bit i says whether lane i is greater on the left."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES)), ir.IntType(64))
@@ -109,7 +134,7 @@ def greater_bits(typing: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def subset_bits(typing: Any, left: Any, right: Any) -> Any:
-    """An integer whose bit i says whether all the bits of lane i on the left are set on the right."""
+    """Return an integer whose bit i says whether all the bits of lane i on the left are set on the right."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         within = builder.icmp_unsigned("==", builder.and_(*args), args[0])
@@ -128,12 +153,18 @@ def without_lowest_bit(typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def lowest_bit(typing: Any, bits: Any) -> Any:
-    """The place of the lowest bit that is set."""
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
+    """Return the position of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
 
 
 @intrinsic
 def greatest(typing: Any, lanes: Any) -> Any:
+    """Return the greatest of the lanes."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values, index = args[0], ir.IntType(32)
         for distance in 8, 4, 2, 1:
@@ -145,7 +176,7 @@ def greatest(typing: Any, lanes: Any) -> Any:
 
 
 def _greater(builder: Any, left: Any, right: Any) -> Any:
-    """The right one, where either is NaN."""
+    """Return the greater of each two lanes, or the right one where either is NaN."""
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
@@ -163,8 +194,8 @@ _multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
 
 
 def _define(symbol: Any, operation: Any) -> None:
-    options = {"_nrt": False, "forceinline": True}
-    overload(symbol, jit_options=options)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Lanes) else None)
+    register = overload(symbol, jit_options=OVERLOAD_OPTIONS)
+    register(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Lanes) else None)
 
 
 for _symbol in (operator.add, operator.iadd):

@@ -14,11 +14,11 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _THREAD_NAME = "tagger-pool"
-_MOST_THREADS = 8  # more only queue for the GIL, each holding a batch in memory
+_MOST_THREADS = 8  # More would only queue for the GIL, each holding a batch in memory.
 
 
 def thread_count() -> int:
-    """`TAGGER_THREADS`, or else the cores that this process may use."""
+    """Return `TAGGER_THREADS`, or else the number of cores that this process may use."""
     if setting := os.environ.get("TAGGER_THREADS"):
         if not setting.isdecimal() or int(setting) < 1:
             raise InputError(f"TAGGER_THREADS must be a whole number from 1, not {setting!r}")
@@ -28,7 +28,7 @@ def thread_count() -> int:
 
 
 def parallel_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """`map` on the pool: in order, and only a few items ahead, so that a stream stays in bounded memory."""
+    """Map on the pool, in order and only a few items ahead, so that a stream stays in bounded memory."""
     lone = isinstance(items, list) and len(items) < 2
     if lone or (threads := thread_count()) == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
         yield from map(function, items)
@@ -48,5 +48,5 @@ def parallel_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -
 
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """A pool for each process, since threads do not survive a fork."""
+    """Return this process's pool. Each process needs its own, since threads do not survive a fork."""
     return ThreadPoolExecutor(threads, _THREAD_NAME)

@@ -1,11 +1,10 @@
-"""Machine code kept between runs, under a digest of all that it was compiled from.
+"""A kernel's machine code is cached under a digest of all that it was compiled from.
 
 numba's own cache runs damaged code, and misses a change in a callee or in an imported constant.
 """
 
 import hashlib
 import inspect
-import pickle
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -15,45 +14,20 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite.binding import parse_assembly
-from numba.core import caching, compiler, serialize
 from numba.extending import is_jitted
 
-from tagger.runtime.cache import read_cached, write_cached
+from tagger.runtime.numba_internals import compile_options, is_intrinsic, target_processor, tuple_type_parts
 
 _COMPILER_SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
-class KernelCache(caching.NullCache):
-    """What a numba dispatcher asks before it compiles, and tells afterwards."""
-
-    def __init__(self, dispatcher: Any) -> None:
-        self._dispatcher = dispatcher
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """The context is not refreshed: that loads numba's whole compiler, which is most of a short run."""
-        data = read_cached(self._entry(signature))
-        return None if data is None else compiler.CompileResult._rebuild(context, *pickle.loads(data))
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not compiled.library.has_dynamic_globals:  # addresses hold in this process only
-            write_cached(self._entry(signature), serialize.dumps(_only_machine_code(compiled)))
-
-    def _entry(self, signature: Any) -> str:
-        kernel = self._dispatcher
-        processor = kernel.targetctx.codegen().magic_tuple()
-        settings = [getattr(numba.config, name) for name in _COMPILER_SETTINGS]
-        toolchain = [sys.version, numba.__version__, np.__version__, processor, settings]
-        facts = _Definition(kernel.py_func).of((kernel, signature), ())
-        digest = hashlib.sha256(repr([toolchain, *facts]).encode()).hexdigest()
-        return f"{kernel.__name__}-{digest[:32]}.kernel"
-
-
-def _only_machine_code(compiled: Any) -> tuple[Any, ...]:
-    """numba also keeps what it needs to compile one function into another. That is slow to load, and of no use here."""
-    (name, kind, (machine_code, _)), description, *others, _, reloads, _ = compiled._reduce()
-    entry_point = parse_assembly(f'define void @"{description.llvm_cpython_wrapper_name}"() {{ ret void }}')
-    return (name, kind, (machine_code, entry_point.as_bitcode())), description, *others, "", reloads, ()
+def cache_entry(dispatcher: Any, signature: Any) -> str:
+    """Return the name under which a kernel's machine code for these argument types is cached."""
+    settings = [getattr(numba.config, name) for name in _COMPILER_SETTINGS]
+    toolchain = [sys.version, numba.__version__, np.__version__, target_processor(dispatcher), settings]
+    facts = _Definition(dispatcher.py_func).of((dispatcher, signature), ())
+    digest = hashlib.sha256(repr([toolchain, *facts]).encode()).hexdigest()
+    return f"{dispatcher.__name__}-{digest[:32]}.kernel"
 
 
 @cache
@@ -62,14 +36,14 @@ def _file_digest(path: str) -> str:
 
 
 class _Definition:
-    """Lists what numba reads as it compiles: bytecode, and the values of the names in it, through all callees."""
+    """This lists what numba reads as it compiles: bytecode, and the values of its names, through all callees."""
 
     def __init__(self, kernel: Callable[..., Any]) -> None:
         self._package = kernel.__module__.partition(".")[0]
         self._visited: set[tuple[Any, tuple[str, ...]]] = set()
 
     def of(self, value: Any, names: tuple[str, ...]) -> Iterator[Any]:
-        """`names` are those of the code that uses the value, so the attributes that it may read are among them."""
+        """Yield the facts about a value. `names` are those of the code that uses it, and so cover its attributes."""
         if isinstance(value, tuple | list):
             yield type(value).__name__, getattr(value, "_fields", len(value))
             for item in value:
@@ -81,16 +55,16 @@ class _Definition:
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_names, value.co_varnames
             yield from self.of(value.co_consts, names)
-        elif isinstance(value, numba.types.BaseTuple):  # its name leaves out the order of a named tuple's fields
-            yield from self.of((value.name, getattr(value, "instance_class", None), value.types), ())
+        elif parts := tuple_type_parts(value):  # Its name alone leaves out the order of a named tuple's fields.
+            yield from self.of(parts, ())
         elif isinstance(value, ModuleType | type):
             yield from self._namespace(value, names)
         elif is_jitted(value):
-            yield sorted(value.targetoptions.items())
+            yield compile_options(value)
             yield from self._function(value.py_func)
         elif isinstance(value, FunctionType):
             yield from self._function(value)
-        elif type(value).__module__ == "numba.core.extending":  # an intrinsic, whose module also defines its types
+        elif is_intrinsic(value):  # Its module also defines the types that it uses.
             yield _file_digest(inspect.getfile(inspect.unwrap(value)))
             yield from self._function(inspect.unwrap(value))
         else:
