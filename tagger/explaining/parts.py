@@ -14,6 +14,7 @@ from tagger.lattice import Lattice, Transitions
 from tagger.models import CRF, HMM, Tagger
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.neural.scorer import Mixture, NetworkScorer
+from tagger.models.renaming import RenamedModel
 
 _ROUNDING = 1e-3  # Scores that were summed in float32 may be off by this much.
 _NOTHING = 1e-5
@@ -33,6 +34,7 @@ class ScoreParts:
         self._own_scores = own_scores
         self._words = sentence.tokens.to_list()
         self._labels = model.labels
+        model = model.original if isinstance(model, RenamedModel) else model
         self._is_hmm = isinstance(model, HMM)
         self._features: SentenceFeatures | None = None
         self._network: _Network | None = None
@@ -51,9 +53,8 @@ class ScoreParts:
         return [self._labels[label] for label in self._transitions.labels[self._lattice.states[path]]]
 
     def margin(self, paths: Array) -> float:
-        best, runner_up = self._lattice.emissions[paths].sum(axis=1, dtype=float) + self._transition_scores(paths).sum(
-            axis=1
-        )
+        emissions = self._lattice.emissions[paths].sum(axis=1, dtype=float)
+        best, runner_up = emissions + self._transition_scores(paths).sum(axis=1)
         return float(best - runner_up)
 
     def reasons(self, token: int, paths: Array) -> list[Reason]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
@@ -32,7 +32,7 @@ class CategoricalHMM(HiddenMarkovModel):
         shape = self.n_components, self.n_features
         self.emissionprob_: Array = checks.as_probabilities(self.emissionprob_, "emissionprob_", shape)
 
-    def _samples(self, X: Any) -> Array:
+    def _samples(self, X: ArrayLike) -> Array:
         symbols = self.n_features or _MOST_EMISSIONS // self.n_components
         if hasattr(self, "emissionprob_"):
             symbols = checks.rows(self.emissionprob_, "emissionprob_").size // self.n_components

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
@@ -41,7 +41,7 @@ class GaussianHMM(HiddenMarkovModel):
         return matrices
 
     @covars_.setter
-    def covars_(self, value: Any) -> None:
+    def covars_(self, value: ArrayLike) -> None:
         variances = checks.rows(value, "covars_")
         if variances.ndim == 3 and variances.shape[1] == variances.shape[2]:
             checks.require_all(np.eye(variances.shape[1], dtype=bool) | (variances == 0), variances, "covars_", "0")
@@ -69,7 +69,7 @@ class GaussianHMM(HiddenMarkovModel):
     def _checked_means(self) -> Array:
         return checks.as_floats(checks.rows(self.means_, "means_"), "means_", (self.n_components, None))
 
-    def _samples(self, X: Any) -> Array:
+    def _samples(self, X: ArrayLike) -> Array:
         features = self._checked_means().shape[1] if hasattr(self, "means_") else None
         return checks.as_floats(checks.rows(X, "X"), "X", (None, features))
 

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
@@ -63,7 +64,7 @@ class HiddenMarkovModel(Settings, ABC):
         self._own: dict[str, Array] = {}  # `fit` initialised these itself, and so does that again the next time.
         self._check_settings()
 
-    def fit(self, X: Any, lengths: Any = None, *, states: Any = None) -> Self:
+    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None, *, states: ArrayLike | None = None) -> Self:
         """Learn by Baum-Welch, or by counting if each sample's state is given."""
         self._check_settings()
         reinitialised = [name for name in self._names() if name[0] in self.init_params or not self._is_assigned(name)]
@@ -73,29 +74,29 @@ class HiddenMarkovModel(Settings, ABC):
         vars(self).update(vars(draft), _own={name: vars(draft)[name] for name in reinitialised})
         return self
 
-    def score(self, X: Any, lengths: Any = None) -> float:
+    def score(self, X: ArrayLike, lengths: ArrayLike | None = None) -> float:
         """Return the log-likelihood of all the sequences, which is minus infinity if one is impossible."""
         return float(self._read(X, lengths).log_scores().sum())
 
-    def decode(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
+    def decode(self, X: ArrayLike, lengths: ArrayLike | None = None) -> tuple[float, Array]:
         """Return the log probability of the likeliest states, and those states, or -1 in an impossible sequence."""
         log_scores, states = self._read(X, lengths).best_paths()
         return float(log_scores.sum()), states
 
-    def predict(self, X: Any, lengths: Any = None) -> Array:
+    def predict(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Array:
         """Return the likeliest states, as (samples,)."""
         return self.decode(X, lengths)[1]
 
-    def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
+    def score_samples(self, X: ArrayLike, lengths: ArrayLike | None = None) -> tuple[float, Array]:
         """Return the results of `score` and `predict_proba`, from one pass."""
         log_scores, posteriors, _ = self._read(X, lengths).smoothed()
         return float(log_scores.sum()), posteriors
 
-    def predict_proba(self, X: Any, lengths: Any = None) -> Array:
+    def predict_proba(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Array:
         """Return P(state | the whole sequence), as (samples, states). An impossible sequence has zeros."""
         return self.score_samples(X, lengths)[1]
 
-    def filter(self, X: Any, lengths: Any = None) -> Array:
+    def filter(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Array:
         """Return P(state | the sequence up to and including this sample), as (samples, states)."""
         return self._read(X, lengths).filtered()
 
@@ -107,7 +108,7 @@ class HiddenMarkovModel(Settings, ABC):
         states = walk(table, checks.whole_number(n_samples, "n_samples", 1), random)
         return self._emit(states, random), states
 
-    def _learn(self, X: Any, lengths: Any, states: Any) -> None:
+    def _learn(self, X: ArrayLike, lengths: ArrayLike | None, states: ArrayLike | None) -> None:
         size = self.n_components
         data = self._samples(X)
         offsets = checks.sequence_offsets(lengths, len(data))
@@ -177,7 +178,7 @@ class HiddenMarkovModel(Settings, ABC):
             self.transmat_ = normalise_rows(transition_counts + self.pseudocount * (self.transmat_ > 0), self.transmat_)
         self._update_emissions(statistics)
 
-    def _read(self, X: Any, lengths: Any) -> Trellis:
+    def _read(self, X: ArrayLike, lengths: ArrayLike | None) -> Trellis:
         self._check_parameters()
         data = self._samples(X)
         return self._trellis(data, checks.sequence_offsets(lengths, len(data)))
@@ -214,7 +215,7 @@ class HiddenMarkovModel(Settings, ABC):
     def _check_emissions(self) -> None: ...
 
     @abstractmethod
-    def _samples(self, X: Any) -> Array:
+    def _samples(self, X: ArrayLike) -> Array:
         """Return `X` as the kernels take it, checked against whatever parameters there are."""
 
     @abstractmethod

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
@@ -31,28 +32,28 @@ class KalmanFilter(Settings):
     over time. In `X`, a value that is NaN or masked is missing; the rest of its row still counts.
     """
 
-    transition_matrices: Any = None
-    observation_matrices: Any = None
-    transition_covariance: Any = None
-    observation_covariance: Any = None
-    transition_offsets: Any = None
-    observation_offsets: Any = None
-    initial_state_mean: Any = None
-    initial_state_covariance: Any = None
+    transition_matrices: ArrayLike | None = None
+    observation_matrices: ArrayLike | None = None
+    transition_covariance: ArrayLike | None = None
+    observation_covariance: ArrayLike | None = None
+    transition_offsets: ArrayLike | None = None
+    observation_offsets: ArrayLike | None = None
+    initial_state_mean: ArrayLike | None = None
+    initial_state_covariance: ArrayLike | None = None
 
-    def filter(self, X: Any) -> Estimates:
+    def filter(self, X: ArrayLike) -> Estimates:
         """Return the state at each sample, given the samples up to and including it."""
         return self._run(X, smooth=False)[1]
 
-    def smooth(self, X: Any) -> Estimates:
+    def smooth(self, X: ArrayLike) -> Estimates:
         """Return the state at each sample, given all the samples."""
         return self._run(X, smooth=True)[1]
 
-    def loglikelihood(self, X: Any) -> float:
+    def loglikelihood(self, X: ArrayLike) -> float:
         """Return the log density of the values that are not missing."""
         return self._run(X, smooth=False)[0]
 
-    def _run(self, X: Any, smooth: bool) -> tuple[float, Estimates]:
+    def _run(self, X: ArrayLike, smooth: bool) -> tuple[float, Estimates]:
         data = checks.as_floats(checks.rows(X, "X"), "X", (None, None), also=math.nan)
         size, seen = self._sizes(data.shape[1])
         if data.shape[1] != seen:

@@ -1,8 +1,9 @@
 """Viterbi and forward-backward for callers who bring their own log scores."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tagger.data.arrays import Array
 from tagger.markov import checks
@@ -18,7 +19,14 @@ class Marginals(NamedTuple):
     """(states, states). This is the expected number of transitions from a row's state to a column's, in all."""
 
 
-def viterbi(scores: Any, transitions: Any, lengths: Any = None, *, start: Any = None, end: Any = None) -> BestPaths:
+def viterbi(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> BestPaths:
     """Return the best path of each sequence.
 
     A path's score is the sum of its `scores` (samples, states), its `transitions` (from, to), and the `start` and
@@ -30,7 +38,12 @@ def viterbi(scores: Any, transitions: Any, lengths: Any = None, *, start: Any = 
 
 
 def forward_backward(
-    scores: Any, transitions: Any, lengths: Any = None, *, start: Any = None, end: Any = None
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
 ) -> Marginals:
     """Sum over all paths, each weighted by the exponential of its score. The arguments are those of `viterbi`."""
     trellis, taken_out = _trellis(scores, transitions, lengths, start, end)
@@ -38,7 +51,9 @@ def forward_backward(
     return Marginals(log_scores + taken_out, posteriors, transition_counts)
 
 
-def _trellis(scores: Any, transitions: Any, lengths: Any, start: Any, end: Any) -> tuple[Trellis, Array]:
+def _trellis(
+    scores: ArrayLike, transitions: ArrayLike, lengths: ArrayLike | None, start: ArrayLike | None, end: ArrayLike | None
+) -> tuple[Trellis, Array]:
     """Return a trellis whose transitions score at most 0, and what that shift took off each sequence's score."""
     scores = checks.as_floats(scores, "scores", (None, None), also=-np.inf)
     size = checks.whole_number(scores.shape[1], "the number of states", 1, MOST_HIDDEN_STATES)

@@ -1,6 +1,6 @@
 """The CRF tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self, cast
@@ -20,6 +20,7 @@ from tagger.models.crf.learner import DROPOUT, FeatureLearner
 from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.models.estimator import Estimator
+from tagger.models.inputs import CorpusLike, DevLike, SentencesLike, TagsLike
 from tagger.models.kept import Kept
 from tagger.models.training.held_out import HeldOut
 from tagger.models.training.long_sentences import split_long_sentences
@@ -27,7 +28,10 @@ from tagger.models.training.loop import train, tune_outside_penalty
 from tagger.models.training.objective import Targets
 from tagger.models.training_data import TrainingData
 from tagger.runtime.errors import InputError, option
+from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
+
+GazetteerLike = PathLike | Sequence[str]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -36,9 +40,9 @@ class CRF(Estimator):
 
     epochs: int | None = None
     """By default training takes 10 epochs or, with `dev`, goes on until the dev score stops rising."""
-    gazetteers: Any = None
+    gazetteers: GazetteerLike | Sequence[GazetteerLike] | Mapping[str, GazetteerLike] | None = None
     """This is a list or a dict of gazetteers. Each is a file with a name on each line, or a list of str."""
-    vectors: Any = None
+    vectors: PathLike | Sequence[PathLike] | None = None
     """This is one source or a list of them: a word2vec, fastText or GloVe file, hf:OWNER/NAME, spacy:NAME, or a folder.
     """
     dropout: float = DROPOUT
@@ -47,7 +51,14 @@ class CRF(Estimator):
 
     kind: ClassVar[str] = "crf"
 
-    def fit(self, X: Any, y: Any = None, *, dev: Any = None, tag_weights: Array | None = None) -> Self:
+    def fit(
+        self,
+        X: CorpusLike | SentencesLike,
+        y: TagsLike | None = None,
+        *,
+        dev: DevLike | None = None,
+        tag_weights: Array | None = None,
+    ) -> Self:
         """Train on a corpus `X`, or on sentences `X` and their tags `y`. A tag of None is summed over.
 
         `dev` decides when to stop, balances precision against recall, and calibrates the confidences. `tag_weights`,
@@ -115,7 +126,8 @@ class CRF(Estimator):
 
     def _keep(self, gazetteers: Sequence[Gazetteer], tables: Sequence[VectorTable]) -> None:
         """Let the names in a loaded model's settings stand for what it keeps of their sources."""
-        self.gazetteers = [*map(Kept.of, self.gazetteers or [], gazetteers)] or None
+        names = cast(list[str], self.gazetteers or [])
+        self.gazetteers = [*map(Kept.of, names, gazetteers)] or None
         kept = [*map(Kept.of, listed_sources(self.vectors), tables)]
         self.vectors = kept[0] if len(kept) == 1 else kept or None
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from tagger.data.sentences import Sentences
+from tagger.data.strings import Strings
 from tagger.data.tags import Tags
 from tagger.runtime.errors import InputError
 
@@ -12,6 +13,12 @@ from tagger.runtime.errors import InputError
 def test_strings_of_every_length_survive_flattening():
     rows = [[("aé語" * 20)[: length % 41] + str(length) for length in range(start, start + 50)] for start in range(99)]
     assert Sentences.of([*rows, [], [""]]).to_lists() == [*rows, [], [""]]
+
+
+@pytest.mark.parametrize("length", range(40))
+def test_a_string_survives_where_the_buffer_ends(length):
+    row = ["x" * length, "", "y", "z" * length]
+    assert [Strings.from_list(row[:count]).to_list() for count in (1, 4)] == [row[:1], row]
 
 
 @pytest.mark.parametrize("ids", [[0, 1, 2, 0, 3], [2, 2, -1, 0, 1], [3, 3, 3, 3, 3]])

@@ -37,3 +37,9 @@ def test_exponentials_and_logarithms():
     assert logarithms(np.exp(values)) == pytest.approx(values, abs=1e-5)
     assert exponentials([-np.inf]).tolist() == [0]
     assert logarithms([0]).tolist() == [-np.inf]
+
+
+@pytest.mark.parametrize(("left", "right"), [((4, 64), (48, 32)), ((4, 48), (48, 32)), ((4, 32), (32, 48))])
+def test_a_sparse_product_refuses_shapes_that_it_would_overrun(left, right):
+    with pytest.raises(ValueError, match="matrices"):
+        multiply_sparse(np.ones(left, np.float32), np.ones(right, np.float32))

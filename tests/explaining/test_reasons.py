@@ -128,6 +128,7 @@ def test_the_printed_lines_add_up(cli, trained, tmp_path):
         heading, *lines = block.splitlines()
         assert f"by {choice['margin']:.2f} over {choice['runner_up']}" in heading
         assert sum(float(line.split()[0]) for line in lines) == pytest.approx(choice["margin"], abs=0.04)
+    assert "leave out --reasons" in cli("explain", path, TEXT, "--json", "--reasons", 2).err
 
 
 def test_rules_say_whether_they_match(cli, tmp_path):
@@ -172,3 +173,10 @@ def test_the_default_models_tables_are_shares_of_its_counts(order):
     assert model.start_table() == {"O": 0.5, "B-L": 0.5, "I-L": 0}
     assert model.transition_table()["B-L"] == {"O": 0.5, "B-L": 0, "I-L": 0.5, "<end>": 0}
     assert model.emission_table(["York", "Leeds"])["B-L"] == {"York": 0.5, "Leeds": 0}
+
+
+def test_a_renamed_model_has_the_same_reasons(trained, tmp_path):
+    trained("crf").save(path := tmp_path / "a.model")
+    plain, renamed = (tagger.explain(model, TEXT).tokens for model in (path, f"{path}+PER=PERSON"))
+    assert [choice.tag.replace("PER", "PERSON") for choice in plain] == [choice.tag for choice in renamed]
+    assert [[r.weight for r in choice.reasons] for choice in plain] == [[r.weight for r in c.reasons] for c in renamed]

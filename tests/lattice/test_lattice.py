@@ -200,3 +200,14 @@ def test_pruning_leaves_every_token_a_node():
     scores = np.array([[0, -9, -1], [np.nan, np.nan, np.nan], [-np.inf, -np.inf, -np.inf]], np.float32)
     lattice = Lattice.pruned(scores, np.array([0, 3]), np.full(3, 2, np.float32), keep_first=False)
     assert np.diff(lattice.node_offsets).tolist() == [2, 3, 3]
+
+
+@pytest.mark.parametrize("size", [3, 17, 40, 100])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_scores_that_are_not_numbers_keep_the_path_within_the_lattice(size, value):
+    random = np.random.default_rng(size)
+    scores = np.where(random.random((40, size)) < 0.3, value, 0).astype(np.float32)
+    scores[7] = value
+    transitions = Transitions(np.zeros(size), random.normal(size=(size, size)).astype(np.float32), np.zeros(size))
+    best = viterbi(Lattice.dense(scores, np.array([0, 10, 40])), transitions)
+    assert (best.nodes // size).tolist() == list(range(40))

@@ -154,3 +154,8 @@ def test_a_million_tokens_in_one_sentence(kind):
 def test_bad_options_are_an_error(options):
     with pytest.raises(InputError):
         trained("hmm").decode(PROBES, **options)
+
+
+def test_a_minimum_confidence_leaves_no_choice_of_decoder():
+    with pytest.raises(InputError, match="not both"):
+        trained("hmm").decode(PROBES, decoder="marginal", min_confidence=0.5)

@@ -77,3 +77,25 @@ def test_a_model_of_characters_does_not_see_into_the_next_sentence(kind, tmp_pat
     model = tagger.load(tmp_path / "model")
     assert model.tokenisation_.kind.startswith("characters")
     assert model.log_scores(characters).tolist() == [model.log_scores([sentence])[0] for sentence in characters]
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [{"width": 100}, {"width": 0}, {"channels": 48}, {"shifts": ()}, {"shifts": ((0,), ())}, {"shifts": ((0.5,),)}],
+)
+def test_a_recipe_that_the_kernels_cannot_take_is_refused(sizes):
+    with pytest.raises(tagger.InputError, match="a network"):
+        Recipe(**sizes)
+
+
+@pytest.mark.parametrize(("width", "channels"), [(48, 96), (192, 48)])
+def test_a_file_whose_network_the_kernels_cannot_take_is_refused(width, channels, tmp_path):
+    stored = tagger.NeuralCRF(network_weight=1, epochs=1).fit(*sample(9)).to_stored()
+    shapes = {"embeddings": (None, width), "output": (channels, None)}
+    for i in range(3):
+        shapes |= {f"layer_{i}": (channels if i else width, 3 * channels), f"layer_{i}_edges": (None, channels)}
+    for name, (rows, columns) in shapes.items():
+        stored.arrays[f"network/{name}"] = stored.arrays[f"network/{name}"][:rows, :columns]
+    stored.write(tmp_path / "model")
+    with pytest.raises(tagger.InputError, match=r"damaged .*multiple of 32, not 48"):
+        tagger.load(tmp_path / "model")

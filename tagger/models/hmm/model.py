@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self, cast
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
@@ -24,8 +24,10 @@ from tagger.models.hmm.constants import SmoothingConstants
 from tagger.models.hmm.counts import ANY_WORD, Counts, SparseCounts, total
 from tagger.models.hmm.online import Online
 from tagger.models.hmm.scorer import CountScorer
+from tagger.models.inputs import CorpusLike, DevLike, SentencesLike, TagsLike
 from tagger.models.training.held_out import HeldOut, choose_held_out
 from tagger.runtime.errors import InputError
+from tagger.runtime.files import PathLike
 from tagger.runtime.threads import parallel_map
 
 
@@ -44,11 +46,11 @@ class HMM(Estimator):
 
     def fit(
         self,
-        X: Any,
-        y: Any = None,
+        X: CorpusLike | SentencesLike,
+        y: TagsLike | None = None,
         *,
-        dev: Any = None,
-        unlabeled: Any = None,
+        dev: DevLike | None = None,
+        unlabeled: PathLike | SentencesLike | None = None,
         encoding: str | None = None,
         run: Map | None = None,
     ) -> Self:
