@@ -1,4 +1,4 @@
-"""`tagger compile`: numba compiles a kernel when it first runs, so this runs each kind of job on a few sentences."""
+"""numba compiles a kernel when it first runs, so `tagger compile` runs each kind of job on a few sentences."""
 
 import io
 import logging

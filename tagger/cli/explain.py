@@ -1,4 +1,4 @@
-"""`tagger explain`."""
+"""This module defines `tagger explain`."""
 
 import json
 from pathlib import Path

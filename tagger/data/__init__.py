@@ -1,1 +1,1 @@
-"""Tokens, tags and predictions as flat arrays: the types that every other part passes around."""
+"""This package holds tokens, tags and predictions as flat arrays, which every other part passes around."""

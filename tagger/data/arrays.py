@@ -1,4 +1,4 @@
-"""Helpers for ragged data, which is kept as one flat array and the offsets of its rows."""
+"""This module works on ragged data, which is kept as one flat array and the offsets of its rows."""
 
 from itertools import pairwise
 from typing import Any

@@ -1,4 +1,4 @@
-"""Arrow data as it comes in, in the layouts that all of Arrow's functions support."""
+"""This module brings incoming Arrow data into the layouts that all of Arrow's functions support."""
 
 import sys
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Unicode for kernels: reading UTF-8, and each code point's class and other case."""
+"""This module gives kernels what they need of Unicode: UTF-8, and each code point's class and other case."""
 
 import unicodedata
 from functools import cache

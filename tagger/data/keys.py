@@ -1,4 +1,4 @@
-"""64-bit keys that stand for strings and features, and a hash table of them that kernels can search.
+"""This module hashes strings and features to 64-bit keys, and has a table of keys that kernels can search.
 
 Saved models hold keys, so `mix`, `combine` and `fingerprint` are part of the file format.
 """

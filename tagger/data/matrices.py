@@ -1,4 +1,4 @@
-"""Matrix products that give the same bits on every CPU and in every batch.
+"""This module computes matrix products that give the same bits on every CPU and in every batch.
 
 A BLAS adds in an order that depends on the processor and on the matrices' shapes. Here each element is summed from
 first term to last, without fused multiply-adds, and the speed comes from working on many elements at once.

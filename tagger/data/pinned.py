@@ -1,4 +1,4 @@
-"""Sentences in which some entities are settled before a model reads them."""
+"""This module defines sentences in which some entities are settled before a model reads them."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a model says about a batch of sentences."""
+"""This module defines what a model says about a batch of sentences."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

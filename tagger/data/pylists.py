@@ -1,4 +1,4 @@
-"""Conversion between Python's lists of lists of str and flat arrays.
+"""This module converts between Python's lists of lists of str and flat arrays.
 
 Converting through Arrow costs more than tagging does, so these loops call CPython's stable API themselves. They hold
 the GIL throughout, and an object is passed as its `id`.

@@ -1,4 +1,4 @@
-"""Building text from columns of strings, without a Python object for each."""
+"""This module builds text from columns of strings, without a Python object for each."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Tokenised sentences."""
+"""This module keeps tokenised sentences as flat arrays."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any

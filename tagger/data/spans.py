@@ -1,4 +1,4 @@
-"""Entities as runs of tokens."""
+"""This module represents entities as runs of tokens."""
 
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Plain data on disk: a zip of numpy arrays (`.npz`) and a JSON header. Nothing in it is ever run."""
+"""This module keeps plain data on disk, as a zip of numpy arrays and a JSON header. Nothing in it is ever run."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Many strings as slices of one UTF-8 buffer, so that no token needs a Python object."""
+"""This module keeps many strings as slices of one UTF-8 buffer, so that no token needs a Python object."""
 
 from collections.abc import Iterable
 from itertools import accumulate

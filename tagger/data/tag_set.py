@@ -1,4 +1,4 @@
-"""The labels that a corpus or a model uses, and how span tags are numbered."""
+"""This module numbers the labels that a corpus or a model uses."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

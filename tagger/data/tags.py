@@ -1,4 +1,4 @@
-"""A tag for each token."""
+"""This module keeps a tag for each token, as a number."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The tags, entities and probabilities of one batch's lattice, found in the same way for every model."""
+"""This module reads tags, entities and probabilities from one batch's lattice, in one way for every model."""
 
 from dataclasses import dataclass
 
@@ -57,11 +57,9 @@ class Decoding:
             probabilities = span_posteriors(self.posterior, spans.starts, spans.ends, spans.type_ids)
         else:
             path = self._path()
-            tags, spans, probabilities = (
-                self._tags_of(path, self.lattice.offsets),
-                None,
-                self.posterior.label_marginals[path],
-            )
+            tags = self._tags_of(path, self.lattice.offsets)
+            spans = None
+            probabilities = self.posterior.label_marginals[path]
         return Prediction(
             tags,
             spans,

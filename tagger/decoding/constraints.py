@@ -1,4 +1,4 @@
-"""Tags that the caller pins or limits, as a mask on the lattice."""
+"""This module turns the tags that the caller pins or limits into a mask on the lattice."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

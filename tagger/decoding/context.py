@@ -1,4 +1,4 @@
-"""Document context: the other mentions of a word vote on its type.
+"""This module adds document context: the other mentions of a word vote on its type.
 
 A first pass tags each sentence alone. Then each word that is part of a name, here or nearby, has added to its scores
 
@@ -122,7 +122,7 @@ def _find_names(plain: KeyTable, keys: Array, states: Array, coarse_tags: Array,
 
 @fixed_kernel
 def _find_mentions(
-    words: KeyTable,  # empty
+    words: KeyTable,  # This comes in empty.
     names: Array,
     keys: Array,  # (tokens,)
     lattice: Lattice,

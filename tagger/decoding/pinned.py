@@ -1,4 +1,4 @@
-"""Decoding around the matches of rules.
+"""This module decodes around the matches of rules.
 
 A match of one of the model's types is pinned in the lattice, and one of a new type is pinned to O and then renamed.
 Either way it is on every path, so its probability is 1, and all other probabilities are conditioned on it.

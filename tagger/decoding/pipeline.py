@@ -47,11 +47,9 @@ class Pipeline:
 
         `first` is the number of the first sentence among all the caller's, and `pins` are the matches of rules.
         """
-        lattice, transitions, best_nodes = (
-            self._masked_lattice(sentences, search, first, pins),
-            self.scorer.transitions,
-            None,
-        )
+        lattice = self._masked_lattice(sentences, search, first, pins)
+        transitions = self.scorer.transitions
+        best_nodes = None
         if self.context and search.context and sentences.documents is not None:
             best_nodes = self.context.rescore(lattice, transitions, sentences)
         if wanted is not None and wanted.stop - wanted.start < len(sentences):

@@ -42,9 +42,9 @@ class ChainScorer:
         A state that scores more than `margin` below a token's best is not a candidate there, unless it is O.
         """
         self.states, self.source, self.margin = states, source, margin
-        self.transition_weights = (
-            np.zeros((len(states) + 1,) * 2, np.float32) if transition_weights is None else transition_weights
-        )
+        if transition_weights is None:
+            transition_weights = np.zeros((len(states) + 1, len(states) + 1), np.float32)
+        self.transition_weights = transition_weights
         self.transitions = states.transitions(self.transition_weights)
         self.batch_tokens = max(256, min(1 << 14, (1 << 18) // len(states)))
 

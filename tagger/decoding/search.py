@@ -1,4 +1,4 @@
-"""The caller's options for choosing tags."""
+"""This module checks the caller's options for choosing tags."""
 
 from dataclasses import dataclass
 from typing import Any

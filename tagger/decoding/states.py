@@ -1,4 +1,4 @@
-"""The states of a chain model, and the transitions that are allowed between them.
+"""This module defines the states of a chain model, and the transitions that are allowed between them.
 
 A state is a label split by what its neighbours settle, such as whether it ends an entity. So a valid sequence of labels
 has exactly one sequence of states, and an invalid one has none.
@@ -74,9 +74,8 @@ class StateSpace:
 
     def transitions(self, transition_weights: Array) -> Transitions:
         """Return the allowed transitions with these weights, (states + 1, states + 1), the last being the boundary."""
-        return Transitions.from_table(
-            np.where(self.allowed_transitions, transition_weights, -np.inf).astype(np.float32), self.label_of
-        )
+        table = np.where(self.allowed_transitions, transition_weights, -np.inf)
+        return Transitions.from_table(table.astype(np.float32), self.label_of)
 
     @lazy
     def allowed_transitions(self) -> Array:

@@ -1,4 +1,4 @@
-"""Explanations of why a model gave each token its tag."""
+"""This package explains why a model gave each token its tag."""
 
 from tagger.explaining.explanation import Explanation, explain
 from tagger.explaining.reasons import Reason, TokenChoice

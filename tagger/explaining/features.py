@@ -1,4 +1,4 @@
-"""A CRF's scores taken apart into its features, each said in plain words."""
+"""This module takes a CRF's scores apart into its features, and says each in plain words."""
 
 from collections.abc import Iterator
 from itertools import groupby

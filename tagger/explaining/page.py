@@ -1,4 +1,4 @@
-"""An explanation as one self-contained page without scripts. All of the user's text passes through `_text`."""
+"""This module draws an explanation as one page without scripts. All of the user's text passes through `_text`."""
 
 from collections.abc import Iterator
 from html import escape

@@ -1,4 +1,4 @@
-"""The difference between two paths' scores, as the reasons that add up to it."""
+"""This module splits the difference between two paths' scores into the reasons that add up to it."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""An explanation in words, for a terminal and for the page."""
+"""This module puts an explanation into words, for a terminal and for the page."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What an explanation is made of."""
+"""This module defines the parts of an explanation."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""For each token, the best path that gives it another label.
+"""This module finds, for each token, the best path that gives it another label.
 
 The best path through a node scores forward[node] + backward[node] - emission[node], where both sums include the node
 (max-marginals, by Viterbi's recurrence from each end).

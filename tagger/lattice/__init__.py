@@ -1,4 +1,4 @@
-"""Viterbi, forward-backward and their relatives, on arrays of emission and transition scores."""
+"""This package runs Viterbi, forward-backward and their relatives on arrays of emission and transition scores."""
 
 from tagger.lattice.forward_backward import Posterior
 from tagger.lattice.structure import Lattice, Transitions

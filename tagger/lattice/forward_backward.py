@@ -1,4 +1,4 @@
-"""The forward-backward algorithm, in float64 that is rescaled at each token (Rabiner 1989, section V-A)."""
+"""This module runs forward-backward in float64, rescaled at each token (Rabiner 1989, section V-A)."""
 
 import math
 from typing import NamedTuple
@@ -56,13 +56,8 @@ class Posterior:
     def label_marginals(self) -> Array:
         """Return P(label | whole sequence) for the label of each node, as (nodes,)."""
         label_marginals = np.empty(len(self.lattice.emissions))
-        _label_marginals(
-            self.lattice,
-            self.transitions.labels,
-            self.chart,
-            np.zeros(self.transitions.labels.max() + 1),
-            label_marginals,
-        )
+        labels = self.transitions.labels
+        _label_marginals(self.lattice, labels, self.chart, np.zeros(labels.max() + 1), label_marginals)
         return label_marginals
 
     def marginals(self, out: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The exact n best paths.
+"""This module finds the exact n best paths.
 
 Read backwards, each path after the best leaves an earlier one at some token, and follows the backpointers from there.
 Viterbi's deltas give the exact cost of every such sidetrack, so the cheapest one left is the next best path (after

@@ -1,4 +1,4 @@
-"""The exact posteriors of spans, and the best set of spans that do not overlap.
+"""This module finds the exact posteriors of spans, and the best set of spans that do not overlap.
 
 A span is its type's B label, then its I label up to its last token, and then any other label. So its posterior is that
 of a run of labels that lasts so far, less that of a run that lasts one token longer.

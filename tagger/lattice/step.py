@@ -1,4 +1,4 @@
-"""One time step of a recurrence, which Viterbi, the forward pass and the backward pass all share.
+"""This module takes one time step of a recurrence, for Viterbi, the forward pass and the backward pass alike.
 
 It is a product of a vector and the transition matrix: in the max-plus semiring if `use_max`, and else in the usual one.
 Only the frontier's rows of the matrix are read, and only the vectors of columns near the next token's states. A
@@ -107,9 +107,8 @@ def _accumulator_for(
     if back - front >= (2 * LANES if span > 2 * LANES else LANES):
         high = _state(lattice, back) // LANES * LANES
     zero = splat(-np.inf if use_max else 0.0, frontier.incoming)
-    before = splat(
-        lattice.node_offsets[np.uint64(token)] - 1, frontier.backpointers
-    )  # Even a state that no path reaches needs a backpointer that is safe to follow.
+    # Even a state that no path reaches needs a backpointer that is safe to follow.
+    before = splat(lattice.node_offsets[np.uint64(token)] - 1, frontier.backpointers)
     return Accumulator(low, high, span, (zero, zero, zero), (before, before, before))
 
 

@@ -1,4 +1,4 @@
-"""The two inputs of every recurrence: a lattice of emission scores, and the transition scores between states."""
+"""This module defines the two inputs of every recurrence: a lattice of emission scores, and the transition scores."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -188,9 +188,8 @@ def _find_max_gain(transposed: Array, max_gain: Array) -> None:
         for lane in range(0, size, LANES):
             most = splat(-np.inf, transposed)
             for j in range(size):  # Where neither may move to j the difference is NaN, which `maximum` ignores.
-                most = maximum(
-                    load_lanes(transposed, j * width + lane) + splat(-transposed[j, leader], transposed), most
-                )
+                gains = load_lanes(transposed, j * width + lane) + splat(-transposed[j, leader], transposed)
+                most = maximum(gains, most)
             store_lanes(max_gain, leader * width + lane, most)
 
 
@@ -205,6 +204,5 @@ def padded(matrix: Array, fill: float) -> Array:
 @inline
 def nodes_at(lattice: Lattice, token: int) -> Any:
     """Return the range of a token's nodes. It is unsigned, which spares each use a check for a negative index."""
-    return range(
-        np.uint64(lattice.node_offsets[np.uint64(token)]), np.uint64(lattice.node_offsets[np.uint64(token + 1)])
-    )
+    offsets = lattice.node_offsets
+    return range(np.uint64(offsets[np.uint64(token)]), np.uint64(offsets[np.uint64(token + 1)]))

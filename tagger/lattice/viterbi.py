@@ -1,4 +1,4 @@
-"""The Viterbi algorithm, in log space and with an optional beam (Viterbi 1967; Rabiner 1989, section III-B)."""
+"""This module runs Viterbi in log space, with an optional beam (Viterbi 1967; Rabiner 1989, section III-B)."""
 
 from typing import NamedTuple
 
@@ -75,9 +75,8 @@ def viterbi(
     dtype = lattice.emissions.dtype
     paths, wanted = redo or (Paths.empty(lattice), _ALL_WANTED)
     is_dense = len(lattice.emissions) == len(paths.nodes) * transitions.size
-    max_gain = (
-        transitions.max_gain if is_dense and LANES <= transitions.size <= _MAX_STATES_TO_SKIP else _NO_MAX_GAIN[dtype]
-    )
+    can_skip = is_dense and LANES <= transitions.size <= _MAX_STATES_TO_SKIP
+    max_gain = transitions.max_gain if can_skip else _NO_MAX_GAIN[dtype]
     top_values = np.empty(min(beam_width or 0, transitions.size), dtype)
     margin = np.inf if beam is None else float(beam)
     frontier = Frontier.empty(transitions.size, dtype, transitions.band)
@@ -138,9 +137,8 @@ def decode_sequence(
             if is_adjusted:
                 _renormalise(lattice, token, frontier, active, paths.delta)
             if pruning:
-                active = _apply_beam(
-                    lattice, token, max(-beam, _kth_best(frontier, active, top_values)), frontier, paths
-                )
+                floor = max(-beam, _kth_best(frontier, active, top_values))
+                active = _apply_beam(lattice, token, floor, frontier, paths)
             if is_dense or is_adjusted:
                 partial = accumulate_frontier(empty, matrix, frontier, active, lattice, True)
             finish_step(partial, matrix, frontier, active, lattice, following, True)
@@ -282,9 +280,8 @@ def _backtrack(lattice: Lattice, transitions: Potentials, first: int, last: int,
         short_loop()
         paths.nodes[np.uint64(token)] = chosen
         previous = np.uint64(paths.backpointers[chosen])
-        total += (
-            np.float64(lattice.emissions[chosen]) + transitions.matrix[lattice.states[previous], lattice.states[chosen]]
-        )
+        transition = transitions.matrix[lattice.states[previous], lattice.states[chosen]]
+        total += np.float64(lattice.emissions[chosen]) + transition
         chosen = previous
     paths.nodes[first] = chosen
     return total + lattice.emissions[chosen] + transitions.start[lattice.states[chosen]]

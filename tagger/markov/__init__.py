@@ -1,4 +1,4 @@
-"""Markov models for sequences that are not text, in float64."""
+"""This package has Markov models for sequences that are not text. They work in float64."""
 
 from tagger.markov.categorical import CategoricalHMM
 from tagger.markov.chain import MarkovChain

@@ -1,4 +1,4 @@
-"""A hidden Markov model whose states emit symbols."""
+"""This module defines the hidden Markov model whose states emit symbols."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

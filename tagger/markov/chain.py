@@ -1,4 +1,4 @@
-"""Markov chains, whose states are observed."""
+"""This module fits Markov chains, whose states are observed."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The Kalman filter and smoother, which take the same step: condition a Gaussian on a noisy linear image of it.
+"""The Kalman filter and smoother take the same step: they condition a Gaussian on a noisy linear image of it.
 
 For a state N(m, P) of size n, and its image y = H x + offset + noise of size k, with noise covariance R:
 

@@ -1,4 +1,4 @@
-"""A hidden Markov model whose states emit vectors of independent normal values."""
+"""This module defines the hidden Markov model whose states emit vectors of independent normal values."""
 
 import warnings
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What hidden Markov models share, whatever they emit: inference, counting and Baum-Welch."""
+"""This module has what hidden Markov models share, whatever they emit: inference, counting and Baum-Welch."""
 
 import math
 from abc import ABC, abstractmethod
@@ -141,9 +141,8 @@ class HiddenMarkovModel(Settings, ABC):
             starts[begun] = posteriors[offsets[begun] - samples.start]
             self._accumulate(data[samples], posteriors, statistics)
 
-        log_scores, statistics, transition_counts = self._trellis(data, offsets).expected(
-            self._empty_statistics(), accumulate
-        )
+        trellis = self._trellis(data, offsets)
+        log_scores, statistics, transition_counts = trellis.expected(self._empty_statistics(), accumulate)
         if log_scores.min() == -np.inf:
             raise InputError(f"sequence {log_scores.argmin()} is impossible under the parameters that fit starts from")
         allowed = self.transmat_ > 0
@@ -159,16 +158,14 @@ class HiddenMarkovModel(Settings, ABC):
         possible = self.startprob_[states] > 0
         possible[within] = self.transmat_[states[within - 1], states[within]] > 0
         checks.require_all(possible, states, "states", "a state that the assigned startprob_ and transmat_ allow there")
-        transition_counts = np.bincount(states[within - 1] * size + states[within], minlength=size * size).reshape(
-            size, size
-        )
+        pairs = states[within - 1] * size + states[within]
+        transition_counts = np.bincount(pairs, minlength=size * size).reshape(size, size)
         if not self.pseudocount and len(unknown := np.flatnonzero(transition_counts.sum(axis=1) == 0)):
             log.warning(f"No step out of state {', '.join(map(str, unknown))} is labelled, so none is learnt.")
         for first in range(0, len(data), BATCH_NODES // size):
             samples = slice(first, first + BATCH_NODES // size)
-            self._accumulate(
-                data[samples], np.equal.outer(states[samples], np.arange(size)).astype(np.float64), statistics
-            )
+            one_hot = np.equal.outer(states[samples], np.arange(size)).astype(np.float64)
+            self._accumulate(data[samples], one_hot, statistics)
         self._update(np.bincount(states[offsets[:-1]], minlength=size), transition_counts, statistics)
 
     def _update(self, starts: Array, transition_counts: Array, statistics: Array) -> None:

@@ -1,4 +1,4 @@
-"""The linear Gaussian state-space model."""
+"""This module defines the linear Gaussian state-space model."""
 
 import math
 from dataclasses import dataclass

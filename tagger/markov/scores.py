@@ -1,4 +1,4 @@
-"""Viterbi and forward-backward for callers who bring their own log scores."""
+"""This module offers Viterbi and forward-backward to callers who bring their own log scores."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The lattice's recurrences over numeric sequences, where every state is a candidate at every sample."""
+"""This module runs the lattice's recurrences on numeric sequences, where every sample may be in any state."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Sampling a sequence of states from a Markov chain."""
+"""This module samples a sequence of states from a Markov chain."""
 
 import numpy as np
 

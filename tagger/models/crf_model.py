@@ -1,4 +1,4 @@
-"""The CRF tagger."""
+"""This module defines the CRF tagger."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

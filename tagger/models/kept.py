@@ -1,4 +1,4 @@
-"""What a loaded model keeps of its gazetteers and vectors."""
+"""This module lets a loaded model be trained again with what it keeps of its gazetteers and vectors."""
 
 from typing import Any, Self
 

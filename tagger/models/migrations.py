@@ -1,4 +1,4 @@
-"""The number of the model format, and the steps from each earlier format to the next.
+"""This module numbers the model format, and has the steps from each earlier format to the next.
 
 A step writes down what its format took for granted, so the values here never change.
 """

@@ -1,4 +1,4 @@
-"""The checked corpora that `fit` was given."""
+"""This module reads and checks the corpora that `fit` was given."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The exponential and the logarithm in plain arithmetic, which vectorises and gives the same bits on every CPU.
+"""This module computes exp and log in plain arithmetic, which vectorises and gives the same bits on every CPU.
 
 numpy and the C library each choose an implementation by the processor, and their last bits differ.
 """

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""This module defines the one error that users are meant to see."""
 
 import re
 from os import PathLike

@@ -1,4 +1,4 @@
-"""Reading bytes as text, and writing files whole or not at all."""
+"""This module reads bytes as text, and writes files whole or not at all."""
 
 import bz2
 import codecs

@@ -1,4 +1,4 @@
-"""The decorators that compile loops with numba."""
+"""This module has the decorators that compile loops with numba."""
 
 from collections.abc import Callable
 from functools import cache, wraps

@@ -1,4 +1,4 @@
-"""Attributes that are computed when first read."""
+"""This module computes an attribute when it is first read."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar

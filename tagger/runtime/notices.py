@@ -1,4 +1,4 @@
-"""Notices and progress bars. Both go to standard error, never among the results."""
+"""This module sends notices and progress bars to standard error, never among the results."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""Everything that uses a private or undocumented part of numba. A new release of numba is tried against this file."""
+"""This module holds every use of numba's private or undocumented parts. Check it for each new release of numba."""
 
 import pickle
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Reading TOML and JSON files, with one clear error for any that the parser rejects."""
+"""This module reads TOML and JSON files, with one clear error for any that the parser rejects."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The methods that scikit-learn's `clone` and searches call on a model, without an import of scikit-learn."""
+"""This module gives models the methods that scikit-learn's `clone` and searches call, without importing it."""
 
 from dataclasses import dataclass, fields
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""SIMD vectors of sixteen numbers inside kernels, and the other LLVM instructions that numba does not offer.
+"""This module gives kernels SIMD vectors of sixteen numbers, and other LLVM instructions that numba lacks.
 
 LLVM will not vectorise loops as short as a tag set. It does fit these vectors to whatever registers the machine has.
 Loads and stores take a flat index and check nothing, so arrays need `LANES` elements of room past the last index.

@@ -1,4 +1,4 @@
-"""One thread pool for the kernels. numba's own parallel loops would kill a forked child."""
+"""This module runs kernels on one thread pool, since numba's own parallel loops would kill a forked child."""
 
 import os
 import threading

@@ -1,1 +1,1 @@
-"""The linear-chain conditional random field: features, their weights, and training."""
+"""This package implements the linear-chain conditional random field: its features, weights and training."""

@@ -147,6 +147,5 @@ def _update_weights(adagrad: AdaGrad, t: int, work: Workspace) -> None:
             step = splat(np.float32(1) / math.sqrt(adagrad.squares[row]), adagrad.weights)
             for lane in range(0, size, LANES):
                 at = row * size + lane
-                store_lanes(
-                    adagrad.weights, at, load_lanes(adagrad.weights, at) + step * load_lanes(adagrad.by_state, lane)
-                )
+                update = step * load_lanes(adagrad.by_state, lane)
+                store_lanes(adagrad.weights, at, load_lanes(adagrad.weights, at) + update)

@@ -1,4 +1,4 @@
-"""A corpus's features, and the rows of weights that score each of its words and tokens."""
+"""This module selects a corpus's features, and finds the rows of weights that score each word and token."""
 
 from typing import NamedTuple
 

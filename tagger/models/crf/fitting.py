@@ -1,4 +1,4 @@
-"""The states, the schedule and the default training of a CRF, for the models that are one or contain one."""
+"""This module sets a CRF's states and training schedule, for the models that are one or contain one."""
 
 from tagger.corpus import Corpus
 from tagger.data.tag_set import TagSet

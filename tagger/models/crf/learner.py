@@ -85,10 +85,8 @@ class FeatureLearner:
 
     def learn(self, sentences: Array, extra_scores: Array) -> tuple[float, Array]:
         """Update the features' weights on some sentences. Return the loss and its gradient for the transitions."""
-        transitions, data = (
-            self.states.transitions(self.transition_weights),
-            (self._examples, self.features.index.arrays, self.targets),
-        )
+        transitions = self.states.transitions(self.transition_weights)
+        data = self._examples, self.features.index.arrays, self.targets
         loss = train_sentences(
             *data, sentences, self.adagrad, transitions.exp, transitions.exp_transposed, self._work, extra_scores
         )

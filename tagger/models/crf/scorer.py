@@ -1,4 +1,4 @@
-"""A CRF's emission scores, from the weights of its features."""
+"""This module computes a CRF's emission scores from the weights of its features."""
 
 from typing import NamedTuple
 
@@ -158,9 +158,8 @@ def _score(
             for lane in range(0, state_count, LANES):
                 total = _load_word_scores(cached, uncached, padded[np.uint64(place + REACH)], lane, state_count)
                 for at in range(1, WINDOW):
-                    total += _load_word_scores(
-                        cached, uncached, padded[np.uint64(place + REACH - at)], at * state_count + lane, state_count
-                    )
+                    neighbour = padded[np.uint64(place + REACH - at)]
+                    total += _load_word_scores(cached, uncached, neighbour, at * state_count + lane, state_count)
                 for row in rows:
                     short_loop()
                     total += load_lanes(weights, row * state_count + lane)

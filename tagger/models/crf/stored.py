@@ -1,4 +1,4 @@
-"""A CRF's part of the model file."""
+"""This module writes and reads a CRF's part of the model file."""
 
 from typing import cast
 

@@ -1,4 +1,4 @@
-"""The CRF's weights for the vectors of the previous, own and next word."""
+"""This module learns the CRF's weights for the vectors of the previous, own and next word."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Semi-supervised training: expected counts from unlabelled text are added to the labelled counts.
+"""Semi-supervised training adds expected counts from unlabelled text to the labelled counts.
 
 The E-step is Baum-Welch's (Rabiner 1989, section III-C), and its counts weigh less (Nigam et al. 2000, EM-lambda).
 """
@@ -62,13 +62,7 @@ class BaumWelch:
             for i, (scorer, log_score) in enumerate(islice(self._iterations(labelled), _ITERATIONS + 1)):
                 score = HeldOut.of(scorer, subtags.tag_set, dev).score()
                 source = f"the unlabelled text's log score going in {log_score:,.0f}" if i else "supervised"
-                log.info(
-                    "Iteration %d: %s %.2f (%s)",
-                    i,
-                    subtags.tag_set.metric,
-                    100 * score,
-                    source,
-                )
+                log.info("Iteration %d: %s %.2f (%s)", i, subtags.tag_set.metric, 100 * score, source)
                 if score > best_score:
                     best = i, scorer.counts
                     best_score = score
@@ -121,8 +115,7 @@ def expected_counts(scorer: CountScorer, shard: Sentences) -> tuple[Counts, floa
     )
     subtag = np.append(scorer.state_subtags, len(known.subtags))
     source, target = np.nonzero(expected >= _LEAST_POSTERIOR)
-    transitions = SparseCounts.of(
-        [word[source], subtag[source], word[target], subtag[target]], expected[source, target]
-    )
+    fields = [word[source], subtag[source], word[target], subtag[target]]
+    transitions = SparseCounts.of(fields, expected[source, target])
     no_trigrams = SparseCounts(known.trigrams.fields[:, :0], np.zeros(0))
     return Counts(known.subtags, words, SparseCounts.plus(*emissions), transitions, no_trigrams), log_score

@@ -1,4 +1,4 @@
-"""Each word's candidate states, and the lattice that is built from them.
+"""This module builds the lattice from each word's candidate states.
 
 Most subtags need something of a neighbour: "O before a PER" needs B-PER next, and "the end of a PER" a PER before it.
 Where no candidate of the neighbour offers that, the node lies on no path. For entities that is three nodes in four, so
@@ -151,9 +151,8 @@ def _build_lattice(
         before = 0  # These bits are the types of entity that the token before can be in.
         for token in range(np.uint64(offsets[i]), last):
             ahead = min(token + np.uint64(_AHEAD), np.uint64(len(numbers) - 1))
-            _prefetch_emissions(
-                cached.emissions if numbers[ahead] >= 0 else uncached.emissions, found[ahead, FIRST], counts[ahead]
-            )
+            upcoming = cached.emissions if numbers[ahead] >= 0 else uncached.emissions
+            _prefetch_emissions(upcoming, found[ahead, FIRST], counts[ahead])
             following = token + np.uint64(1)
             around = found[min(following, last - np.uint64(1)), OFFERS] * (following < last) | before << _ENTITY_BEFORE
             around |= _MAY_BE_ENTITY * (modes[token] != FORCED_OUTSIDE) | _EVERYTHING * (modes[token] == OPENED)

@@ -1,4 +1,4 @@
-"""The numbers by which counts become scores. A model's file holds its own copy, so these may change."""
+"""This module holds the smoothing constants. A model's file has its own copy, so these may change."""
 
 from typing import Any, NamedTuple
 

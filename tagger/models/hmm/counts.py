@@ -1,4 +1,4 @@
-"""The raw counts of an HMM. They add up, so shards can be counted apart; all else is derived after adding."""
+"""This module collects an HMM's raw counts. They add up, so shards can be counted apart."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -38,9 +38,8 @@ class SparseCounts(NamedTuple):
 
     def renumbered(self, *tables: Array) -> "SparseCounts":
         """Return the same counts with each field mapped through its own table."""
-        return SparseCounts(
-            np.array([table[field] for table, field in zip(tables, self.fields, strict=True)]), self.counts
-        )
+        fields = [table[field] for table, field in zip(tables, self.fields, strict=True)]
+        return SparseCounts(np.array(fields), self.counts)
 
     def plus(self, *others: "SparseCounts") -> "SparseCounts":
         fields, counts = self.join(*others)

@@ -1,4 +1,4 @@
-"""The emission probabilities P(word | subtag), smoothed so that any word has them."""
+"""This module smooths the emission probabilities P(word | subtag), so that any word has them."""
 
 from typing import NamedTuple
 

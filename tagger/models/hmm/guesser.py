@@ -77,9 +77,8 @@ class _Level(NamedTuple):
         keys = observed.keys[:, column].copy()
         size = self.rows.shape[1]
         numbers, firsts = distinct(keys)
-        totals = np.bincount(numbers, observed.votes * ((keys != 0) & (self.row_of >= 0)), len(firsts)).astype(
-            np.float32
-        )
+        votes = observed.votes * ((keys != 0) & (self.row_of >= 0))
+        totals = np.bincount(numbers, votes, len(firsts)).astype(np.float32)
         kept = np.flatnonzero(totals)
         most = constants.most_affix_values // size
         kept = kept if len(kept) <= most else kept[np.argsort(-totals[kept], kind="stable")[:most]]

@@ -1,4 +1,4 @@
-"""The HMM tagger."""
+"""This module defines the HMM tagger."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -163,10 +163,8 @@ class HMM(Estimator):
             return SparseCounts(fields, counts)
 
         word, subtag, subtag_or_boundary = range(ANY_WORD, len(words)), range(len(subtags)), range(len(subtags) + 1)
-        emissions, transitions = (
-            read_counts("emissions", word[1:], subtag),
-            read_counts("steps", word, subtag_or_boundary, word, subtag_or_boundary),
-        )
+        emissions = read_counts("emissions", word[1:], subtag)
+        transitions = read_counts("steps", word, subtag_or_boundary, word, subtag_or_boundary)
         trigrams = read_counts("trigrams", subtag_or_boundary, subtag, subtag_or_boundary)
         valid, (before, middle, after) = subtags.allowed_transitions, trigrams.fields
         require(valid[transitions.fields[1], transitions.fields[3]].all(), "steps")

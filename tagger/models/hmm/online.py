@@ -1,4 +1,4 @@
-"""Online tagging, by fixed-lag Viterbi decoding: a sentence is tagged as its tokens arrive, in bounded memory."""
+"""This module tags a sentence as its tokens arrive, in bounded memory, by fixed-lag Viterbi decoding."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""An HMM's lattice, from its counts."""
+"""This module builds an HMM's lattice from its counts."""
 
 from copy import copy
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Second order, on the first-order lattice: each plain state is split by the subtag that came before it.
+"""A second-order HMM runs on the first-order lattice: each plain state is split by the subtag before it.
 
 Only pairs of subtags that recur get a state and trigrams of their own. The others share one that has bigrams.
 """
@@ -52,9 +52,8 @@ def second_order(
     plain = subtags[parents < size]
     shares = first.shares[parents]
     counts = count_table(states[middle, before], after, trigrams.counts * split[middle, before], (len(plain), size + 1))
-    odds = back_off(counts, first.by_subtag[plain], constants.trigram_strength) / np.maximum(
-        first.by_subtag[plain], 1e-30
-    )
+    bigrams = first.by_subtag[plain]
+    odds = back_off(counts, bigrams, constants.trigram_strength) / np.maximum(bigrams, 1e-30)
     matrix[: len(plain)] *= odds[:, subtags]
     matrix /= (matrix * shares).sum(axis=1, keepdims=True)
     transition_model = TransitionModel(subtags[:-1], first.words[parents[:-1]], matrix, shares, first.by_subtag)

@@ -1,4 +1,4 @@
-"""An HMM's counts as the textbook's three tables, by tag.
+"""This module shows an HMM's counts as the textbook's three tables, by tag.
 
 With add-k smoothing these are the model. The default model has finer states and smooths in other ways, so its tables
 have k = 0: the relative frequencies that it starts from.
@@ -57,9 +57,8 @@ def _transitions(counts: Counts, k: float) -> Array:
     tag_set = counts.subtags.tag_set
     labels = np.append(counts.subtags.label_of, len(tag_set))
     table = k * StateSpace(tag_set).allowed_transitions.astype(np.float64)
-    np.add.at(
-        table, (labels[counts.transitions.fields[1]], labels[counts.transitions.fields[3]]), counts.transitions.counts
-    )
+    (_, sources, _, targets), weights = counts.transitions
+    np.add.at(table, (labels[sources], labels[targets]), weights)
     return _shares(table, table.sum(axis=1))
 
 

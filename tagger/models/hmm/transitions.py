@@ -1,4 +1,4 @@
-"""The HMM's states and its smoothed transition probabilities, from its counts."""
+"""This module derives the HMM's states and its smoothed transition probabilities from its counts."""
 
 from typing import NamedTuple
 
@@ -29,9 +29,8 @@ class TransitionModel(NamedTuple):
 def add_k(counts: Counts, k: float) -> TransitionModel:
     """Return P(next | tag) = (count + k) / (total + k * allowed next tags), where the end is one more tag."""
     size = len(counts.subtags)
-    matrix = count_table(
-        counts.transitions.fields[1], counts.transitions.fields[3], counts.transitions.counts, (size + 1, size + 1)
-    )
+    (_, sources, _, targets), weights = counts.transitions
+    matrix = count_table(sources, targets, weights, (size + 1, size + 1))
     matrix = _normalised((matrix + k) * counts.subtags.allowed_transitions)
     return TransitionModel(np.arange(size), np.full(size, ANY_WORD), matrix, np.ones(size + 1), matrix)
 
@@ -49,11 +48,8 @@ def interpolated(counts: Counts, constants: SmoothingConstants) -> TransitionMod
     shares = (entered / np.bincount(subtags, entered)[subtags]).astype(np.float32)
     from_subtag = count_table(subtags[sources], targets, weights, (size + 1, len(subtags)))
     from_subtag = back_off(from_subtag, by_subtag.take(subtags, axis=1) * shares, constants.subtag_strength)
-    matrix = back_off(
-        count_table(sources, targets, weights, (len(subtags), len(subtags))),
-        from_subtag[subtags],
-        constants.state_strength,
-    )
+    from_state = count_table(sources, targets, weights, (len(subtags), len(subtags)))
+    matrix = back_off(from_state, from_subtag[subtags], constants.state_strength)
     matrix /= shares
     return TransitionModel(subtags[:-1], np.append(np.full(size, ANY_WORD), own // size), matrix, shares, by_subtag)
 

@@ -1,1 +1,1 @@
-"""A small convolutional network over word embeddings, whose scores are added to the CRF's."""
+"""This package implements a small convolutional network over word embeddings, whose scores join the CRF's."""

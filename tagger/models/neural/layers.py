@@ -1,4 +1,4 @@
-"""The network's layers, each with its backward pass. Training and tagging call the same forward functions."""
+"""This module has the network's layers and their backward passes. Training and tagging share the forward ones."""
 
 import math
 from typing import NamedTuple
@@ -135,8 +135,5 @@ def _scatter_taps(
                     target = grad_taps
                     first += numbers[token + shifts[k]] * len(shifts) * channels
                 for lane in range(0, channels, LANES):
-                    store_lanes(
-                        target,
-                        first + lane,
-                        load_lanes(target, first + lane) + load_lanes(grad_out, token * channels + lane),
-                    )
+                    addend = load_lanes(grad_out, token * channels + lane)
+                    store_lanes(target, first + lane, load_lanes(target, first + lane) + addend)

@@ -45,7 +45,8 @@ class Recipe:
     word_dropout: float = 0.3
     """The feature that identifies the word is dropped with this probability."""
     rare_dropout: float = 10.0
-    """A feature that occurs n times is also dropped at the odds of this to n (Kiperwasser and Goldberg 2016)."""
+    """A feature that occurs n times is also dropped with odds of `rare_dropout` to n (Kiperwasser and Goldberg 2016).
+    """
     cost: float = 0.5
     """This multiplies the CRF's cost of a mistake."""
     most_features: int = 60_000

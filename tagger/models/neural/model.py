@@ -1,4 +1,4 @@
-"""The neural CRF tagger."""
+"""This module defines the neural CRF tagger."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, cast

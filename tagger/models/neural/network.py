@@ -1,4 +1,4 @@
-"""The network's weights, its forward pass, and the backward pass that mirrors it.
+"""This module defines the network's weights, its forward pass, and the backward pass that mirrors it.
 
 word   = rms_norm(sum of the embeddings of its features + its pretrained vectors @ weights)
 hidden = convolution(words), then hidden += convolution(hidden) for each further layer

@@ -1,4 +1,4 @@
-"""Emission scores from a network, and their mixture with a CRF's."""
+"""This module computes a network's emission scores, and mixes them with a CRF's."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""A network's part of the model file."""
+"""This module writes and reads a network's part of the model file."""
 
 import numpy as np
 

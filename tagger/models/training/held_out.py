@@ -1,4 +1,4 @@
-"""Held-out sentences, on which training decides when to stop, tunes its settings and calibrates."""
+"""Training uses held-out sentences to decide when to stop, to tune its settings and to calibrate."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The loop over epochs, with weight averaging and early stopping, for any model that learns by gradient."""
+"""This module runs the epochs, with weight averaging and early stopping, for any model that learns by gradient."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -36,7 +36,7 @@ class Schedule:
     patience: int | None = None
     """With a dev corpus, training stops after so many epochs without a gain."""
     averaging_power: int = 2
-    """Epoch n has a share of n to this power in the averaged parameters."""
+    """Epoch n has the weight `n ** averaging_power` in the averaged parameters."""
     held_out_epochs: int = 0
     """Without a dev corpus, some sentences are held out for so many epochs, then scored, and then learned too."""
 
@@ -88,10 +88,7 @@ def tune_outside_penalty(scorer: ChainScorer, held_out: HeldOut) -> tuple[ChainS
         return scorer, held_out
     into_outside = np.append(scorer.states.label_of == OUTSIDE, False).astype(np.float32)
     tried = [scorer.transition_weights - np.float32(penalty) * into_outside for penalty in _OUTSIDE_PENALTIES]
-    scores = [
-        replace(held_out, transitions=scorer.states.transitions(transition_weights)).score()
-        for transition_weights in tried
-    ]
+    scores = [replace(held_out, transitions=scorer.states.transitions(weights)).score() for weights in tried]
     if max(scores) <= held_out.score() + _NOISE:
         return scorer, held_out
     scorer = ChainScorer(scorer.states, scorer.source, tried[np.argmax(scores)], scorer.margin)

@@ -1,4 +1,4 @@
-"""The CRF's loss, and its gradient for the emission and transition scores, whichever model gave them.
+"""This module computes the CRF's loss and its gradient for the emission and transition scores of any model.
 
     loss = log sum_y exp(score(y) + cost(y)) - log sum_y exp(score(y) + evidence(y))
 
@@ -170,11 +170,10 @@ def sentence_gradient(
                     gradient -= 1
                 work.grad_emissions[node] = work.grad_emissions[node] - gradient if pass_number else gradient
             if not partial:
-                potential *= (
-                    transitions.matrix[gold[t - 1], gold[t]]
-                    if t
-                    else transitions.start[gold[t]] * transitions.end[gold[-1]]
-                )
+                if t:
+                    potential *= transitions.matrix[gold[t - 1], gold[t]]
+                else:
+                    potential *= transitions.start[gold[t]] * transitions.end[gold[-1]]
                 if t % 16 == 15 or t == length - 1:
                     loss -= math.log(potential)
                     potential = 1.0
