@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 LEFT_OUT = """
 import contextlib, gc, importlib, pkgutil
 import tagger
@@ -17,6 +19,7 @@ print(len(kernels), *(kernel.__name__ for kernel in kernels if not kernel.signat
 """
 
 
+@pytest.mark.slow
 def test_no_kernel_is_left_out():
     count, *left_out = subprocess.check_output([sys.executable, "-c", LEFT_OUT], text=True).split()
     assert int(count) > 50 and not left_out

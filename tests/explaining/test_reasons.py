@@ -10,6 +10,7 @@ import pytest
 import tagger
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
+from tagger.models import renaming
 
 TESTS = Path(__file__).parent.parent
 TEXT = "Kenji Morita met Zorvan in Porto. We flew to Zorvan’s F-16 base. Zorvan!"
@@ -175,8 +176,8 @@ def test_the_default_models_tables_are_shares_of_its_counts(order):
     assert model.emission_table(["York", "Leeds"])["B-L"] == {"York": 0.5, "Leeds": 0}
 
 
-def test_a_renamed_model_has_the_same_reasons(trained, tmp_path):
-    trained("crf").save(path := tmp_path / "a.model")
-    plain, renamed = (tagger.explain(model, TEXT).tokens for model in (path, f"{path}+PER=PERSON"))
+def test_a_renamed_model_has_the_same_reasons(trained):
+    models = trained("crf"), renaming.renamed(trained("crf"), {"PER": "PERSON"})
+    plain, renamed = (tagger.explain(model, TEXT).tokens for model in models)
     assert [choice.tag.replace("PER", "PERSON") for choice in plain] == [choice.tag for choice in renamed]
     assert [[r.weight for r in choice.reasons] for choice in plain] == [[r.weight for r in c.reasons] for c in renamed]

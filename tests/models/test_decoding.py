@@ -32,7 +32,7 @@ def test_the_marginal_decoder_maximises_summed_marginals(model):
     sentences = PROBES + [tokens[:4] for tokens in jumbled(20)]
     for tokens, tags in zip(sentences, model.predict(sentences, "marginal"), strict=True):
         truth = Enumerated(model, tokens)
-        gains = {other: truth.marginals[truth.cells(other)].sum() for other in truth.sequences}
+        gains = {other: truth.marginals[truth.nodes(other)].sum() for other in truth.sequences}
         assert gains[tuple(tags)] == close(max(gains.values()))
 
 
@@ -44,7 +44,7 @@ def test_probabilities_are_exact_posteriors(model, decoder):
         if model.finds_spans:
             expected += [truth.entities[entity] for entity in sorted(entities(tags))]
         else:
-            expected += truth.marginals[truth.cells(tags)].tolist()
+            expected += truth.marginals[truth.nodes(tags)].tolist()
     assert len(expected) > 3
     assert prediction.probabilities == close(expected)
 

@@ -144,6 +144,7 @@ token = st.tuples(st.sampled_from(["a", "A", "", "é"]), st.sampled_from([None, 
 
 
 @given(st.lists(st.lists(token, max_size=5), max_size=9))
+@pytest.mark.slow
 def test_any_partly_labelled_corpus_gives_a_sound_model(kind, rows):
     sentences, tags = ([[pair[side] for pair in row] for row in [*rows, [("a", "B-X")]]] for side in (0, 1))
     more = {"dev": ([["b"]], [["B-X"]]), "unlabeled": PROBES} if kind in HMMS else {}

@@ -141,6 +141,7 @@ def refused_or_sound(path):
     return False
 
 
+@pytest.mark.slow
 def test_truncated_files_and_flipped_bits(original, path):
     whole, random = (original).read_bytes(), np.random.default_rng(0)
     for length in np.linspace(50, len(whole) - 1, 20, dtype=int):
@@ -162,6 +163,7 @@ def spoiled(array):
         yield np.where(np.arange(array.size).reshape(array.shape) == array.size // 3, array.dtype.type(value), array)
 
 
+@pytest.mark.slow
 def test_arrays_out_of_range_never_reach_a_kernel(original, path):
     header, arrays = Stored.read(original)
     for key, array in arrays.items():
@@ -172,6 +174,7 @@ def test_arrays_out_of_range_never_reach_a_kernel(original, path):
         assert refused_or_sound(path)
 
 
+@pytest.mark.slow
 def test_a_header_with_wrong_values(original, path):
     header, arrays = Stored.read(original)
     for key in header:

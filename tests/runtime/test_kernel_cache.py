@@ -89,6 +89,7 @@ def test_the_optimisation_level_has_its_own_code(run, monkeypatch):
     assert run() == (1111, False)
 
 
+@pytest.mark.slow
 def test_processes_share_code_for_the_same_processor_and_survive_a_full_disk(run, tmp_path, monkeypatch):
     def in_child(code):
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
