@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tagger.jobs.distilling.job import distill
     from tagger.jobs.redacting.job import redact
     from tagger.jobs.suggesting.job import suggest
-    from tagger.models import CRF, HMM, NeuralCRF, Tagger, load
+    from tagger.models import CRF, HMM, NeuralCRF, Tagger, Transformer, load
     from tagger.runtime.errors import InputError
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "NeuralCRF",
     "Rules",
     "Tagger",
+    "Transformer",
     "audit",
     "distill",
     "evaluate",
@@ -41,6 +42,7 @@ _HOMES = {
     "HMM": "models",
     "NeuralCRF": "models",
     "Tagger": "models",
+    "Transformer": "models",
     "load": "models",
     "Corpus": "corpus",
     "Rules": "features.rules.matching",

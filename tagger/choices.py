@@ -45,9 +45,11 @@ MODELS = {
     "hmm": "tagger.models.hmm.model:HMM",
     "crf": "tagger.models.crf_model:CRF",
     "neural": "tagger.models.neural.model:NeuralCRF",
+    "transformer": "tagger.models.transformer.model:Transformer",
 }
 """The class of each kind of model that can be trained and saved."""
 ModelKind = StrEnum("ModelKind", list(MODELS))  # type: ignore[misc]
+StudentKind = StrEnum("StudentKind", ["hmm", "crf", "neural"])
 
 
 class Smoothing(StrEnum):

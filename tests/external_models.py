@@ -1,7 +1,5 @@
 """Tiny models of other libraries, made here."""
 
-import pytest
-
 CONLL = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 
 
@@ -12,7 +10,9 @@ def _save(network, tokenizer, folder):
 
 
 def _libraries():
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    import torch
+    import transformers
+
     torch.manual_seed(0)
     return torch, transformers
 
@@ -23,7 +23,7 @@ def _sizes(labels, positions, **more):
 
 
 def _word_pieces(words, folder):
-    """Any other word is cut into letters."""
+    """Return a tokenizer that cuts any other word into letters."""
     letters = [chr(code) for code in range(33, 127)]
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     folder.mkdir(exist_ok=True)
@@ -39,8 +39,16 @@ def random_bert(folder, labels=CONLL, positions=64):
     return _save(transformers.BertForTokenClassification(config), tokenizer, folder)
 
 
+def tiny_encoder(folder, words, positions=64):
+    """Save a BERT that has learned nothing and has no head for tagging."""
+    _, transformers = _libraries()
+    tokenizer = _word_pieces(words, folder)
+    sizes = _sizes(["LABEL_0", "LABEL_1"], positions, vocab_size=len(tokenizer), intermediate_size=64)
+    return _save(transformers.BertForMaskedLM(transformers.BertConfig(**sizes)), tokenizer, folder)
+
+
 def random_roberta(folder, positions=66):
-    """Saved as people do when they forget `add_prefix_space`."""
+    """Save a RoBERTa as people do when they forget `add_prefix_space`."""
     from tokenizers import ByteLevelBPETokenizer
 
     _, transformers = _libraries()
@@ -55,7 +63,7 @@ def random_roberta(folder, positions=66):
 
 
 def lookup_bert(folder, labels, label_of, positions=64):
-    """A BERT without layers, which gives each word in `label_of` that label, and any other the first."""
+    """Save a BERT without layers, which gives each word in `label_of` that label, and any other the first."""
     torch, transformers = _libraries()
     tokenizer = _word_pieces(label_of, folder)
     config = transformers.BertConfig(**_sizes(labels, positions, vocab_size=len(tokenizer), num_hidden_layers=0))
@@ -70,7 +78,7 @@ def lookup_bert(folder, labels, label_of, positions=64):
 
 
 def ruler_pipeline(folder, names):
-    """A spaCy pipeline that gives each name its type."""
+    """Save a spaCy pipeline that gives each name its type."""
     import spacy
 
     nlp = spacy.blank("en")

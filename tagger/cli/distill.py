@@ -1,14 +1,16 @@
-"""`tagger distill`."""
+"""The `tagger distill` command."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagger.choices import Lines, ModelKind, TokenisationKind
+from tagger.choices import Lines, StudentKind, TokenisationKind
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among, model_files
+from tagger.cli.train import DevSplit, read_dev
 from tagger.runtime.notices import log
 
 if TYPE_CHECKING:
@@ -23,13 +25,22 @@ _TEXT, _STUDENT = "Reading the text", "The student"
 def distill_command(
     reading: options.Reading,
     teacher: Annotated[
-        str, typer.Argument(metavar="TEACHER", help="hf:OWNER/NAME, spacy:NAME, a folder, or one of our models.")
+        str, typer.Argument(metavar="TEACHER", help="Any MODEL, or an encoder (hf:OWNER/NAME) to fine-tune on --train.")
     ],
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Your text, as `tag` reads it, or folders.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    train: Annotated[list[str] | None, typer.Option(metavar="CORPUS", help="Gold data to mix in. Repeatable.")] = None,
+    train: Annotated[
+        list[str] | None, typer.Option(metavar="CORPUS", help="Gold data to learn from. Repeatable.")
+    ] = None,
+    dev: Annotated[
+        str | None, typer.Option(metavar="CORPUS", help="Gold data to compare the student with --train alone on.")
+    ] = None,
+    dev_split: DevSplit = None,
+    save_teacher: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also keep the encoder that is fine-tuned.")
+    ] = None,
     model: Annotated[
-        ModelKind | None, typer.Option(help="By default neural, or crf without vectors.", rich_help_panel=_STUDENT)
+        StudentKind | None, typer.Option(help="By default neural, or crf without vectors.", rich_help_panel=_STUDENT)
     ] = None,
     vectors: Annotated[
         list[str] | None,
@@ -56,18 +67,30 @@ def distill_command(
     for flag, value in {"--vectors": vectors, "--epochs": epochs, "--seed": seed}.items():
         if model == "hmm" and value is not None:
             raise typer.BadParameter("it needs --model crf or neural", param_hint=flag)
+    if dev_split and not dev:
+        raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
+    if save_teacher and output.resolve().is_relative_to(save_teacher.resolve()):
+        raise typer.BadParameter("the student needs a place outside it", param_hint="--save-teacher")
 
     from tagger import distill
     from tagger.formats.sources import read_corpora
-    from tagger.jobs.sources import expand_folders
+    from tagger.jobs.sources import check_reading, expand_folders
 
-    check_not_among(output, [*model_files(teacher), *expand_folders(files), *(train or []), *(vectors or [])])
+    corpora = [*(train or []), *filter(None, [dev])]
+    check_not_among(output, [*model_files(teacher), *expand_folders(files), *corpora, *(vectors or [])])
+    for_text = {name: reading[name] for name in ("encoding", "sheet", "delimiter", "header")}
+    for name in options.given(**reading).keys() - for_text.keys() if not corpora else ():
+        raise typer.BadParameter("it needs --train or --dev", param_hint=f"--{name.replace('_', '-')}")
+    check_reading([*files, *corpora], for_text)
+    golds = read_corpora(train or [], for_text, lang=lang, **reading)
     settings = options.given(model=model and model.value, vectors=vectors or None, epochs=epochs, random_state=seed)
     settings |= options.given(lang=lang, tokenisation=tokenisation and tokenisation.value)
     distilled = distill(
         teacher,
         files,
-        train=read_corpora(train or [], ("encoding", "sheet", "delimiter", "header"), lang=lang, **reading),
+        train=golds,
+        dev=read_dev(dev, train or [], reading | {"split": dev_split, "lang": lang}) if dev else None,
+        save_teacher=save_teacher,
         column=column,
         encoding=reading["encoding"],
         sheet=reading["sheet"],
@@ -79,14 +102,19 @@ def distill_command(
     distilled.student.save(output)
     log.info("Wrote %s.", output)
     figures = {name: value for name, value in distilled._asdict().items() if name != "student"}
-    print(json.dumps(figures, indent=2) if as_json else _report(distilled))
+    figures["dev_scores"] = distilled.dev_scores and distilled.dev_scores._asdict()
+    print(json.dumps(figures, indent=2) if as_json else "\n".join(_report(distilled)))
 
 
-def _report(distilled: "Distilled") -> str:
-    student, agreement, tokens, teacher_speed, student_speed = distilled
-    score = "neither finds an entity" if agreement is None else f"{student.tag_set.metric} {100 * agreement:.1f}"
-    return (
-        f"Agreement with the teacher on {tokens:,} held-out tokens: {score}\n"
-        f"Teacher: {teacher_speed:,.0f} tokens a second\n"
-        f"Student: {student_speed:,.0f} tokens a second, {student_speed / teacher_speed:,.1f} times as fast"
-    )
+def _report(distilled: "Distilled") -> Iterator[str]:
+    student, agreement, tokens, teacher_speed, student_speed, dev_scores = distilled
+    metric = student.tag_set.metric
+    score = "neither finds an entity" if agreement is None else f"{metric} {100 * agreement:.1f}"
+    yield f"Agreement with the teacher on {tokens:,} held-out tokens: {score}"
+    yield f"Teacher: {teacher_speed:,.0f} tokens a second"
+    yield f"Student: {student_speed:,.0f} tokens a second, {student_speed / teacher_speed:,.1f} times as fast"
+    if dev_scores:
+        named = zip(("teacher", "student", "labels alone"), dev_scores, strict=True)
+        yield f"Dev {metric}: " + ", ".join(f"{name} {100 * each:.1f}" for name, each in named if each is not None)
+        if dev_scores.labels_alone is not None:
+            yield f"Kept the {'student' if dev_scores.student_is_best else 'model of the labels alone'}."

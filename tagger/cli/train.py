@@ -1,4 +1,4 @@
-"""`tagger train`."""
+"""The `tagger train` command."""
 
 import time
 from contextlib import ExitStack
@@ -24,7 +24,9 @@ def _for(kinds: str, help: str, **more: Any) -> Any:
     return typer.Option(help=help, rich_help_panel=f"For the {kinds}", **more)
 
 
-_CRFS = "CRF and the neural model"
+_SMALL_CORPUS = 25_000  # tokens
+_CRFS, _BY_GRADIENT = "CRF and the neural model", "CRF, the neural model and the transformer"
+DevSplit = Annotated[str | None, typer.Option(help="The split of --dev, if not dev or validation.")]
 Vectors = Annotated[
     list[str] | None, _for(_CRFS, "A file, hf:OWNER/NAME, spacy:NAME or a folder. Repeatable.", metavar="SOURCE")
 ]
@@ -34,12 +36,14 @@ Vectors = Annotated[
 def train_command(
     reading: options.Reading,
     corpus: Annotated[list[str], typer.Argument(metavar="CORPUS...", help="Files, folders, or hf:OWNER/NAME.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write; for a transformer, a folder.")
+    ],
     model: Annotated[
-        ModelKind, typer.Option(help="The HMM trains in a moment; neural, with --vectors, is the most accurate.")
+        ModelKind, typer.Option(help="Each is slower and more accurate than the last; neural wants --vectors.")
     ] = ModelKind["hmm"],
     dev: Annotated[str | None, typer.Option(metavar="CORPUS", help="Held-out data to stop and calibrate by.")] = None,
-    dev_split: Annotated[str | None, typer.Option(help="The split of --dev, if not dev or validation.")] = None,
+    dev_split: DevSplit = None,
     lang: options.Lang = None,
     tokenisation: Annotated[
         TokenisationKind | None,
@@ -52,13 +56,19 @@ def train_command(
     k: Annotated[float | None, _for("HMM", "The k of add-k smoothing (default 0.1).")] = None,
     unlabeled: Annotated[Path | None, _for("HMM", "Also learn from this text, by Baum-Welch.", metavar="FILE")] = None,
     scheduler: options.Scheduler = None,
-    epochs: Annotated[int | None, _for(_CRFS, "By default as many as the corpus and --dev reward.", min=1)] = None,
+    epochs: Annotated[
+        int | None, _for(_BY_GRADIENT, "By default as many as the corpus and --dev reward.", min=1)
+    ] = None,
     gazetteer: Annotated[list[Path] | None, _for(_CRFS, "A name on each line. Repeatable.", metavar="FILE")] = None,
     vectors: Vectors = None,
-    seed: Annotated[int | None, _for(_CRFS, "The seed of training (default 0).", min=0)] = None,
+    seed: Annotated[int | None, _for(_BY_GRADIENT, "The seed of training (default 0).", min=0)] = None,
     network_weight: Annotated[
         float | None, _for("neural model", "The network's share of the scores (default: the best).", min=0, max=1)
     ] = None,
+    base: Annotated[
+        str | None, _for("transformer", "hf:OWNER/NAME or a folder (default: by language).", metavar="ENCODER")
+    ] = None,
+    learning_rate: Annotated[float | None, _for("transformer", "The peak rate (default: by the base's size).")] = None,
 ) -> None:
     """Train a tagger on labelled corpora."""
     settings = options.given(order=order, smoothing=smoothing and smoothing.value, k=k, network_weight=network_weight)
@@ -66,12 +76,16 @@ def train_command(
     settings |= options.given(
         lang=lang, tokenisation=tokenisation and tokenisation.value, calibrate=calibrate, context=context
     )
+    settings |= options.given(base=base, learning_rate=learning_rate)
     if k is not None and smoothing != Smoothing.add_k:
         raise typer.BadParameter("it needs --smoothing add-k", param_hint="--k")
     if dev_split and not dev:
         raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
     _check_settings(model.value, [*settings, *options.given(unlabeled=unlabeled, run=scheduler)])
-    check_not_among(output, [*corpus, *filter(None, [dev, unlabeled]), *(vectors or []), *(gazetteer or [])])
+    if model == "transformer":
+        _check_folder(output, base)
+    else:
+        check_not_among(output, [*corpus, *filter(None, [dev, unlabeled]), *(vectors or []), *(gazetteer or [])])
 
     from tagger import Corpus
     from tagger.formats.name_lists import read_names
@@ -80,10 +94,8 @@ def train_command(
 
     corpora = read_corpora(corpus, shared=reading, lang=lang, **reading)
     labelled = Corpus.concat(corpora)
-    data: dict[str, Any] = {
-        "dev": _read_dev(dev, labelled, reading | {"split": dev_split, "lang": lang}) if dev else None
-    }
-    own = reading | ({"encoding": None} if gazetteer or unlabeled else {})  # which may be meant for those
+    data: dict[str, Any] = {"dev": read_dev(dev, corpus, reading | {"split": dev_split, "lang": lang}) if dev else None}
+    own = reading | ({"encoding": None} if gazetteer or unlabeled else {})  # It may be meant for those.
     check_options([*corpus, dev] if dev else corpus, [*corpora, data["dev"]] if dev else corpora, own)
     encoding, started = reading["encoding"], time.time()
     if gazetteer:
@@ -95,7 +107,7 @@ def train_command(
             from tagger.integrations.cluster import cluster_map
 
             data["run"] = stack.enter_context(cluster_map(scheduler))
-        if model == "hmm" and not unlabeled:  # it has no steps of its own to show
+        if model == "hmm" and not unlabeled:  # It has no steps of its own to show.
             stack.enter_context(progress("Training"))
         trained = model_class(model.value)(**settings).fit(labelled, **data)
     trained.save(output)
@@ -104,22 +116,36 @@ def train_command(
     if not trained.tokenisation_.refusal:
         log.info("Raw text will be cut into %s; --tokenisation overrides that.", trained.tokenisation_.describe())
     log.info("Wrote %s.", output)
+    if model != "transformer" and len(labelled.tags.ids) < _SMALL_CORPUS:
+        from tagger.models.transformer.bases import default_base
+
+        command = f"tagger distill {default_base(labelled, lang)} TEXT... --train CORPUS -o MODEL"
+        log.info("With so few labels, a transformer and your unlabelled text teach much more: %s", command)
 
 
-def _read_dev(source: str, labelled: "Corpus", reading: options.Reading) -> "Corpus":
-    """As the training corpus was read, so far as its options apply."""
+def read_dev(source: str, training_sources: list[str], reading: options.Reading) -> "Corpus":
+    """Read the dev corpus as the training corpora were read, so far as their options apply."""
     from tagger.formats.base.columns import NoSuchColumn
     from tagger.formats.sources import read_corpora
     from tagger.formats.splits import NoSuchSplit
 
-    if Path(source).exists() and any(name.startswith("hf:") for name in labelled.sources):
+    if Path(source).exists() and any(name.startswith("hf:") for name in training_sources):
         reading = reading | {"subset": None}
     try:
         return read_corpora([source], shared=reading, default_split="dev", **reading)[0]
-    except NoSuchColumn:  # `fit` takes the column that suits the training tags
-        return _read_dev(source, labelled, reading | {"token_column": None, "tag_column": None})
+    except NoSuchColumn:  # `fit` takes the column that suits the training tags.
+        return read_dev(source, training_sources, reading | {"token_column": None, "tag_column": None})
     except NoSuchSplit as error:
         raise InputError(str(error).replace(option("split"), option("dev_split"))) from None
+
+
+def _check_folder(output: Path, base: str | None) -> None:
+    from tagger.models.transformer.bases import base_name
+    from tagger.models.transformer.folder import check_folder
+
+    check_folder(output)
+    if base and (folder := base_name(base).folder) and output.exists() and output.samefile(folder):
+        raise InputError("the output would replace an input; choose another name", output)
 
 
 def _check_settings(kind: str, names: list[str]) -> None:

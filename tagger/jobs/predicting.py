@@ -40,8 +40,7 @@ def prediction_tasks(
     Without `look_ahead`, no passage waits for the next, nor has it as context.
     """
     options = options or TagOptions(**old)
-    context = model.trained.context if options.uses_context else None
-    reach = context.reach if context else 0
+    reach = model.trained.reach(options.uses_context)
     waiting: deque[Passage] = deque()
     before: list[Sentences] = []
 
@@ -94,7 +93,9 @@ def _joined(parts: list[Sentences]) -> Sentences:
     tokens = Strings.concat([part.tokens for part in parts])
     documents = np.concatenate([np.asarray(part.documents) for part in parts])
     offsets = join_offsets([part.offsets for part in parts])
+    known = [part.spaces for part in parts if part.spaces is not None]
+    spaces = Strings.concat(known) if len(known) == len(parts) else None
     if pinned := [part for part in parts if isinstance(part, PinnedSentences)]:
         pins = np.concatenate([part.pins for part in pinned])
-        return PinnedSentences(tokens, offsets, documents, pins=pins, pinned_by=pinned[0].pinned_by)
-    return Sentences(tokens, offsets, documents)
+        return PinnedSentences(tokens, offsets, documents, spaces, pins=pins, pinned_by=pinned[0].pinned_by)
+    return Sentences(tokens, offsets, documents, spaces)

@@ -5,5 +5,6 @@ from tagger.models.hmm.model import HMM
 from tagger.models.loading import is_model, load
 from tagger.models.neural.model import NeuralCRF
 from tagger.models.tagger import Tagger
+from tagger.models.transformer.model import Transformer
 
-__all__ = ["CRF", "HMM", "NeuralCRF", "Tagger", "is_model", "load"]
+__all__ = ["CRF", "HMM", "NeuralCRF", "Tagger", "Transformer", "is_model", "load"]

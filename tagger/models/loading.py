@@ -1,10 +1,12 @@
-"""Opening a model by its path, by the name of a built-in one, or by that of another library's."""
+"""Opening a model by its path, or by the name of a built-in or external one."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
-from numba.core.errors import NumbaError
+from numba import NumbaError
 
 from tagger.choices import MODELS
 from tagger.data.stored import HEADER, Stored
@@ -14,8 +16,11 @@ from tagger.models.estimator import Estimator
 from tagger.models.external.model import ExternalModel
 from tagger.models.external.names import ExternalName
 from tagger.models.migrations import migrated
+from tagger.models.renaming import renamed, split_new_names
 from tagger.models.rules_model import RulesModel
 from tagger.models.tagger import Tagger
+from tagger.models.transformer.folder import OUR_FILE, is_transformer
+from tagger.models.transformer.model import Transformer
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 
@@ -28,20 +33,21 @@ def model_class(kind: str) -> type[Estimator]:
 
 
 def model_path(model: PathLike) -> Path:
-    """A file of that name comes before a built-in model."""
+    """Return the file that a name stands for. A file of that name comes before a built-in model."""
+    model = split_new_names(model)[0]
     built_in = {path.stem: path for path in _BUILT_IN.glob("*.model")}
     return Path(model) if Path(model).is_file() else built_in.get(str(model), Path(model))
 
 
 def is_model(model: PathLike) -> bool:
-    """Whether this names a model, whole or damaged. `hf:OWNER/NAME` may as well be a corpus."""
+    """Return whether this names a model, whole or damaged. `hf:OWNER/NAME` may as well be a corpus."""
     if external := ExternalName.of(model):
         return external.is_model()
-    return _is_ours(model) or is_rules_file(model)
+    return _is_ours(model) or is_rules_file(split_new_names(model)[0])
 
 
 def _is_ours(model: PathLike) -> bool:
-    """The header is a model's first member, so its name is near."""
+    """Return whether a file is a zip whose first member is our header."""
     if not (path := model_path(model)).is_file():
         return False
     with path.open("rb") as file:
@@ -55,7 +61,10 @@ def load(model: PathLike) -> Tagger:
         return RulesModel(rules=Rules.of(model))
     path = model_path(model)
     if not path.is_file() and (external := ExternalName.of(model)):
-        return ExternalModel(name=external)
+        return _open_external(external)
+    original, new_names = split_new_names(model)
+    if new_names:
+        return renamed(load(original), new_names)
     if path.is_dir():
         raise InputError("this folder holds neither a Hugging Face model nor a spaCy pipeline", model)
     if not path.exists():
@@ -63,18 +72,35 @@ def load(model: PathLike) -> Tagger:
         raise InputError(f"no such file, nor a built-in model ({names}); {_OTHERS}", model)
     if not _is_ours(path):
         raise InputError("this is not a seqtagger model; `tagger train` makes one", model)
-    try:
+    with _reporting_damage(model):
         stored = migrated(Stored.read(path), path)
         return model_class(stored.header["kind"]).from_stored(stored)
-    except Exception as error:  # zipfile, numpy and json have many ways to fail on damaged bytes
+
+
+def _open_external(name: ExternalName) -> Tagger:
+    """Open a model by its library, or as a `Transformer` if we fine-tuned it."""
+    if not (name.folder and is_transformer(name.folder)) or {"conll", "iob1"} & set(name.options):
+        return ExternalModel.open(name)
+    with _reporting_damage(name.folder):
+        model = Transformer.from_folder(migrated(Stored.read(name.folder / OUR_FILE), name.folder), name)
+    new_names = name.new_names(model.tag_set.types or model.labels)
+    return renamed(model, new_names) if new_names else model
+
+
+@contextmanager
+def _reporting_damage(model: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The libraries have many ways to fail on damaged bytes.
         if _is_not_the_models_fault(error):
             raise
         raise InputError(f"this model is damaged ({error}); copy or train it again", model) from None
 
 
 def _is_not_the_models_fault(error: Exception) -> bool:
-    """Or is one that already says what is wrong with the model."""
+    """Return whether an error comes from the machine, or already says what is wrong with the model."""
     if isinstance(error, InputError):
         return error.source is not None
-    from_the_machine = isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)  # a seek out of the file
+    # EINVAL comes from a seek outside the file, which damage causes.
+    from_the_machine = isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
     return from_the_machine or isinstance(error, MemoryError | ImportError | NumbaError)

@@ -25,6 +25,10 @@ class Trained(Pipeline):
     """This is None for a model whose training text we did not see."""
     trained_on: dict[str, Any] = field(default_factory=dict)
 
+    def reach(self, uses_context: bool) -> int:
+        """Return how many tokens of its document the model must see on each side of a sentence."""
+        return self.context.reach if self.context and uses_context else 0
+
     def describe(self) -> dict[str, Any]:
         return {
             "labels": list(self.tag_set.names),

@@ -13,6 +13,7 @@ from tagger.data.sentences import Sentences
 from tagger.jobs.distilling import labelling
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.text import Text
+from tagger.runtime import long_jobs
 from tagger.text import Tokenisation
 from tests.external_models import CONLL, lookup_bert, ruler_pipeline
 
@@ -42,7 +43,7 @@ def found(model):
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     (tmp_path / "cache").mkdir()
-    monkeypatch.setattr(labelling, "cache_root", lambda: tmp_path / "cache")
+    monkeypatch.setattr(long_jobs, "cache_root", lambda: tmp_path / "cache")
     return tmp_path / "cache" / "labels"
 
 
@@ -74,6 +75,8 @@ def test_the_command_writes_a_student_and_reports(cli, teacher, text, tmp_path, 
     assert "replace an input" in cli("distill", teacher, text, "-o", text).err
 
 
+@pytest.mark.slow
+@pytest.mark.torch
 def test_a_student_has_its_teachers_vectors_and_so_has_the_next(text, tmp_path):
     bert = lookup_bert(tmp_path / "bert", CONLL, {name: f"B-{TYPES[name]}" for name in PEOPLE + PLACES})
     tagger.distill(bert, text).student.save(tmp_path / "first.model")
@@ -153,6 +156,14 @@ def test_gold_entities_stand_against_the_teacher(tmp_path):
     )
     assert examples.tags[0] == ["O", "B-DRUG", "O", "O", "B-ORG"]
     assert examples.weights[:5].argmax(axis=1).tolist() == examples.tags.ids[:5].tolist()
+
+
+def test_dev_keeps_the_model_of_the_labels_where_the_teacher_misleads(tmp_path):
+    wrong = ruler_pipeline(tmp_path / "wrong", dict.fromkeys(PEOPLE, "LOC") | dict.fromkeys(PLACES, "PER"))
+    train, dev = gold(30, "PER", "LOC"), gold(30, "PER", "LOC", seed=2)
+    distilled = tagger.distill(wrong, sentences(3000, seed=3), train=train, dev=dev, model="hmm")
+    assert distilled.dev_scores.teacher == 0
+    assert distilled.dev_scores.student < distilled.dev_scores.labels_alone == distilled.student.score(dev) == 1
 
 
 def test_parts_of_speech_are_distilled_with_gold():

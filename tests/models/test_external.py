@@ -40,6 +40,7 @@ def pipeline(tmp_path):
 
 
 @pytest.mark.parametrize("make", [random_bert, random_roberta])
+@pytest.mark.torch
 def test_a_word_has_its_first_subwords_probabilities_whatever_its_batch(make, tmp_path):
     folder = make(tmp_path / "model")
     import transformers
@@ -52,7 +53,7 @@ def test_a_word_has_its_first_subwords_probabilities_whatever_its_batch(make, tm
         inputs = tokenizer(words, is_split_into_words=True, return_tensors="pt")
         firsts = [inputs.word_ids().index(i) for i in range(len(words))]
         expected.append(network(**inputs).logits[0, firsts].log_softmax(-1).detach().numpy())
-    model = tagger.load(folder)
+    model = tagger.load(f"{folder}+float32")
     scores = model.trained.scorer.source.scores(tagger.data.sentences.Sentences.of(sentences))
     assert np.allclose(scores[:, [model.labels.index(name) for name in CONLL]], np.concatenate(expected), atol=1e-3)
     for tags in model.predict([*sentences, ["Zbigniew"] * 100]):
@@ -65,30 +66,44 @@ def test_a_word_has_its_first_subwords_probabilities_whatever_its_batch(make, tm
         (CONLL, "B-PER I-PER O B-PER O B-LOC"),
         (["O", "B-PER", "L-PER", "I-PER", "U-PER", "U-LOC"], "B-PER L-PER O U-PER O U-LOC"),
         (["O", "B_PER", "E_PER", "S_PER", "S_LOC", "[PAD]"], "B_PER E_PER O S_PER O S_LOC"),
+        (["[PAD]", "O", "B-PER", "I-PER", "B-LOC", "[CLS]", "[SEP]", "X"], "B-PER I-PER O B-PER O B-LOC"),
+        (["O", "PER", "LOC", "<pad>", "X"], "PER PER O PER O LOC"),
         (["O", "I-PER", "I-LOC"], "I-PER I-PER O I-PER O I-LOC"),
         (["O", "PER", "LOC"], "PER PER O PER O LOC"),
         (CONLL, "I-PER I-PER O I-PER O I-LOC"),
     ],
-    ids=["iob2", "bilou", "bioes", "io", "bare", "iob1"],
+    ids=["iob2", "bilou", "bioes", "special", "bare and special", "io", "bare", "iob1"],
 )
+@pytest.mark.torch
 def test_every_scheme_gives_the_same_entities(labels, given, tmp_path):
     label_of = dict(zip(WORDS, given.split(), strict=True))
     famous = dict.fromkeys(["Paris", "Japan", "Google"], label_of["Oslo"])
     assert tagger.load(lookup_bert(tmp_path, labels, label_of | famous)).predict([WORDS]) == [TAGS]
 
 
+@pytest.mark.torch
+def test_special_labels_may_outnumber_the_real_ones(tmp_path):
+    model = tagger.load(
+        lookup_bert(tmp_path, ["O", "[PAD]", "B-DIS", "I-DIS", "[CLS]", "[SEP]", "X"], {"flu": "B-DIS"})
+    )
+    assert (model.labels, model.predict([["a", "flu"]])) == (["O", "B-DIS", "I-DIS"], [["O", "B-DIS"]])
+
+
+@pytest.mark.torch
 def test_parts_of_speech_are_no_spans(tmp_path):
     model = tagger.load(lookup_bert(tmp_path, ["X", "PROPN", "VERB"], {"Ann": "PROPN", "met": "VERB"}))
     assert not model.finds_spans
     assert model.predict([["Ann", "Ann", "met", "?"]]) == [["PROPN", "PROPN", "VERB", "X"]]
 
 
+@pytest.mark.torch
 def test_a_multilingual_model_finds_names_inside_unspaced_text(tmp_path):
     label_of = dict.fromkeys("我在工作他来自上海你好的了是不有", "O") | {"北": "B-LOC", "京": "I-LOC", "Ann": "B-PER"}
     document = tagger.load(lookup_bert(tmp_path, CONLL, label_of)).tag("Ann在北京工作。")
     assert [entity.text for entity in document.entities] == ["Ann", "北京"]
 
 
+@pytest.mark.torch
 def test_long_sentences_and_odd_words_lose_no_tag(bert, monkeypatch):
     monkeypatch.setenv("TAGGER_THREADS", "2")
     odd = ["", "\u200b", "[SEP]", "x" * 90]
@@ -97,13 +112,13 @@ def test_long_sentences_and_odd_words_lose_no_tag(bert, monkeypatch):
     assert model.tag("").entities == []
 
 
+@pytest.mark.torch
 def test_windows_answer_each_subword_once_and_away_from_their_edges():
-    pytest.importorskip("transformers")
-    from tagger.models.external.hugging_face import windows
+    from tagger.models.external.encoder import cover
 
     for room in 1, 7, 16:
         for stop in range(4, 70):
-            found = windows(3, stop, room)
+            found = cover(3, stop, room)
             assert [at for window in found for at in range(window.first, window.last)] == list(range(3, stop))
             for start, end, first, last in found:
                 assert 3 <= start <= first <= last <= end <= min(stop, start + room)
@@ -141,6 +156,7 @@ def without_head(folder):
         (lambda folder: edit_config(folder, architectures=["BertForSequenceClassification"]), "token classification"),
     ],
 )
+@pytest.mark.torch
 def test_a_model_that_cannot_be_trusted_to_tag_is_refused(bert, spoil, cause):
     spoil(bert)
     with pytest.raises(InputError, match=cause):
@@ -180,6 +196,32 @@ def test_a_pipelines_entities_can_be_renamed_and_trimmed(pipeline):
         found(f"{pipeline}+PER=X")
 
 
+def test_a_pipeline_that_merges_tokens_tags_ours(tmp_path):
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler", name="people").add_patterns([{"label": "PER", "pattern": "Ann Lee"}])
+    nlp.add_pipe("merge_entities")
+    nlp.add_pipe("entity_ruler", name="places").add_patterns([{"label": "LOC", "pattern": "Oslo"}])
+    nlp.to_disk(tmp_path)
+    assert tagger.load(tmp_path).predict([WORDS, [], ["Oslo"]]) == [
+        ["B-PER", "I-PER", "O", "O", "O", "B-LOC"],
+        [],
+        ["B-LOC"],
+    ]
+
+
+def test_a_pipeline_sees_the_spaces_of_the_text(cli, tmp_path):
+    model = ruler_pipeline(tmp_path / "pipeline", {"PRICE": "PRICE"})
+    pattern = {"label": "PRICE", "pattern": [{"ORTH": "$", "SPACY": False}, {"LIKE_NUM": True}]}
+    (model / "entity_ruler" / "patterns.jsonl").write_text(json.dumps(pattern))
+    text = "It was $5, not $ 6."
+    assert [entity.text for entity in tagger.load(model).tag(text).entities] == ["$5"]
+    assert [len(document.entities) for document in tagger.load(model).tag([text, "$7", "$ 8"])] == [1, 1, 0]
+    (tmp_path / "a.txt").write_text(text)
+    assert cli("tag", model, tmp_path / "a.txt").out.count("PRICE") == 1
+
+
 @pytest.mark.parametrize(("component", "annotation"), [("tagger", "tags"), ("morphologizer", "pos")])
 def test_a_pipeline_without_entities_gives_its_tags(component, annotation, tmp_path):
     import spacy
@@ -195,9 +237,10 @@ def test_a_pipeline_without_entities_gives_its_tags(component, annotation, tmp_p
     model = tagger.load(f"spacy:{tmp_path}")
     assert model.predict([["Ann", "lacht"]]) == [["PROPN", "VERB"]]
     assert model.tokenisation_.lang == "de"
-    assert model.trained.scorer.source.classifier._nlp.pipe_names == [component]
+    assert model.trained.scorer.source.annotator._nlp.pipe_names == [component]
 
 
+@pytest.mark.torch
 def test_a_model_pickles_by_name_and_its_digest_follows_its_files(bert):
     model = tagger.load(bert)
     copy = pickle.loads(pickle.dumps(model))
@@ -207,6 +250,7 @@ def test_a_model_pickles_by_name_and_its_digest_follows_its_files(bert):
     assert tagger.load(bert).digest() != model.digest()
 
 
+@pytest.mark.torch
 def test_the_commands_take_external_models_quietly(cli, bert, pipeline, tmp_path):
     gold, text = tmp_path / "gold.conll", tmp_path / "a.txt"
     gold.write_text("".join(f"{word} {tag}\n" for word, tag in zip(WORDS, TAGS, strict=True)))

@@ -1,4 +1,4 @@
-"""What a student learns from: the teacher's labels, and gold ones.
+"""Mixing the teacher's labels with gold ones, for a student to learn from.
 
 A source says nothing about a type that it does not label, so there its O is filled in by one that does: the gold
 corpus's by the teacher, and the teacher's by a model of the gold corpus (self-training: Yarowsky 1995).
@@ -34,7 +34,7 @@ class SoftCorpus(NamedTuple):
     sentences: Sentences
     tags: Tags
     weights: Array
-    """float32 (tokens, labels): how well each tag suits each token."""
+    """This float32 (tokens, labels) says how well each tag suits each token."""
 
     @staticmethod
     def of_teacher(sentences: Sentences, labelled: Labelled, tag_set: TagSet) -> "SoftCorpus":
@@ -55,21 +55,21 @@ class SoftCorpus(NamedTuple):
         sentences, tags, weights = map(list, zip(*parts, strict=True))
         return SoftCorpus(Sentences.concat(sentences), Tags.concat(tags), np.concatenate(weights))
 
-    def teach(self, student: Estimator) -> None:
+    def teach(self, student: Estimator, dev: Corpus | None = None) -> None:
         lines = np.ones(len(self.tags.ids), np.int32)
         corpus = Corpus.from_written(self.sentences, self.tags, Origin("the sentences", "lists"), lines)
-        if not isinstance(student, CRF):  # an HMM counts the best tags
-            student.fit(corpus)
+        if not isinstance(student, CRF):  # An HMM counts the best tags.
+            student.fit(corpus, dev=dev)
             return
         columns = [self.tags.names.index(name) for name in corpus.tags.names]
-        student.fit(corpus, tag_weights=self.weights[:, columns])
+        student.fit(corpus, dev=dev, tag_weights=self.weights[:, columns])
 
     def as_labelled_by(self, model: Tagger) -> "SoftCorpus":
         tag_set = TagSet(tuple(self.tags.names), has_spans=True)
         return SoftCorpus.of_teacher(self.sentences, label(model, self.sentences), tag_set)
 
     def fill_in(self, other: "SoftCorpus", types: set[str]) -> None:
-        """Where these have O, take the other's word on some types. Its entities that cross ours are left out."""
+        """Take the other's labels of some types where these have O. Its entities that cross ours are left out."""
         ids = self.tags.ids
         spans = Spans.of(other.tags)
         spans = spans.take(np.isin(spans.types, list(types))[spans.type_ids])
@@ -87,17 +87,17 @@ class SoftCorpus(NamedTuple):
         ids[added] = other.tags.ids[added]
 
     def allow(self, other: "SoftCorpus", types: set[str]) -> None:
-        """Where the other is sure of one of these types, that suits as well as our own tag, and the student decides."""
+        """Give full weight to these types wherever the other is sure of them, so that the student decides."""
         columns = _columns(self.tags, types)
         self.weights[:, columns] = np.where(other.weights[:, columns] > _SURE, 1, self.weights[:, columns])
 
 
 def gold_in_teachers_terms(teacher: Tagger, corpus: Corpus) -> Corpus:
-    """Under the column and in the spelling that suit the teacher."""
+    """Return the corpus under the column, and in the spelling, that suit the teacher."""
     try:
         return gold_layer(corpus, teacher.tag_set)
     except InputError:
-        if teacher.finds_spans and corpus.tag_set.has_spans:  # its types are all new
+        if teacher.finds_spans and corpus.tag_set.has_spans:  # Its types are all new.
             return corpus
         raise
 
@@ -105,7 +105,7 @@ def gold_in_teachers_terms(teacher: Tagger, corpus: Corpus) -> Corpus:
 def mix_teacher(
     teacher: Tagger, sentences: Sentences, labelled: Labelled, golds: list[Corpus], helper: CRF
 ) -> SoftCorpus:
-    """`labelled` is the teacher's word on `sentences`. `helper` is trained here, as the model of the gold corpora."""
+    """Return the teacher's labels mixed with the gold corpora. `helper` is trained here, on each of those."""
     tag_set = teacher.tag_set.including(name for gold in golds for name in gold.tags.names)
     taught = SoftCorpus.of_teacher(sentences, labelled, tag_set)
     if not golds:
@@ -120,13 +120,14 @@ def mix_teacher(
 
 
 def with_gold(parts: list[SoftCorpus], taught: SoftCorpus) -> SoftCorpus:
+    """Return the teacher's sentences after the gold ones, which are repeated if they are few."""
     gold_tokens = sum(len(part.weights) for part in parts)
     copies = int(np.clip(round(_GOLD_RATIO * len(taught.weights) / gold_tokens), 1, _MOST_COPIES))
     return SoftCorpus.concat([*parts * copies, taught])
 
 
 def _complete(teacher: Tagger, taught: SoftCorpus, golds: list[SoftCorpus], types: list[set[str]], helper: CRF) -> None:
-    """Give each the types that it lacks. `types` are those that each of `golds` labels."""
+    """Fill in the types that each source lacks. `types` are those that each of `golds` labels."""
     known = set(teacher.tag_set.types)
     for gold, own in zip(golds, types, strict=True):
         if lacking := known - own:

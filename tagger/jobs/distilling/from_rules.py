@@ -1,4 +1,4 @@
-"""What a student learns from rules, whose O means only that nothing matched.
+"""Making a student's examples from the matches of rules, whose O means only that nothing matched.
 
 A few sentences for each different match teach what such entities look like, and hold few of those that the rules miss.
 With gold sentences, a model of those says where else entities may be, and the student decides where it is unsure
@@ -20,27 +20,27 @@ from tagger.models import CRF, Tagger
 from tagger.models.rules_model import RulesModel
 
 DROPOUT = 0.5
-"""Higher than usual, since a student that leans on the terms' own words finds nothing else."""
+"""It is higher than usual, since a student that leans on the terms' own words finds nothing else."""
 
 _MENTIONS, _MENTIONS_WITH_GOLD = 2, 3
 _FIRST_DOUBT, _SECOND_DOUBT = (0.6, 0.97), (0.5, 0.8)
-"""The probabilities of O between which a token is left to the student."""
+"""A token is left to the student if its probability of O lies between these."""
 _LEAST_CONFIDENCE = 0.25
 
 
 def mix_rules(
     teacher: RulesModel, sentences: Sentences, matched: Labelled, golds: list[Corpus], helper: CRF
 ) -> SoftCorpus:
-    """`matched` is the teacher's word on `sentences`. `helper` is trained here, as the model that fills in the rest."""
+    """Return the rules' matches mixed with the gold corpora. `helper` is trained here, to fill in the rest."""
     tag_set = teacher.tag_set.including(name for gold in golds for name in gold.tags.names)
     rows = _few_of_each(sentences, matched.tags, _MENTIONS_WITH_GOLD if golds else _MENTIONS)
     if not golds:
         return SoftCorpus.of_teacher(sentences.take(rows), matched.take(rows), tag_set)
 
-    def guessed(some: Sentences, doubt: tuple[float, float]) -> SoftCorpus:
-        prediction = helper.decode(some, rules=teacher.rules, marginals=True, min_confidence=_LEAST_CONFIDENCE)
+    def guessed(part: Sentences, doubt: tuple[float, float]) -> SoftCorpus:
+        prediction = helper.decode(part, rules=teacher.rules, marginals=True, min_confidence=_LEAST_CONFIDENCE)
         assert prediction.marginals is not None
-        examples = SoftCorpus.of_teacher(some, Labelled(prediction.tags, prediction.marginals, 0), tag_set)
+        examples = SoftCorpus.of_teacher(part, Labelled(prediction.tags, prediction.marginals, 0), tag_set)
         outside = examples.weights[:, OUTSIDE].copy()
         examples.weights[:] **= SOFTENING
         examples.weights[outside < doubt[0], OUTSIDE] = 0
@@ -59,7 +59,7 @@ def mix_rules(
 
 
 def _completed(teacher: RulesModel, golds: list[Corpus], tag_set: TagSet, helper: CRF) -> SoftCorpus:
-    """The gold corpora, each with the types that only the rules or another of them has."""
+    """Return the gold corpora, each with the types that only the rules or another of them has."""
     parts = [SoftCorpus.of_gold(gold, tag_set) for gold in golds]
     types = [set(gold.tag_set.types) for gold in golds]
 
@@ -76,7 +76,7 @@ def _completed(teacher: RulesModel, golds: list[Corpus], tag_set: TagSet, helper
 
 
 def _few_of_each(sentences: Sentences, matches: Tags, count: int) -> Array:
-    """The numbers of sentences that hold `count` mentions of each different match, drawn at random."""
+    """Return the numbers of sentences that hold `count` mentions of each different match, drawn at random."""
     spans = Spans.of(matches)
     spans = spans.take(np.random.default_rng(0).permutation(len(spans.starts)))
     keys = Atoms.of(sentences.tokens).keys_of_runs(spans.starts, spans.ends)

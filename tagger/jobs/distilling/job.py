@@ -1,31 +1,35 @@
-"""From a teacher and text to a student, and how well it learned."""
+"""Distilling a teacher into a student, and measuring how well the student learned."""
 
 import timeit
-from pathlib import PurePath
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.choices import MODELS
+from tagger.choices import StudentKind
+from tagger.corpus import Corpus
 from tagger.corpus.matching import Comparison, Side, spans_of
 from tagger.data.arrays import batches
 from tagger.data.sentences import Sentences
+from tagger.data.tag_set import TagSet
 from tagger.data.tags import Tags
 from tagger.features.vectors.sources import listed_sources, reduced_table
 from tagger.formats.passages import public_name
 from tagger.formats.sources import as_corpus
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
-from tagger.jobs.distilling.labelling import label
+from tagger.jobs.distilling.labelling import Labelled, annotator_of, label
+from tagger.jobs.distilling.teacher import EncoderTeacher, Teacher, TeacherLike, open_teacher
 from tagger.jobs.distilling.text import Text
-from tagger.models import CRF, NeuralCRF, Tagger, load
+from tagger.models import CRF, NeuralCRF, Tagger
 from tagger.models.estimator import Estimator
-from tagger.models.external.model import ExternalModel
-from tagger.models.external.names import ExternalName
 from tagger.models.familiarity import sentence_keys
+from tagger.models.inputs import CorpusLike, SentencesLike, TextsLike
 from tagger.models.kept import Kept
 from tagger.models.loading import model_class
 from tagger.models.rules_model import RulesModel
+from tagger.models.transformer.folder import check_folder
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
@@ -37,22 +41,39 @@ _NETWORK_WEIGHT = 0.5
 """Held-out text would choose the CRF alone, which remembers that text's names, and does worse on new ones."""
 
 
+class DevScores(NamedTuple):
+    """Each is the F1, or the accuracy, on the dev corpus."""
+
+    teacher: float
+    student: float
+    labels_alone: float | None
+    """A model like the student was trained on just the gold corpora, if there are any."""
+
+    @property
+    def student_is_best(self) -> bool:
+        return self.labels_alone is None or self.student >= self.labels_alone
+
+
 class Distilled(NamedTuple):
     student: Estimator
+    """If the model of the labels alone scores better on the dev corpus, it is that one."""
     agreement: float | None
-    """On held-out text, with the teacher's tags as the gold ones: F1 on its types, or accuracy. None without cases."""
+    """This is the F1 on the teacher's types, or the accuracy, against its tags on held-out text, if any."""
     held_out_tokens: int
     teacher_speed: float
-    """In tokens a second."""
+    """Both speeds are in tokens a second."""
     student_speed: float
+    dev_scores: DevScores | None = None
 
 
 def distill(
-    teacher: Tagger | PathLike,
-    sources: Any = (),
+    teacher: TeacherLike,
+    sources: PathLike | Sequence[PathLike | Corpus] | SentencesLike = (),
     *,
-    texts: Any = None,
-    train: Any = None,
+    texts: str | TextsLike | None = None,
+    train: CorpusLike | Sequence[CorpusLike] | None = None,
+    dev: CorpusLike | None = None,
+    save_teacher: PathLike | None = None,
     model: str | None = None,
     column: str | None = None,
     encoding: str | None = None,
@@ -60,121 +81,166 @@ def distill(
     delimiter: str | None = None,
     header: int | str | None = None,
     lines: str = "auto",
-    **settings: Any,
+    **settings: object,
 ) -> Distilled:
     """Train a fast model on text that the teacher labels.
 
+    The teacher is a model or its name, or a function from a list of texts to each one's (start, end, type) spans.
+    An encoder that cannot tag yet is first fine-tuned on `train`, and `save_teacher` names a folder to keep it in.
     `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
-    `train` is a gold corpus or a list of them. `model` is the student's kind, and `settings` are its own, such as
-    `vectors`. By default it has the teacher's vectors, and is neural if it has any.
+    `train` is a gold corpus or a list of them. On `dev`, the student is compared with a model of `train` alone.
+    `model` is the student's kind, and `settings` are the keywords of its class, such as `vectors`. By default it has
+    the teacher's vectors, and is neural if it has any.
     """
-    name = _name_of(teacher)
-    teacher = teacher if isinstance(teacher, Tagger) else load(teacher)
-    student = _student(teacher, model, settings)
     corpora = train if isinstance(train, list | tuple) else [] if train is None else [train]
-    golds = [gold_in_teachers_terms(teacher, as_corpus(corpus)) for corpus in corpora]
-    gold_names = [source for gold in golds for source in gold.sources]
-    tokenisation = _tokenisation(teacher, student)
+    golds = [*map(as_corpus, corpora)]
+    dev = None if dev is None else as_corpus(dev, default_split="dev")
+    shared = {name: settings[name] for name in ("lang", "tokenisation", "random_state") if name in settings}
+    opened = open_teacher(teacher, golds, dev, shared)
+    if save_teacher is not None:
+        if not isinstance(opened, EncoderTeacher):
+            raise InputError(f"{option('save_teacher')} is for an encoder that is fine-tuned here, and this one tags")
+        check_folder(save_teacher)
+    student = _student(opened, model, settings)
+    tokenisation = _tokenisation(opened, student)
     table = {"token_column": column, "sheet": sheet, "delimiter": delimiter, "header": header}
     text = Text.read(sources, texts, tokenisation, encoding=encoding, lines=lines, **table)
     if (size := len(text.sentences.tokens)) < _LITTLE_TEXT and not golds:
         log.warning("%s tokens will teach the student little; give some hundred thousand.", f"{size:,}")
-
-    labelled = label(teacher, text.sentences)
-    if teacher.finds_spans and not golds and not labelled.tags.ids.any():
-        raise InputError("the teacher finds no entity in this text, so there is nothing to learn")
-    held_out = text.held_out()
-    if isinstance(teacher, RulesModel):
-        log.info("The student should find more than the rules do, so a low agreement with them is no fault.")
-    learned = np.delete(np.arange(len(text.sentences)), held_out)
     if text.is_raw:
         student.set_params(lang=tokenisation.lang, tokenisation=tokenisation.kind)
-    shared = {name: getattr(student, name, None) for name in ("vectors", "gazetteers", "lang", "tokenisation")}
-    helper = CRF(calibrate=False).set_params(**shared)
-    taught = text.sentences.take(learned), labelled.take(learned), golds, helper
-    examples = mix_rules(teacher, *taught) if isinstance(teacher, RulesModel) else mix_teacher(teacher, *taught)
-    log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
-    examples.teach(student)
+
+    with opened.ready_for(text.sentences) as tagger:
+        if save_teacher is not None:
+            tagger.save(save_teacher)
+            log.info("Wrote %s.", save_teacher)
+        golds = [gold_in_teachers_terms(tagger, gold) for gold in golds]
+        dev = dev and gold_in_teachers_terms(tagger, dev)
+        text, labelled = _without_unlabelled(text, label(tagger, text.sentences))
+        agreement, held_out_tokens = _teach(student, tagger, text, labelled, golds, dev)
+        student.trained.trained_on["teacher"] = opened.name
+        scores = None
+        if dev:
+            student, scores = _better_on_dev(student, tagger, golds, dev)
     if text.is_raw:
         student.trained.tokenisation = tokenisation
-    if familiarity := student.trained.familiarity:  # the teacher's sentences are still worth labelling, or scoring on
-        gold_keys = [sentence_keys(gold.sentences) for gold in golds]
-        familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))
-
-    check = text.sentences.take(held_out)
-    agreement = _agreement(teacher, labelled.tags.take(held_out), student.best_tags(check))
-    student.trained.trained_on |= {
-        "sources": list(map(public_name, text.names + gold_names)),
-        "teacher": name,
-        "agreement": agreement and round(agreement, 4),
-    }
-    teacher_speed = labelled.speed if isinstance(teacher, ExternalModel) else _speed(teacher, text.sentences)
-    return Distilled(student, agreement, len(check.tokens), teacher_speed, _speed(student, text.sentences))
+    teacher_speed = opened.speed(labelled) if annotator_of(tagger) else _speed(tagger, text.sentences)
+    return Distilled(student, agreement, held_out_tokens, teacher_speed, _speed(student, text.sentences), scores)
 
 
-def _student(teacher: Tagger, kind: str | None, settings: dict[str, Any]) -> Estimator:
-    """With whatever can be checked before the teacher spends an hour."""
-    if kind not in (None, *MODELS):
-        raise InputError(f"{option('model')} is one of {', '.join(MODELS)}, and not {kind!r}")
+def _student(teacher: Teacher, kind: str | None, settings: dict[str, Any]) -> Estimator:
+    """Return the untrained student, after checking whatever can be checked before the teacher spends an hour."""
+    if kind not in (None, *StudentKind):
+        raise InputError(f"{option('model')} is one of {', '.join(StudentKind)}, and not {kind!r}")
     if kind != "hmm":
         for source in listed_sources(settings.get("vectors")):
             if not isinstance(source, Kept):
                 reduced_table(source)
-        if isinstance(teacher, CRF):
-            settings = {"gazetteers": teacher.gazetteers} | settings
-        if isinstance(teacher, RulesModel):
+        if isinstance(teacher.model, CRF):
+            settings = {"gazetteers": teacher.model.gazetteers} | settings
+        if isinstance(teacher.model, RulesModel):
             settings = {"dropout": DROPOUT} | settings
         if settings.get("vectors") is None:
-            settings = settings | {"vectors": _own_vectors(teacher)}
+            settings = settings | {"vectors": _teachers_vectors(teacher)}
     student = model_class(kind or ("neural" if settings["vectors"] else "crf"))()
     if isinstance(student, NeuralCRF) and settings["vectors"]:
         student.network_weight = _NETWORK_WEIGHT
     return student.set_params(**settings)
 
 
-def _own_vectors(teacher: Tagger) -> Any:
-    if isinstance(teacher, CRF):
+def _teachers_vectors(teacher: Teacher) -> Any:
+    if not teacher.vectors or isinstance(teacher.model, CRF):
         return teacher.vectors
-    if not isinstance(teacher, ExternalModel):
-        return None
-    source = "spacy:" * (teacher.name.library == "spacy") + str(teacher.folder)
     try:
-        reduced_table(source)
+        reduced_table(teacher.vectors)
     except InputError:
         log.info("The teacher has no word vectors that can be read; %s gives the student some.", option("vectors"))
         return None
     log.info("The student gets the teacher's own word vectors; %s gives it others.", option("vectors"))
-    return source
+    return teacher.vectors
 
 
-def _tokenisation(teacher: Tagger, student: Estimator) -> Tokenisation:
-    """The teacher's, unless the student was given a language or a kind."""
-    own = teacher.trained.tokenisation
-    if student.lang is None and student.tokenisation is None:
-        return own
-    return Tokenisation(student.tokenisation or own.kind, student.lang or own.lang)
+def _tokenisation(teacher: Teacher, student: Estimator) -> Tokenisation:
+    """Return the teacher's way to cut text, unless the student was given another language or kind."""
+    own = teacher.tokenisation
+    kind, lang = student.tokenisation or own.kind, student.lang or own.lang
+    return own if (kind, lang) == (own.kind, own.lang) else Tokenisation(kind, lang)
 
 
-def _name_of(teacher: Tagger | PathLike) -> str:
-    """Without the folders of its user's machine."""
-    if isinstance(teacher, Tagger) and not isinstance(teacher, ExternalModel):
-        return teacher.kind
-    external = teacher.name if isinstance(teacher, ExternalModel) else ExternalName.of(teacher)
-    if external is None:
-        return PurePath(str(teacher)).name
-    return str(external._replace(place=external.folder.resolve().name) if external.folder else external)
+def _without_unlabelled(text: Text, labelled: Labelled) -> tuple[Text, Labelled]:
+    """Leave out the sentences that the teacher gave no answer for, so that the student does not take them for O."""
+    rows = labelled.answered_rows()
+    if len(rows) == len(text.sentences):
+        return text, labelled
+    if len(rows) < 2:
+        raise InputError("the teacher left the text unlabelled, so there is nothing to learn")
+    counts = f"{len(text.sentences) - len(rows):,} of {len(text.sentences):,}"
+    log.warning("The teacher left %s sentences unlabelled, and they are not learned from.", counts)
+    return text._replace(sentences=text.sentences.take(rows)), labelled.take(rows)
 
 
-def _agreement(teacher: Tagger, teachers_tags: Tags, students_tags: Tags) -> float | None:
-    types = teacher.tag_set.types or None
-    sides = (Side(spans_of(tags, teacher.tag_set)).of_types(types) for tags in (teachers_tags, students_tags))
-    comparison = Comparison.on_tokens(next(sides), next(sides), teachers_tags)
+def _teach(
+    student: Estimator, teacher: Tagger, text: Text, labelled: Labelled, golds: list[Corpus], dev: Corpus | None
+) -> tuple[float | None, int]:
+    """Train the student, and return its agreement with the teacher and the number of tokens held out for that."""
+    if teacher.finds_spans and not golds and not labelled.tags.ids.any():
+        raise InputError("the teacher finds no entity in this text, so there is nothing to learn")
+    held_out = text.held_out()
+    learned = np.delete(np.arange(len(text.sentences)), held_out)
+    shared = {name: getattr(student, name, None) for name in ("vectors", "gazetteers", "lang", "tokenisation")}
+    helper = CRF(calibrate=False).set_params(**shared)
+    taught = text.sentences.take(learned), labelled.take(learned), golds, helper
+    if isinstance(teacher, RulesModel):
+        log.info("The student should find more than the rules do, so a low agreement with them is no fault.")
+        examples = mix_rules(teacher, *taught)
+    else:
+        examples = mix_teacher(teacher, *taught)
+    log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
+    # A dev corpus that lacks some of the types would count their entities as mistakes.
+    judges_all = dev and set(TagSet.of_iob2(examples.tags.names).types) <= set(dev.tag_set.types)
+    examples.teach(student, dev if judges_all or not teacher.finds_spans else None)
+    if familiarity := student.trained.familiarity:  # The teacher's sentences are still worth labelling, or scoring on.
+        gold_keys = [sentence_keys(gold.sentences) for gold in golds]
+        familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))
+
+    check = text.sentences.take(held_out)
+    agreement = _score(labelled.tags.take(held_out), student.best_tags(check), teacher.tag_set)
+    sources = [*text.names, *(source for gold in golds for source in gold.sources)]
+    student.trained.trained_on["sources"] = [*map(public_name, sources)]
+    student.trained.trained_on["agreement"] = agreement and round(agreement, 4)
+    return agreement, len(check.tokens)
+
+
+def _better_on_dev(
+    student: Estimator, teacher: Tagger, golds: list[Corpus], dev: Corpus
+) -> tuple[Estimator, DevScores]:
+    """Return the better of the student and a model of the gold corpora alone, and all three scores."""
+
+    def score(tags: Tags) -> float:
+        return _score(dev.tags, tags, dev.tag_set) or 0.0
+
+    alone = None
+    if golds:
+        log.info("Training a model on the labels alone, to compare.")
+        alone = replace(student).fit(Corpus.concat(golds), dev=dev)
+    scores = DevScores(
+        teacher=score(label(teacher, dev.sentences).tags),
+        student=score(student.best_tags(dev.sentences)),
+        labels_alone=alone and score(alone.best_tags(dev.sentences)),
+    )
+    return student if alone is None or scores.student_is_best else alone, scores
+
+
+def _score(gold: Tags, predicted: Tags, tag_set: TagSet) -> float | None:
+    """Return the F1 on a tag set's types, or the accuracy, or None if neither side has a case."""
+    sides = (Side(spans_of(tags, tag_set)).of_types(tag_set.types or None) for tags in (gold, predicted))
+    comparison = Comparison.on_tokens(next(sides), next(sides), gold)
     cases = len(comparison.right) + len(comparison.found)
     return 2 * int(comparison.right.sum()) / cases if cases else None
 
 
 def _speed(model: Tagger, sentences: Sentences) -> float:
-    """In tokens a second, by the better of two runs, since the first may have to load machine code."""
+    """Return the tokens tagged in a second, by the better of two runs, since the first may load machine code."""
     sample = sentences.take(batches(sentences.offsets, _TIMED_TOKENS)[0])
     seconds = min(timeit.repeat(lambda: model.best_tags(sample.take(slice(None))), number=1, repeat=2))
     return len(sample.tokens) / seconds

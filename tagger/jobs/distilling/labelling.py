@@ -1,52 +1,61 @@
 """Having a teacher label text. A slow teacher's labels are kept in the user's cache, a few seconds' work to a file.
 
-A sentence is known there by a key of its words, so the labels serve any later text that has it. No text is stored.
+The teacher reads one unit at a time: a sentence or, for some teachers, a document. A unit is known in the cache by a
+hash of its text, so its labels serve any later text that has it. No text is stored.
 """
 
 import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import timedelta
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, batches, offsets_of, ranges
+from tagger.data.arrays import Array, batches, offsets_of, ranges, row_of
 from tagger.data.sentences import Sentences
 from tagger.data.stored import Stored, require
-from tagger.data.tags import Tags
+from tagger.data.tags import UNLABELLED, Tags
 from tagger.models import Tagger
-from tagger.models.external.model import ExternalModel
+from tagger.models.external.annotator import Annotator
 from tagger.models.familiarity import sentence_keys
-from tagger.runtime.cache import cache_root
-from tagger.runtime.errors import InputError
+from tagger.models.renaming import RenamedModel
+from tagger.runtime.long_jobs import private_folder, timed_progress
 from tagger.runtime.notices import log, progress
 
 _PART_TOKENS = 3500
-_KEPT_SECONDS = 30 * 24 * 3600
-_FIRST_NOTICE, _BETWEEN_NOTICES = 5, 60  # seconds
-_CACHE_VERSION = 1  # raise it when the same external model would get other labels
+_CACHE_VERSION = 2  # Raise it when the same external model would get other labels.
 
 
 class Labelled(NamedTuple):
     tags: Tags
     marginals: Array
-    """float16 (tokens, labels)"""
+    """They are float16 (tokens, labels)."""
     speed: float
-    """The teacher's, in tokens a second."""
+    """The teacher labelled so many tokens a second."""
 
     def take(self, rows: Array) -> "Labelled":
         tokens, _ = ranges(self.tags.offsets[rows], self.tags.offsets[rows + 1])
         return Labelled(self.tags.take(rows), self.marginals[tokens], self.speed)
 
+    def answered_rows(self) -> Array:
+        """Return the numbers of the rows that the teacher did not leave unlabelled."""
+        unlabelled = row_of(self.tags.offsets)[self.tags.ids == UNLABELLED]
+        return np.setdiff1d(np.arange(len(self.tags)), unlabelled)
+
 
 class _Part(NamedTuple):
-    """The labels of some sentences, as one file holds them."""
+    """One file holds the keys of some units, and their labels with a row for each."""
 
     keys: Array
     labelled: Labelled
+
+    def answered(self) -> "_Part":
+        """Return the part without the units that the teacher left unlabelled, so that it is asked again."""
+        rows = self.labelled.answered_rows()
+        return _Part(self.keys[rows], self.labelled.take(rows))
 
     def write(self, folder: Path) -> None:
         tags, marginals, speed = self.labelled
@@ -64,31 +73,68 @@ class _Part(NamedTuple):
         return _Part(keys, Labelled(Tags(labels, ids, offsets), marginals, stored.number("speed", 0, np.inf)))
 
 
+def annotator_of(teacher: Tagger) -> Annotator | None:
+    """Return what runs a slow model, or None for the fast ones."""
+    return getattr(teacher.original if isinstance(teacher, RenamedModel) else teacher, "annotator", None)
+
+
 def label(teacher: Tagger, sentences: Sentences) -> Labelled:
-    """Our own models label faster than a disk could keep up with, and they read whole documents."""
-    if not isinstance(teacher, ExternalModel):
+    """Return the teacher's labels. A sentence that it gave no answer for is unlabelled."""
+    if (annotator := annotator_of(teacher)) is None:  # It labels faster than a disk could keep up with.
         with progress("Labelling"):
             return _ask(teacher, sentences)
-    keys = sentence_keys(sentences)
-    folder = _folder_for(teacher)
-    parts = list(_kept(folder, teacher.labels, keys)) if folder else []
-    lengths = np.diff(sentences.offsets)
-    is_kept = np.isin(keys, np.concatenate([keys[:0], *(part.keys for part in parts)]))
+    if not annotator.reads_documents:
+        sentences = replace(sentences, documents=None)
+    bounds = sentences.document_offsets()
+    keys, lengths = _unit_keys(sentences, bounds), np.diff(sentences.offsets[bounds])
+    folder = _folder_for(teacher) if annotator.fingerprint else None
+    parts = list(_read_parts(folder, teacher.labels, keys)) if folder else []
+    is_cached = np.isin(keys, np.concatenate([keys[:0], *(part.keys for part in parts)]))
     if parts:
-        counts = f"{lengths[is_kept].sum():,} of {lengths.sum():,}"
+        counts = f"{lengths[is_cached].sum():,} of {lengths.sum():,}"
         log.info("Resuming: %s tokens were labelled before, and kept in %s.", counts, folder)
-    missing = np.flatnonzero(~is_kept)
+    missing = np.flatnonzero(~is_cached)
     missing = missing[np.unique(keys[missing], return_index=True)[1]]
+    if len(missing):
+        log.info("Labelling %s tokens.", f"{lengths[missing].sum():,}")
     try:
-        for rows in _with_progress(_like_lengths(missing, lengths), lengths) if len(missing) else []:
-            parts.append(_Part(keys[rows], _ask(teacher, sentences.take(rows))))
-            if folder:
-                parts[-1].write(folder)
+        with timed_progress("Labelling", int(lengths[missing].sum())) as advance:
+            for units in _group_by_length(missing, lengths):
+                part = _label_units(teacher, annotator, sentences, bounds, units, keys)
+                parts.append(part)
+                if folder:
+                    part.answered().write(folder)
+                advance(int(lengths[units].sum()))
     except KeyboardInterrupt:
         if folder:
             log.info("Stopped. What is labelled is kept, and the same command goes on from here.")
         raise
-    return _gather(parts, keys)
+    labelled = _gather(parts, keys)
+    return labelled._replace(tags=replace(labelled.tags, offsets=sentences.offsets))
+
+
+def _unit_keys(sentences: Sentences, bounds: Array) -> Array:
+    """Return a hash of each unit's words, and of the white space between them where that is known."""
+    offsets = sentences.offsets[bounds]
+    keys = sentence_keys(Sentences(sentences.tokens, offsets))
+    if sentences.spaces is None:
+        return keys
+    inner, inner_offsets = ranges(offsets[:-1], np.maximum(offsets[:-1], offsets[1:] - 1))
+    return keys ^ sentence_keys(Sentences(sentences.spaces.take(inner), inner_offsets))
+
+
+def _label_units(
+    teacher: Tagger, annotator: Annotator, sentences: Sentences, bounds: Array, units: Array, keys: Array
+) -> _Part:
+    """Label some units. Unit u is the sentences `bounds[u]:bounds[u + 1]`, and has the key `keys[u]`."""
+    rows, unit_offsets = ranges(bounds[units], bounds[units + 1])
+    chosen = sentences.take(rows)
+    if chosen.documents is not None:  # Two documents that now stand side by side may have the same number.
+        chosen = replace(chosen, documents=row_of(unit_offsets))
+    labelled = _ask(teacher, chosen)
+    is_answered = np.repeat(annotator.has_labelled(chosen), np.diff(chosen.offsets))
+    ids = np.where(is_answered, labelled.tags.ids, UNLABELLED).astype(np.int32)
+    return _Part(keys[units], labelled._replace(tags=Tags(labelled.tags.names, ids, chosen.offsets[unit_offsets])))
 
 
 def _ask(teacher: Tagger, sentences: Sentences) -> Labelled:
@@ -99,33 +145,15 @@ def _ask(teacher: Tagger, sentences: Sentences) -> Labelled:
     return Labelled(prediction.tags, prediction.marginals.astype(np.float16), speed)
 
 
-def _like_lengths(rows: Array, lengths: Array) -> list[Array]:
-    """Groups of sentences that need little padding, shuffled, so that the first ones tell how long the rest take."""
-    rows = rows[np.argsort(lengths[rows], kind="stable")]
-    groups = [rows[part] for part in batches(offsets_of(lengths[rows]), _PART_TOKENS)]
+def _group_by_length(units: Array, lengths: Array) -> list[Array]:
+    """Return groups that need little padding, shuffled, so that the first ones tell how long the rest will take."""
+    units = units[np.argsort(lengths[units], kind="stable")]
+    groups = [units[part] for part in batches(offsets_of(lengths[units]), _PART_TOKENS)] if len(units) else []
     return [groups[i] for i in np.random.default_rng(0).permutation(len(groups))]
 
 
-def _with_progress(groups: list[Array], lengths: Array) -> Iterator[Array]:
-    """A bar for a terminal, and a line now and then, which a log shows too."""
-    total = sum(int(lengths[rows].sum()) for rows in groups)
-    done = 0
-    started = time.monotonic()
-    next_notice: float = _FIRST_NOTICE
-    log.info("Labelling %s tokens.", f"{total:,}")
-    with progress("Labelling", total) as advance:
-        for rows in groups:
-            yield rows
-            advance(size := int(lengths[rows].sum()))
-            done += size
-            if (spent := time.monotonic() - started) >= next_notice and done < total:
-                left = timedelta(seconds=round(spent * (total - done) / done))
-                log.info("Labelled %.0f%%, with %s left.", 100 * done / total, left)
-                next_notice = spent + _BETWEEN_NOTICES
-
-
 def _gather(parts: list[_Part], keys: Array) -> Labelled:
-    """The labels of the sentences with these keys, all of which the parts have."""
+    """Return the labels of the units with these keys, all of which the parts have."""
     known = np.concatenate([part.keys for part in parts])
     tags, marginals, speeds = zip(*(part.labelled for part in parts), strict=True)
     sizes = np.array([len(each.ids) for each in tags])
@@ -134,11 +162,11 @@ def _gather(parts: list[_Part], keys: Array) -> Labelled:
     return whole.take(order[np.searchsorted(known, keys, sorter=order)])
 
 
-def _kept(folder: Path, labels: list[str], keys: Array) -> Iterator[_Part]:
-    """The parts that have any of these sentences."""
+def _read_parts(folder: Path, labels: list[str], keys: Array) -> Iterator[_Part]:
+    """Yield the cached parts that have any of these keys."""
     wanted = np.sort(keys)
     for path in sorted(folder.glob("*.npz")):
-        with suppress(Exception):  # however a file is damaged, its sentences can be labelled again
+        with suppress(Exception):  # However a file is damaged, its text can be labelled again.
             part = _Part.read(path, labels)
             if (wanted.take(np.searchsorted(wanted, part.keys), mode="clip") == part.keys).any():
                 path.touch()
@@ -146,18 +174,8 @@ def _kept(folder: Path, labels: list[str], keys: Array) -> Iterator[_Part]:
 
 
 def _folder_for(teacher: Tagger) -> Path | None:
-    """Only its user may open it. Whatever any teacher's labels have not been used for in a month is removed."""
     try:
-        if not (root := cache_root()):
-            raise InputError("the cache cannot be written")
-        (root / "labels").mkdir(mode=0o700, exist_ok=True)
-        folder = root / "labels" / f"{teacher.digest()[:24]}-{_CACHE_VERSION}"
-        folder.mkdir(mode=0o700, exist_ok=True)
-    except (InputError, OSError) as error:
+        return private_folder("labels", f"{teacher.digest()[:24]}-{_CACHE_VERSION}")
+    except OSError as error:
         log.warning("The labels will not be kept (%s); set NUMBA_CACHE_DIR to a folder of yours.", error)
         return None
-    for path in folder.parent.glob("*/*"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink()
-    return folder

@@ -22,11 +22,11 @@ class Text(NamedTuple):
     """None of them is empty."""
     names: list[str]
     is_raw: bool
-    """Whether any of it was cut into tokens here."""
+    """This says whether any of it was cut into tokens here."""
 
     @staticmethod
     def read(sources: Any, texts: Any, tokenisation: Tokenisation, lines: str = "auto", **reading: Any) -> "Text":
-        """`sources` is a path or a corpus, a list of them, or tokenised sentences. `texts` are raw documents."""
+        """Read a path or a corpus, a list of them, or tokenised sentences, and cut the raw documents `texts`."""
         parts = [] if texts is None else [Text(_cut(texts, tokenisation, lines), ["the texts"], True)]
         for source in each_source(sources):
             if isinstance(source, Sentences):
@@ -40,7 +40,7 @@ class Text(NamedTuple):
         return Text(sentences, [name for part in parts for name in part.names], any(part.is_raw for part in parts))
 
     def held_out(self) -> Array:
-        """The numbers of the sentences of some whole documents, since a document's sentences share their names.
+        """Return the numbers of the sentences of some whole documents, since a document repeats its names.
 
         Where each is too much of the text, as a book in one file is, unbroken runs stand in for them.
         """

@@ -1,63 +1,76 @@
-"""A model that another library runs."""
+"""An annotator as a model, which can be used wherever one of ours can."""
 
 import hashlib
+import secrets
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
-from tagger.decoding.roles import Detail, Roles
+import numpy as np
+
+from tagger.data.arrays import Array, run_offsets
+from tagger.data.sentences import Sentences
 from tagger.decoding.scorer import ChainScorer
-from tagger.models.external.names import ExternalName
-from tagger.models.external.scores import Classifier, ExternalScores
+from tagger.decoding.search import Search
+from tagger.decoding.states import StateSpace
+from tagger.models.external.annotator import Annotator
+from tagger.models.external.names import KINDS, ExternalName
+from tagger.models.external.scores import BATCH_TOKENS, ExternalScores
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
-from tagger.runtime.errors import InputError
 
-_BATCH_TOKENS = 4096  # some seconds of a transformer's work, which an interrupt may have to wait for
+_LONGEST_DOCUMENT = 100_000  # A file's longer documents are read in overlapping parts.
 
 
 @dataclass(eq=False, kw_only=True)
 class ExternalModel(Tagger):
-    """It tags each sentence alone, and its confidences are its own probabilities, uncalibrated."""
+    """Its confidences are the annotator's own probabilities, uncalibrated."""
 
     name: ExternalName
+    annotator: Annotator
 
     kind: ClassVar[str] = "outside"
 
+    @staticmethod
+    def open(name: ExternalName) -> "ExternalModel":
+        with name.importing():
+            opener = resolve_name(KINDS[name.prefix].opener)
+        return ExternalModel(name=name.absolute(), annotator=opener(name))
+
     def __post_init__(self) -> None:
-        classifier = _classifier(self.name)
-        source = ExternalScores(classifier, self.name)
-        scorer = ChainScorer(Roles(source.tag_set, Detail.PLAIN), source)
-        scorer.batch_tokens = min(scorer.batch_tokens, _BATCH_TOKENS)
-        self.trained_ = Trained(tag_set=source.tag_set, scorer=scorer, tokenisation=classifier.tokenisation)
-        self.folder = classifier.folder.resolve()
-        files = sorted(path for each in classifier.file_patterns for path in self.folder.glob(each) if path.is_file())
-        stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        self._digest = hashlib.sha256(repr([self.name.options, stamps]).encode()).hexdigest()
+        source = ExternalScores(self.annotator, self.name)
+        scorer = ChainScorer(StateSpace(source.tag_set), source)
+        scorer.batch_tokens = min(scorer.batch_tokens, BATCH_TOKENS)
+        trained = _OfWholeDocuments if self.annotator.reads_documents else Trained
+        self.trained_ = trained(tag_set=source.tag_set, scorer=scorer, tokenisation=self.annotator.tokenisation)
+        self._fingerprint = self.annotator.fingerprint or secrets.token_hex()
+
+    def prepared_for(self, sentences: Sentences) -> "ExternalModel":
+        """Show the annotator all of the text that it will label, and return a model with its labels after that."""
+        labels = list(self.annotator.labels)
+        self.annotator.prepare(sentences)
+        return self if labels == self.annotator.labels else ExternalModel(name=self.name, annotator=self.annotator)
 
     def digest(self) -> str:
-        """Of the options, and of the names, sizes and times of the model's files as it was loaded."""
-        return self._digest
+        """Return a hash of the options and the annotator's fingerprint."""
+        return hashlib.sha256(repr([self.name.prefix, self.name.options, self._fingerprint]).encode()).hexdigest()
 
     def _plain_settings(self) -> dict[str, Any]:
         return {"name": str(self.name)}
 
-    def __getstate__(self) -> ExternalName:
-        """Another process loads the model for itself, and may have another working folder."""
-        return self.name._replace(place=str(self.folder)) if self.name.folder else self.name
-
-    def __setstate__(self, name: ExternalName) -> None:
-        self.name = name
-        self.__post_init__()
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the name, so that another process loads the model for itself."""
+        return ExternalModel.open, (self.name,)
 
 
-def _classifier(name: ExternalName) -> Classifier:
-    if name.library == "spacy":
-        from tagger.models.external.spacy_pipeline import PipelineClassifier
+class _OfWholeDocuments(Trained):
+    def reach(self, uses_context: bool) -> int:
+        return _LONGEST_DOCUMENT
 
-        return PipelineClassifier(name)
-    try:
-        from tagger.models.external.hugging_face import TokenClassifier
-    except ModuleNotFoundError as error:
-        remedy = "install it with: pip install 'seqtagger[transformers]'"
-        raise InputError(f"a Hugging Face model needs {error.name}; {remedy}", str(name)) from None
-    return TokenClassifier(name)
+    def surroundings(self, offsets: Array, documents: Array | None, rows: slice, search: Search) -> slice:
+        """Widen a batch to the ends of its first and last documents."""
+        if documents is None or rows.start == rows.stop:
+            return rows
+        bounds = run_offsets(documents)
+        first = bounds[np.searchsorted(bounds, rows.start, "right") - 1]
+        return slice(int(first), int(bounds[np.searchsorted(bounds, rows.stop)]))

@@ -1,8 +1,7 @@
-"""From an external model's probabilities, in whatever scheme its labels have, to scores for our tags."""
+"""Turning an annotator's probabilities, in whatever scheme its labels have, into scores for our tags."""
 
+import re
 import threading
-from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -11,60 +10,65 @@ from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
+from tagger.models.external.annotator import Annotator
 from tagger.models.external.names import ExternalName
-from tagger.text import Tokenisation
 
-_LEAST_PROBABILITY = 1e-12  # so that any tag can be pinned
+BATCH_TOKENS = 4096  # This is some seconds of a transformer's work, which an interrupt may have to wait for.
+_LEAST_PROBABILITY = 1e-12  # No tag is impossible, so that any can be pinned.
+_SPECIAL_TOKEN = re.compile(r"\[[A-Z]+\]|</?\w+>")
 _PROBE = "On Monday Angela Merkel met Barack Obama in Paris , and Google opened an office in Japan ."
 
 
-class Classifier(Protocol):
-    labels: list[str]
-    """As the model spells them."""
-    folder: Path
-    file_patterns: tuple[str, ...]
-    """Which files in the folder make up the model."""
-    tokenisation: Tokenisation
+class AnnotatorScores:
+    """These are the scores of an annotator whose labels are ours, in our order."""
 
-    def probabilities(self, sentences: Sentences) -> Array:
-        """float32 (tokens, labels)"""
-        ...
+    def __init__(self, annotator: Annotator) -> None:
+        self.annotator = annotator
+        self._lock = threading.Lock()
+
+    def scores(self, sentences: Sentences) -> Array:
+        return np.log(np.maximum(self._probabilities(sentences), _LEAST_PROBABILITY))
+
+    def _probabilities(self, sentences: Sentences) -> Array:
+        if not len(sentences.tokens):
+            return np.zeros((0, len(self.annotator.labels)), np.float32)
+        with self._lock:
+            return self.annotator.probabilities(sentences)
 
 
-class ExternalScores:
-    def __init__(self, classifier: Classifier, name: ExternalName) -> None:
-        self.classifier = classifier
-        self.tag_set, ours = _our_labels(classifier.labels, name)
+class ExternalScores(AnnotatorScores):
+    """These are the scores of an annotator with labels of its own, after the options in its name."""
+
+    def __init__(self, annotator: Annotator, name: ExternalName) -> None:
+        super().__init__(annotator)
+        self.tag_set, ours = _our_labels(annotator.labels, name)
         self._pooling = np.eye(len(self.tag_set), dtype=np.float32)[ours]
         self._trims = self.tag_set.has_spans and "conll" in name.options
         self._inside_opens = self.tag_set.has_spans and ("iob1" in name.options or self._opens_with_inside())
-        self._turn = threading.Lock()  # neither library may be called from two threads at once
 
-    def scores(self, sentences: Sentences) -> Array:
-        if not len(sentences.tokens):
-            return np.zeros((0, len(self.tag_set)), np.float32)
-        with self._turn:
-            probabilities = self.classifier.probabilities(sentences) @ self._pooling
+    def _probabilities(self, sentences: Sentences) -> Array:
+        probabilities = super()._probabilities(sentences) @ self._pooling
         if self._inside_opens:
             _let_inside_open(probabilities, sentences.offsets)
-        if self._trims:
+        if self._trims and len(probabilities):
             _trim(probabilities, sentences)
-        return np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+        return probabilities
 
     def _opens_with_inside(self) -> bool:
-        """As models of IO and IOB1 do. The labels of IOB1 are those of IOB2, so only its answers tell."""
+        """Return whether the model follows IO or IOB1. The labels of IOB1 are those of IOB2, so only answers tell."""
         is_used = self._pooling.sum(axis=0) > 0
         if (is_used[2::2] & ~is_used[1::2]).any():
             return True
-        probabilities = self.classifier.probabilities(Sentences.of([_PROBE.split()])) @ self._pooling
+        if not self.annotator.may_be_iob1:
+            return False
+        probabilities = self.annotator.probabilities(Sentences.of([_PROBE.split()])) @ self._pooling
         begin, inside = probabilities[:, 1::2].sum(), probabilities[:, 2::2].sum()
         return bool(inside > 2 and begin < inside / 20)
 
 
 def _our_labels(labels: list[str], name: ExternalName) -> tuple[TagSet, list[int]]:
-    """Our tag set, and the place in it of each of these labels."""
-    strays = schemes.strays(_as_tags([labels]))  # such as [PAD]
-    labels = ["O" if label in strays else label for label in labels]
+    """Return our tag set, and the place in it of each of these labels."""
+    labels = _without_placeholders(labels)
     scheme = schemes.detect(_as_tags([labels]))
     if scheme is None:
         new_names = name.new_names(labels)
@@ -82,6 +86,16 @@ def _our_labels(labels: list[str], name: ExternalName) -> tuple[TagSet, list[int
     return tag_set, [tag_set.names.index(tag) for tag in tags]
 
 
+def _without_placeholders(labels: list[str]) -> list[str]:
+    """Replace with O the labels that a model of spans gives to special tokens and later subwords: [PAD], X and such."""
+    real = [label for label in labels if not _SPECIAL_TOKEN.fullmatch(label) and label != "X"]
+    strays = schemes.strays(_as_tags([real])) if real else []
+    real = [label for label in real if label not in strays]
+    if not strays and not (real and schemes.detect(_as_tags([real]))):
+        return labels
+    return [label if label in real else "O" for label in labels]
+
+
 def _as_tags(rows: list[list[str]]) -> Tags:
     cells = Sentences.of(rows)
     names, ids = cells.word_types
@@ -89,7 +103,7 @@ def _as_tags(rows: list[list[str]]) -> Tags:
 
 
 def _let_inside_open(probabilities: Array, offsets: Array) -> None:
-    """In place, on (tokens, IOB2 labels): an I that follows no entity of its type is a B.
+    """Count an I that follows no entity of its type as a B, in place in (tokens, IOB2 labels).
 
     p[t, B-X] += p[t, I-X] * (1 - p[t - 1, B-X] - p[t - 1, I-X])
     """
@@ -100,7 +114,7 @@ def _let_inside_open(probabilities: Array, offsets: Array) -> None:
 
 
 def _trim(probabilities: Array, sentences: Sentences) -> None:
-    """In place, take an opening "the" and a closing "'s" out of entities, where OntoNotes has them and CoNLL not."""
+    """Take an opening "the" and a closing "'s" out of entities, in place. OntoNotes has them inside, and CoNLL not."""
     words, numbers = sentences.word_types
     lower = [word.lower() for word in words.to_list()]
     articles = np.flatnonzero(np.array([word == "the" for word in lower])[numbers])
