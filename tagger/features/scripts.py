@@ -25,32 +25,28 @@ def _letters() -> Array:
     return (classes > SYMBOL) & (classes < DIGIT)
 
 
-@cache
-def _page_scripts() -> Array:
-    """Return the script of each page, or "", as (pages + 1,). The last is for no letter."""
-    letters = np.flatnonzero(_letters())
-    last_letters = letters[np.diff(letters // _PAGE, append=-1) != 0]
-    scripts = np.full(len(_letters()) // _PAGE + 2, "", object)
-    scripts[last_letters // _PAGE] = list(map(_script_of, last_letters.tolist()))
-    scripts[: _LATIN_END // _PAGE] = "LATIN"
-    return scripts
-
-
-def _script_of(letter: int) -> str:
-    """Return the first word of a letter's name, which stands in for the script that Python does not give."""
-    name = unicodedata.name(chr(letter), "").partition(" ")[0]
+def _script_of(page: int) -> str:
+    """Return a page's script or "". Python does not give scripts, but the first word of a letter's name is as good."""
+    if page < _LATIN_END // _PAGE:
+        return "LATIN"
+    last_letter = page * _PAGE + np.flatnonzero(_letters()[page * _PAGE : (page + 1) * _PAGE])[-1]
+    name = unicodedata.name(chr(last_letter), "").partition(" ")[0]
     return "" if name in _OF_NO_SCRIPT else _SAME_SCRIPT.get(name, name)
 
 
 @lru_cache(16)
 def _other_pages(scripts: tuple[str, ...]) -> Array:
-    known = {"", *scripts}
-    return np.array([script not in known for script in _page_scripts().tolist()])
+    """Return bool (pages + 1,), which tells the pages of other scripts. The last stands for no letter."""
+    pages = np.unique(np.flatnonzero(_letters()) // _PAGE)
+    is_other = np.zeros(len(_letters()) // _PAGE + 2, np.bool_)
+    is_other[pages] = [_script_of(page) not in ("", *scripts) for page in pages.tolist()]
+    is_other[: _LATIN_END // _PAGE] = "LATIN" not in scripts
+    return is_other
 
 
 def scripts_of(words: Strings) -> list[str]:
     pages = np.flatnonzero(np.bincount(_letter_pages(words)[0] + 1)[1:])
-    return sorted({*_page_scripts()[pages]} - {""})
+    return sorted(set(map(_script_of, pages.tolist())) - {""})
 
 
 def in_other_scripts(sentences: Sentences, scripts: Collection[str]) -> Array:

@@ -1,8 +1,9 @@
 """spaCy's stop words for some 75 languages, by which the language of a text is identified."""
 
 import re
-import runpy
 from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +25,20 @@ class StopWords(NamedTuple):
 def stop_words() -> StopWords:
     """Read the lists from spaCy's files, since importing spaCy would take a second."""
     files = sorted(spacy_languages_folder().glob("*/stop_words.py"))
-    lists = [runpy.run_path(str(file))["STOP_WORDS"] for file in files]
+    lists = list(map(_read_list, files))
     keys = lower_case_keys(Strings.from_list([word for words in lists for word in words]))
     numbers, firsts = distinct(keys)
     membership = np.zeros((len(firsts) + 1, len(lists)), np.bool_)
     membership[numbers, row_of(offsets_of(list(map(len, lists))))] = True
     return StopWords([file.parent.name for file in files], KeyTable.of(keys[firsts]), membership)
+
+
+def _read_list(file: Path) -> set[str]:
+    spec = spec_from_file_location(file.stem, file)
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.STOP_WORDS
 
 
 def language_name(code: str) -> str:

@@ -25,6 +25,7 @@ _FAMILIAR_SHARE = 1 / 3  # A sentence is familiar if common words make up this s
 _FIRST_WORDS = 6000  # So many of a model's words show which languages it learned.
 _NAME_PARTICLES = "al bin da das de dei del della den der des di do dos du el la las le les los ten ter van von"
 _LETTERS_BY_LANGUAGE = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]"}  # Their stop words seldom stand alone.
+_STARTS_WORD = ~np.isin(np.arange(256), list(b"/\\.-="))  # After these bytes comes a part of a path or of an option.
 _UNIDENTIFIED = "xx"
 
 _MULTILINGUAL_MODEL = "hf:Davlan/xlm-roberta-base-ner-hrl"
@@ -61,9 +62,11 @@ class LanguageCheck:
         return 20 * (lengths @ is_strange) <= len(is_common)
 
     def _by_stop_words(self, sentences: Sentences, letters: Array) -> str | None:
-        spelling = spelling_keys(sentences.tokens)
+        tokens = sentences.tokens
+        spelling = spelling_keys(tokens)
         keys = spelling[:, LOWER].copy()
         is_word = (letters > 1) & (spelling[:, CASE] != TITLE_CASE)  # Initials and names are no evidence.
+        is_word[is_word] = _STARTS_WORD[tokens.data[np.maximum(tokens.starts[is_word] - 1, 0)]]
         is_native = is_word & (self._common.find_all(keys) >= 0)
         if np.count_nonzero(is_word) - np.count_nonzero(is_native) < 2:
             return None
