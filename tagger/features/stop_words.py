@@ -1,9 +1,9 @@
 """spaCy's stop words for some 75 languages, by which the language of a text is identified."""
 
 import re
+import runpy
 from functools import cache
-from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
+from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.keys import KeyTable, distinct
 from tagger.data.strings import Strings
 from tagger.features.spelling import lower_case_keys
+from tagger.runtime.cache import cached_arrays
 from tagger.text.tokenisation import spacy_languages_folder
 
 
@@ -23,22 +24,19 @@ class StopWords(NamedTuple):
 
 @cache
 def stop_words() -> StopWords:
+    arrays = cached_arrays(f"stop-words-{version('spacy')}", _read_lists)
+    return StopWords(arrays["languages"].tolist(), KeyTable.of(arrays["keys"]), arrays["membership"])
+
+
+def _read_lists() -> dict[str, Array]:
     """Read the lists from spaCy's files, since importing spaCy would take a second."""
     files = sorted(spacy_languages_folder().glob("*/stop_words.py"))
-    lists = list(map(_read_list, files))
+    lists = [runpy.run_path(str(file))["STOP_WORDS"] for file in files]
     keys = lower_case_keys(Strings.from_list([word for words in lists for word in words]))
     numbers, firsts = distinct(keys)
     membership = np.zeros((len(firsts) + 1, len(lists)), np.bool_)
     membership[numbers, row_of(offsets_of(list(map(len, lists))))] = True
-    return StopWords([file.parent.name for file in files], KeyTable.of(keys[firsts]), membership)
-
-
-def _read_list(file: Path) -> set[str]:
-    spec = spec_from_file_location(file.stem, file)
-    assert spec and spec.loader
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.STOP_WORDS
+    return {"languages": np.array([file.parent.name for file in files]), "keys": keys[firsts], "membership": membership}
 
 
 def language_name(code: str) -> str:

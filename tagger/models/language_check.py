@@ -56,7 +56,7 @@ class LanguageCheck:
         """Return whether nearly every sentence is rich in common words, which settles ordinary text cheaply."""
         is_common = self._common_spellings.find_all(sentences.tokens.keys()) >= 0
         if len(is_common) <= _SHORT_TEXT:
-            return np.count_nonzero(is_common) >= _FAMILIAR_SHARE * len(is_common)
+            return int(np.count_nonzero(is_common)) >= _FAMILIAR_SHARE * len(is_common)
         lengths = np.diff(sentences.offsets)
         is_strange = _sentence_sums(is_common, sentences.offsets) < _FAMILIAR_SHARE * lengths
         return 20 * (lengths @ is_strange) <= len(is_common)
@@ -82,7 +82,7 @@ class LanguageCheck:
         # A native word that the other language shares, as Dutch does "is", counts half as much against it.
         votes = np.where(is_native, is_listed - 2, 2 * is_listed)
         is_listed &= np.repeat(_sentence_sums(votes, sentences.offsets) > 0, np.diff(sentences.offsets))
-        is_prose = _is_prose(keys[is_listed], keys[is_listed & ~is_native], np.count_nonzero(letters))
+        is_prose = _is_prose(keys[is_listed], keys[is_listed & ~is_native], int(np.count_nonzero(letters)))
         return lists.languages[language] if is_prose else None
 
     def _by_script(self, sentences: Sentences, letters: Array) -> str | None:
@@ -97,7 +97,7 @@ class LanguageCheck:
         """Return whether each stop word is of a language that the model learned, of which there may be several."""
         lists = stop_words()
         known = lists.membership[lists.table.find_all(np.unique(self._first_keys))].sum(axis=0)
-        return lists.membership[:, 2 * known >= known.max()].any(axis=1)
+        return lists.membership[:, 2 * known >= known.max()].sum(axis=1) > 0
 
     @lazy
     def _scripts(self) -> list[str]:

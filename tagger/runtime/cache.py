@@ -1,12 +1,15 @@
 """The cache keeps what is worked out once on each machine. An entry that is damaged or unwritable counts as absent."""
 
 import hashlib
+import io
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import platformdirs
 
 from tagger.runtime.errors import InputError
@@ -44,6 +47,16 @@ def write_cached(name: str, data: bytes) -> None:
     if root := cache_root():
         with suppress(OSError, InputError), atomic_write(root / name) as file:
             file.write(_digest(name, data) + data)
+
+
+def cached_arrays(name: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Return the arrays that are cached under a name, or compute and cache them."""
+    if (saved := read_cached(name)) is not None:
+        return dict(np.load(io.BytesIO(saved)))
+    arrays = compute()
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    write_cached(name, file.getvalue())
+    return arrays
 
 
 def _digest(name: str, data: bytes) -> bytes:

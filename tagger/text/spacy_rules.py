@@ -6,7 +6,6 @@ shapes are cached on disk, so that ordinary text is tokenized without importing 
 """
 
 import hashlib
-import io
 import os
 import re
 import threading
@@ -20,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.runtime.cache import read_cached, write_cached
+from tagger.runtime.cache import cached_arrays
 from tagger.runtime.imports import import_spacy
 from tagger.text.character_classes import plain_classes
 from tagger.text.scanning import MOST_SHAPES, ShapeCache, TokenBounds
@@ -105,12 +104,7 @@ class SpacyRules:
         sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
         settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit}".encode()
         name = f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
-        if (saved := read_cached(name)) is not None:
-            return dict(np.load(io.BytesIO(saved)))
-        derived = self._derive()
-        np.savez(file := io.BytesIO(), allow_pickle=False, **derived)
-        write_cached(name, file.getvalue())
-        return derived
+        return cached_arrays(name, self._derive)
 
     def _derive(self) -> dict[str, Array]:
         """Return the keys of the rules' literal words, the splits of everyday shapes, and the lists of words."""
