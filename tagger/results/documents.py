@@ -122,7 +122,7 @@ def texts_and_index(texts: Any) -> tuple[Any, Any]:
     """Return the texts, as an Arrow array or as a list with None for the missing, and a pandas Series' index."""
     pandas = sys.modules.get("pandas")  # Nobody holds a Series unless it is imported.
     if pandas and isinstance(texts, pandas.Series):
-        return texts.astype(object).where(texts.notna(), None).tolist(), texts.index
+        return [None if gap else text for text, gap in zip(texts.tolist(), texts.isna(), strict=True)], texts.index
     if is_arrow(texts):
         kind = getattr(texts.type, "index_type", None) and texts.type.value_type
         if str(kind or texts.type) not in ("string", "large_string", "string_view", "null"):

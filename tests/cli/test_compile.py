@@ -7,14 +7,13 @@ LEFT_OUT = """
 import contextlib, gc, importlib, pkgutil
 import tagger
 from tagger.cli.app import main
-from numba.extending import is_jitted
 
 with contextlib.suppress(SystemExit):
     main(["compile"])
 for module in pkgutil.walk_packages(tagger.__path__, "tagger."):
     if module.name != "tagger.__main__":
         importlib.import_module(module.name)
-kernels = [each for each in gc.get_objects() if is_jitted(each) and "nogil" in each.targetoptions]
+kernels = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher" and "nogil" in each.targetoptions]
 print(len(kernels), *(kernel.__name__ for kernel in kernels if not kernel.signatures))
 """
 

@@ -74,3 +74,10 @@ def test_views_in_other_columns_come_through_tagging(cli, tmp_path, output):
         assert all(written[name].to_pylist() == array.to_pylist() for name, array in VIEWS.items())
     else:
         assert "a word too long to lie in its view" in (tmp_path / output).read_text()
+
+
+def test_texts_may_be_a_pandas_series_of_views():
+    pandas = pytest.importorskip("pandas")
+    views = pa.array(["Write to mira@example.org.", None], pa.string_view())
+    texts = pandas.Series(views, dtype=pandas.ArrowDtype(views.type))
+    assert [len(document.entities) for document in tagger.load("pii").tag(texts)] == [1, 0]
