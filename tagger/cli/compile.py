@@ -20,6 +20,7 @@ _FILES = {
     "notes.md": f"# Notes\n\n*{_TEXT}*",
     "notes.html": f"<p>{_TEXT} &amp; <a href='x'>more</a></p>",
     "notes.csv": f'id,text\n1,"{_TEXT}"\n2,"""{_TEXT}"""\n',
+    "notes.jsonl": '{"id": 1, "text": "Mira flew to Porto."}\n',
     "names.conll": "".join(f"# {i}\nMira\tB-PER\nsaw\tO\n{i}\tO\nin\tO\nPorto\tB-LOC\n.\tO\n\n" for i in range(250)),
     "habits.conll": "".join(f"Dr.\tA\nMira\tB\nvit\tA\nl'\tA\nart\tA\n{i}\tB\n.\tA\n\n" for i in range(50)),
     "unspaced.conll": "".join(f"北京\tA\n很\tB\n漂亮\tB\n{i}\tA\n。\tB\n\n" for i in range(50)),
@@ -46,7 +47,7 @@ _COMMANDS = """
     train names.conll -o neural.model --model neural --vectors table.vec --network-weight 0.5 --epochs 2
     evaluate hmm.model names.conll --raw
     evaluate neural.model names.conll
-    redact en-ner notes.txt notes.html notes.csv --output-dir redacted
+    redact en-ner notes.txt notes.html notes.csv notes.jsonl --output-dir redacted
     suggest en-ner notes.txt -n 1 -o tasks.json
     explain crf.model 'Mira saw Porto.'
     distill rules.toml notes.txt --train names.conll -o student.model

@@ -13,7 +13,8 @@ with contextlib.suppress(SystemExit):
 for module in pkgutil.walk_packages(tagger.__path__, "tagger."):
     if module.name != "tagger.__main__":
         importlib.import_module(module.name)
-kernels = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher" and "nogil" in each.targetoptions]
+compiled = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
+kernels = [each for each in compiled if "nogil" in each.targetoptions]
 print(len(kernels), *(kernel.__name__ for kernel in kernels if not kernel.signatures))
 """
 
