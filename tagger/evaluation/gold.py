@@ -5,7 +5,6 @@ import numpy as np
 from tagger.corpus import Corpus
 from tagger.data.tags import UNLABELLED
 from tagger.models import Tagger
-from tagger.models.options import chosen_types  # noqa: F401
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
 

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -33,13 +32,12 @@ class PredictionTask:
 
 
 def prediction_tasks(
-    model: Tagger, passages: Iterable[Passage], options: TagOptions | None = None, look_ahead: bool = True, **old: Any
+    model: Tagger, passages: Iterable[Passage], options: TagOptions, look_ahead: bool = True
 ) -> Iterator[PredictionTask]:
     """Yield a task for each passage of one source, with so much context that no result depends on where it was cut.
 
     Without `look_ahead`, no passage waits for the next, nor has it as context.
     """
-    options = options or TagOptions(**old)
     reach = model.trained.reach(options.uses_context)
     waiting: deque[Passage] = deque()
     before: list[Sentences] = []

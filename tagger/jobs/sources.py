@@ -136,14 +136,14 @@ def shared_output(
 ) -> Iterator[tuple[IO[bytes], Failures]]:
     """Yield the one stream that all sources are written to. An older file is kept only if all of them fail."""
     failures = Failures(len(sources), verb)
-    with open_output(output, sources) as stream:
+    with _open_output(output, sources) as stream:
         yield stream, failures
         if failures.count == failures.total:
             failures.check()
     failures.check(f". The others are in {output}" if output else "")
 
 
-def open_output(output: PathLike | None, sources: Sequence[PathLike]) -> AbstractContextManager[IO[bytes]]:
+def _open_output(output: PathLike | None, sources: Sequence[PathLike]) -> AbstractContextManager[IO[bytes]]:
     """Open a file, which appears whole or not at all, or else standard output. Neither may be one of the sources."""
     inputs = ["/dev/stdin" if source == STDIN else source for source in sources]
     if output is not None:

@@ -13,6 +13,7 @@ from tagger import InputError, Rules
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.jobs.predicting import prediction_tasks
+from tagger.models.options import TagOptions
 from tagger.models.rules_model import RulesModel
 from tagger.text import Tokenisation, matches, split_stream, split_text
 
@@ -282,7 +283,8 @@ def test_pins_hold_across_the_passages_of_a_stream(model, root):
     text = (root / "corpora/news.txt").read_text("utf-8") * 3
     rules = Rules({"PER": {"patterns": [r"e\.\s+[A-Z]"]}, "NEW": {"terms": ["the"]}})
     passages = split_stream([text[at : at + 50] for at in range(0, len(text), 50)], model.tokenisation_for(rules), "")
-    tags = [tag for task in prediction_tasks(model, passages, rules=rules) for row in task()[1].tags for tag in row]
+    tasks = prediction_tasks(model, passages, TagOptions(rules=rules))
+    tags = [tag for task in tasks for row in task()[1].tags for tag in row]
     assert tags == model.tag(text, rules=rules).tags
 
 
