@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tagger.formats.sources import read
     from tagger.jobs.distilling.job import distill
     from tagger.jobs.redacting.job import redact
+    from tagger.jobs.redacting.scoring import evaluate_redaction
     from tagger.jobs.suggesting.job import suggest
     from tagger.models import CRF, HMM, NeuralCRF, Tagger, Transformer, load
     from tagger.runtime.errors import InputError
@@ -28,6 +29,7 @@ __all__ = [
     "audit",
     "distill",
     "evaluate",
+    "evaluate_redaction",
     "explain",
     "load",
     "markov",
@@ -50,6 +52,7 @@ _HOMES = {
     "audit": "evaluation",
     "distill": "jobs.distilling.job",
     "redact": "jobs.redacting.job",
+    "evaluate_redaction": "jobs.redacting.scoring",
     "evaluate": "evaluation",
     "explain": "explaining",
     "suggest": "jobs.suggesting.job",

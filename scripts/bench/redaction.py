@@ -12,7 +12,7 @@ from scripts.bench.corpora import WORLD_NEWS, read
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Row
 from tagger.jobs.redacting.finding import Finder
-from tagger.jobs.redacting.scoring import evaluate_redaction, removed_letters
+from tagger.jobs.redacting.scoring import removed_letters
 
 
 def shares(model: tagger.Tagger, corpus: tagger.Corpus, threshold: float | None = None) -> list[float]:
@@ -40,6 +40,6 @@ def redaction(jobs: Jobs, model: str = "en-ner", split: str = "test") -> Iterato
 def synthetic_redaction(jobs: Jobs, model: str = "en-ner", split: str = "test") -> Iterator[Row]:
     yield ["Type", "Items", "Wholly removed"]
     with tempfile.TemporaryDirectory() as folder:
-        scores = evaluate_redaction(model, personal_data.write(Path(folder, "messages.jsonl"), split))
+        scores = tagger.evaluate_redaction(model, personal_data.write(Path(folder, "messages.jsonl"), split))
     for name, each in *scores.removed.items(), ("Other words (kept)", scores.kept):
         yield [name, f"{each.total:,}", f"{each.share:.1%}"]

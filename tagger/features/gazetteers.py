@@ -24,7 +24,7 @@ _UNCOUNTED = np.zeros(0, np.int32)
 
 
 class Gazetteer(NamedTuple):
-    beginnings: KeyTable
+    prefixes: KeyTable
     """The key of every run of tokens that begins a name, whatever its case."""
     classes: Array
     """int32 (prefixes,): the class of the name that is this whole prefix, or 0."""
@@ -109,7 +109,7 @@ def _mark(gazetteer: Gazetteer, columns: Array, column: int, matches: Array) -> 
         end = start
         for token in range(start, len(columns)):  # No name runs on over the edge of a sentence.
             key = combine(key, columns[token, GRAM_LOWER])
-            number = find(gazetteer.beginnings, key)
+            number = find(gazetteer.prefixes, key)
             if number < 0:
                 break
             if len(matches):

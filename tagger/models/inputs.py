@@ -1,6 +1,6 @@
 """This module names the types that the public functions take, and reads sentences in batches."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 from tagger.corpus import Corpus
@@ -9,7 +9,7 @@ from tagger.data.arrays import Array
 from tagger.data.arrow import is_arrow
 from tagger.data.sentences import Sentences, number_documents
 from tagger.data.strings import Strings
-from tagger.features.rules.matching import Rules
+from tagger.features.rules.matching import RulesLike as RulesLike
 from tagger.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ TagsLike: TypeAlias = Iterable[Sequence[str | None]] | ArrowArray
 CorpusLike: TypeAlias = Union[Corpus, PathLike, "datasets.Dataset", "datasets.DatasetDict"]
 DevLike: TypeAlias = CorpusLike | tuple[SentencesLike, TagsLike]
 TextsLike: TypeAlias = Union[Iterable[str | None], "pd.Series", ArrowArray]
-RulesLike: TypeAlias = Rules | PathLike | Mapping[str, object] | Sequence[Rules | PathLike | Mapping[str, object]]
 DocumentIds: TypeAlias = Iterable[Hashable]
 
 

@@ -38,12 +38,11 @@ def parse_name(text: str) -> Name:
     return tuple(map(folded, words_of(f"{given_names} {surname}"))) or (text,)
 
 
-def compounds(words: list[str], is_person: bool) -> Iterator[str]:
+def compounds(words: Name, is_person: bool) -> Iterator[str]:
     """Yield the slugs and handles that several words may be joined into, such as mira-novak and mnovak."""
-    words = [*map(folded, words)]
     if not 1 < len(words) <= _MOST_WORDS:
         return
-    for run in {tuple(words), *(pairwise([*words, words[0]]) if is_person else ())}:
+    for run in {words, *(pairwise([*words, words[0]]) if is_person else ())}:
         if min(map(len, run)) > 1:
             yield from (joiner.join(run) for joiner in ("", "-", "_", ".", "+"))
     if is_person and len(words[-1]) > 4:
@@ -57,13 +56,14 @@ def link_people(mentions: list[Name]) -> list[Name]:
     """
     by_word: dict[str, list[Name]] = defaultdict(list)
     antecedents: dict[Name, list[Name]] = {}
+    may_have_handles = any(len(name) == 1 for name in mentions)
     for name in sorted(dict.fromkeys(mentions), key=lambda name: (-len(name), -len("".join(name)))):
         namesakes = min((by_word[word] for word in name if len(word) > 1), key=len, default=[])
         antecedents[name] = [other for other in namesakes[:_MOST_NAMESAKES] if _is_short_for(name, other)]
         if not antecedents[name]:
             antecedents[name] = [name]
-            handles = (handle for handle in compounds(list(name), True) if handle.isalpha())
-            for word in {*name, *handles}:
+            handles = compounds(name, True) if may_have_handles and len(name) > 1 else ()
+            for word in {*name, *filter(str.isalpha, handles)}:
                 by_word[word].append(name)
     latest: dict[Name, int] = {}
     people = []

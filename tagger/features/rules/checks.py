@@ -13,8 +13,8 @@ _DECIMAL = re.compile(r"\d+\.\d+")
 CARD_NUMBER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
 """These are the lengths that go with each first digit. A Unix time, in any unit, has none of them."""
 _PHONE_END = re.compile(r"(?<=\d)(?!\d)")
-_DATE_OR_RANGE = re.compile(r"\d\d([./-])\d\d\1\d{4}\b|\d+0.\d+0$")
-_PHONE_REGIONS = ("GB", "DE", "FR", "IN", "AU", "BR", "SE", "JP", "HU", "RU")
+_DATE_OR_RANGE = re.compile(r"\d\d([./-])(?:\d\d\1)?(?:19|20)\d\d\b(?![./-]?\d)|[12]\d{3}\D\d\d\D\d\d$|\d+0.\d+0$")
+_PHONE_REGIONS = ("DE", "GB", "FR", "IN", "AU", "BR", "SE", "JP", "HU", "RU")
 """These are the plans that a number without a country code is tried in. With all of them, any digits would pass."""
 _IDENTITY_NUMBERS = (
     *("be.nn", "br.cpf", "ca.sin", "ch.ssn", "cl.rut", "cn.ric", "es.dni", "es.nie", "fi.hetu", "fr.nir", "ie.pps"),
@@ -41,7 +41,12 @@ def _is_card(groups: list[str]) -> bool:
 
 def _is_iban(groups: list[str]) -> bool:
     code = "".join(groups)
-    return len(code) >= 15 and code[:2].isalpha() and _validator("iban")(code, check_country=False)
+    return (
+        len(code) >= 15
+        and code[:2].isalpha()
+        and code[2:4].isdecimal()
+        and _validator("iban")(code, check_country=False)
+    )
 
 
 def _is_identity_number(text: str) -> bool:

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Rules:
     `{"DRUG": {"terms": ["folic acid"]}}`, or a list of those.
     """
 
-    def __init__(self, *sources: Any) -> None:
+    def __init__(self, *sources: "RulesLike") -> None:
         self._compile([rule for source in sources for rule in _rules_in(source)])
 
     def _compile(self, rules: list[Rule]) -> None:
@@ -54,7 +54,7 @@ class Rules:
         self._terms = Terms.of(terms, owners, needs_capital=needs_capital) if len(terms) else None
 
     @staticmethod
-    def of(source: Any) -> "Rules":
+    def of(source: "RulesLike") -> "Rules":
         """Return the rules of a source, without compiling again those that are compiled."""
         if isinstance(source, str) and source in BUILT_IN and not Path(source).is_file():
             return _built_in(source)
@@ -88,13 +88,13 @@ class Rules:
     def candidates(self, texts: Strings, tokens: Strings | None = None) -> Array:
         """Return (3, matches): the start, the end and the rule's number of every match. They may overlap."""
         found = [self._terms.find(texts, tokens)] if self._terms else []
-        if self._patterns:
+        if self._patterns and len(texts):
             numbers, patterns = zip(*self._patterns, strict=True)
             for number, matches in zip(numbers, find_patterns(list(patterns), texts), strict=True):
                 if matches.size and (check := self.rules[number].check):
                     matches = _checked(Strings(texts.data, *matches), check)
                 found.append(np.vstack([matches, np.full(matches.shape[1], number)]))
-        return np.hstack(found)
+        return np.hstack([np.zeros((3, 0), np.int64), *found])
 
     def pins(self, sentences: Sentences, tokenisation: Tokenisation) -> Tags:
         """Return the matches as tags. A match takes in all of any token that it touches.
@@ -136,6 +136,9 @@ class Rules:
             taken = taken[is_kept]
             taken = taken[np.argsort(starts[taken])]
         return Spans(self.tag_set.types, starts[taken], ends[taken], self._type_ids[rules[taken]])
+
+
+RulesLike: TypeAlias = Rules | Rule | PathLike | Mapping[str, object] | Sequence["RulesLike"]
 
 
 @cache

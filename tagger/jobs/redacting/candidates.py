@@ -17,12 +17,12 @@ class Reason(IntEnum):
 
     MENTION = 0
     """It was found elsewhere in its document."""
-    CONTEXT = 1
-    """The words beside a name such as April show a person, or a word such as "call" stands near a number."""
-    SCRIPT = 2
-    MODEL = 3
-    SHAPE = 4
+    SHAPE = 1
     """It is written as a phone, card or bank number is, though no check confirms it."""
+    CONTEXT = 2
+    """The words beside a name such as April show a person, or a word such as "call" stands near a number."""
+    SCRIPT = 3
+    MODEL = 4
     PATTERN = 5
     """A built-in rule matches."""
     LABEL = 6

@@ -12,23 +12,26 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch, FieldKind
-from tagger.jobs.redacting.candidates import Candidates, Reason, rows_at
+from tagger.jobs.redacting.candidates import Candidates, Reason
 from tagger.jobs.redacting.cues import PERSON, Cue, cues_by_word
 
 LONGEST_VALUE = 100  # bytes; a longer cell is running text, whatever its heading
 _SURVEYED_ROWS, _SURVEYED_VALUES = 5000, 200
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#")
-_QUALIFIERS = {"number", "numbers", "num", "nr", "no", "#", "code", "value", "home", "work", "primary", "secondary"}
+_QUALIFIERS = {"number", "numbers", "num", "nr", "no", "#", "code", "home", "work", "primary", "secondary"}
 _OF_PEOPLE = re.compile(
-    r"\b(?:name|author|person|people|customer|client|patient|contact|owner|user|employee|manager|member|student|guest"
-    r"|assignee|reporter|sender|recipient|speaker|who|by|from|to|first|last|given|family)s?\Z"
+    r"\A(?:display |user )?name\Z|\b(?:author|person|people|customer|client|patient|contact"
+    r"|owner|user|employee|manager|member|student|guest|assignee|reporter|sender|recipient|speaker|who|by|first|last|given|family)s?"
+    r"(?: name)?\Z"
 )
 _OF_OTHERS = re.compile(
     r"\b(?:city|town|country|state|province|region|county|place|location|day|weekday|month|colou?r|currency|language"
     r"|company|product|brand|department|category|status|host|service|process|font|id|sku|ean|isbn|barcode|invoice|order"
-    r"|timestamp|amount|total|price)(?: (?:name|number|no|code))?\Z"
+    r"|timestamp|amount|total|price|ref|reference|code|part|serial|tracking|version|origin|destination)"
+    r"(?: (?:name|number|no|code))?\Z"
 )
+_PARTS_OF_NAMES = ("name", "first", "last", "given", "family")
 _MISSING = re.compile(
     r"(?i)\W*(?:nan|nat|n/a|<na>|(?-i:NA)|null|none|nil|unknown|undefined|true|false|\[[A-Z_]+ \d+\])?\W*"
 )
@@ -66,9 +69,8 @@ def column_of_heading(heading: str) -> Column:
         for first in range(max(len(words) - 3, 0), len(words)):
             if cues := _cues_of_headings().get("".join(words[first:])):
                 return Column(cues, topic=topic)
-        if words.pop() not in _QUALIFIERS and not phrase.endswith(("passport id", "account id", "license id")):
+        if words.pop() not in _QUALIFIERS:
             break
-        phrase = ""
     return Column(topic=topic)
 
 
@@ -103,8 +105,8 @@ def sample_values(batches: Iterable[FieldBatch]) -> dict[str, list[str]]:
     return {name: list(sample) for name, sample in samples.items() if sample}
 
 
-def column_of_values(heading: str, values: list[str], types: list[str | None]) -> Column:
-    """Return what a column holds, given the type that was found in each of a sample of its values, or None."""
+def column_of_values(heading: str, values: list[str], types: list[str]) -> Column:
+    """Return what a column holds, given the type that was found in each of a sample of its values, or ""."""
     column = column_of_heading(heading)
     counts = Counter(types)
     for name in "CARD", "IBAN", "ID", "PHONE":
@@ -115,7 +117,9 @@ def column_of_values(heading: str, values: list[str], types: list[str | None]) -
     words = sum(value.lstrip()[:1].isalpha() for value in values)
     if column.topic == Topic.PEOPLE:  # The heading counts as one name, which settles a table of a few rows.
         has_capitals = any(not value.islower() for value in values)
-        is_of_names = 4 * (counts[PERSON] + (has_capitals and heading.strip().lower() == "name")) > max(words, 1)
+        is_of_names = 4 * (counts[PERSON] + (has_capitals and heading.strip().lower() in _PARTS_OF_NAMES)) > max(
+            words, 1
+        )
     else:
         is_of_names = column.topic == Topic.UNKNOWN and 5 * counts[PERSON] > 3 * max(words, 2)
     if is_of_names:
@@ -140,10 +144,3 @@ def find_whole_cells(
             start += len(text[: text.index(value)].encode())
             found[cue.is_weak].append((start, start + len(value.encode()), type_ids[cue.type], column.reason, True))
     return Candidates.of_rows(found[0]), Candidates.of_rows(found[1])
-
-
-def are_codes(found: Candidates, cells: Strings, holds_codes: Array) -> Array:
-    """Return whether each candidate is bare digits in a column of codes. `holds_codes` is (cells,)."""
-    is_code = holds_codes[rows_at(cells, found.starts)]
-    is_code[is_code] = [text.isdecimal() for text in found.take(is_code).texts(cells.data).to_list()]
-    return is_code

@@ -28,9 +28,8 @@ _AND = re.compile(r" ?(?:[,;/]|,? ?(?:or|and)) ?")
 _COLON = r"""[\\"'*]*+[ \t]*+[:=]>?[ \t*]*+[\\"'“]*+"""
 
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
-_PHONE = (
-    rf"(?:\((?=[+\d ]+\)))?(?:\+ ?|(?<![\d+]))\d++(?:(?:\)?[ .-]?\(|\)[ .-]?| - |[^\S\n\t]|[./‐-―-])\d++)*+{_EXTENSION}"
-)
+_DIGITS = r"(?:\d++|\(\+?\d[\d ]{0,4}\)(?=[ .-]?[(\d]))"
+_PHONE = rf"(?:\+ ?|(?<![\d+])){_DIGITS}(?:(?: - |[^\S\n\t]|[./‐-―-])?{_DIGITS})*+{_EXTENSION}"
 _GROUP = r"[A-Za-z&]*+\d[A-Za-z\d]*+"
 _CODE = (
     rf"(?<![A-Z\d])(?:(?!ID|NO|IS)[A-Z]{{1,5}}[ -]){{0,2}}{_GROUP}"
@@ -100,6 +99,8 @@ class NumberCue(Cue):
     """Whether the cue may come after its value, as in "555 0192 (fax)"."""
 
     def values(self, text: str, start: int, end: int) -> Values:
+        if self.is_weak and text.endswith(("/", "_"), 0, start):  # It is part of a path or an identifier.
+            return
         gap = _GAP.match(text, end)
         assert gap
         pattern = _compiled(self.value)
@@ -139,7 +140,7 @@ _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 def _with_digits(count: int) -> str:
     """Return a pattern for a cell that has this many digits and is no amount."""
-    return rf"(?!-?\d+[.,](?:\d[1-9]|[1-9]0?)\Z)(?:\D*\d){{{count}}}"
+    return rf"(?!-?(?:\d+[.,](?:\d[1-9]|[1-9]0?)|\d\.\d+)\Z)(?:\D*\d){{{count}}}"
 
 
 def _each(firsts: str, seconds: str) -> str:
@@ -174,17 +175,22 @@ CUES: list[Cue] = [
         may_follow=True,
     ),
     NumberCue(
-        "CARD", "card,cards,visa,mastercard,amex,maestro,cc,ccn,pan", _with_digits(8), digits=8, distant_digits=12
+        "CARD",
+        "card,cards,visa,mastercard,amex,maestro,cc number,cc num,ccn,pan",
+        _with_digits(8),
+        digits=8,
+        distant_digits=12,
     ),
     NumberCue(
         "CARD", "cvv,cvc,cvv2,security code", _with_digits(3), value=r"\b\d{3,4}\b", digits=3, distant_digits=None
     ),
+    NumberCue("ACCOUNT", "pin", _with_digits(4), value=r"\b\d{4,8}\b", digits=4, distant_digits=None),
     NumberCue("IBAN", "iban", _with_digits(6), may_follow=True),
     NumberCue(
         "ID",
         "ssn,ssns,social security,social insurance,national insurance,nino,passport,licence,license,mrn,medical record,"
         "nhs,medicare,medicaid,itin,tfn,aadhaar,aadhar,cpf,dni,nie,nif,bsn,pesel,curp,nric,personnummer,codice fiscale,"
-        "identity card,id card,identification,"
+        "identity card,id card,identification,passport id,license id,"
         + _each("national,tax,taxpayer,personal,government,state,citizen,voter,patient,insurance", f"id,{_NUMBER}")
         + ","
         + _each("id,identity,ni,sin,tin,ss,dl,record,chart,policy,member,membership,employee,student", _NUMBER),
@@ -192,7 +198,7 @@ CUES: list[Cue] = [
         may_follow=True,
     ),
     NumberCue("ID", "sin,tin,my id", _with_digits(8), digits=8, distant_digits=None),
-    NumberCue("ACCOUNT", "account,acct,a/c,bban,sort code,routing,bsb", _with_digits(5)),
+    NumberCue("ACCOUNT", "account,account id,acct,a/c,bban,sort code,routing,bsb", _with_digits(5)),
     NumberCue(
         "BIRTH_DATE",
         "dob,d.o.b,date of birth,birth date,birthday,born",
@@ -232,22 +238,36 @@ CUES: list[Cue] = [
     ),
     TextCue(
         "USER",
-        "user name,login,logname,ruser,screen name,twitter,instagram,skype",
-        r"(?=.*[^\W\d])\S+\Z",
+        "user name,logname,ruser,screen name,twitter,instagram,skype",
+        r"\S+\Z",
         after=_COLON + _HANDLE,
     ),
     TextCue(
-        "USER", "user,handle", r"(?=.*[^\W\d])[^\s@]+\Z", after=rf"""[\\"']*+(?:=|:(?= ?[\\"']) ?)[\\"']*+{_HANDLE}"""
+        "USER",
+        "user,handle",
+        r"(?=.*[^\W\d])@?[^\s@:]+\Z",
+        after=rf"""[\\"']*+(?:=|:(?= ?[\\"']) ?)[\\"']*+{_HANDLE}""",
     ),
     TextCue(
         "USER",
-        "user,user name,login,handle,password for,publickey for",
+        "user,user name,login,my handle,password for,publickey for",
         is_weak=True,
-        after=rf"""(?: is|:)? [\\"'‘“]?(?![A-Z]+s?\b){_HANDLE}""",
+        after=rf"""(?:(?: is|:)? |=)[\\"'‘“]?(?![A-Z]+[a-z]*\b(?![.-]\w)){_HANDLE}""",
     ),
-    Cue("USER", "author,owner,assignee,reporter,sender,by,user id", r"[a-z][\w.-]*\Z", is_weak=True),
-    TextCue("USER", "/home/,/users/,\\users\\,\\users\\\\", is_weak=True, after=_HANDLE.replace("\\\\", "")),
-    TextCue("USER", "@", before=r"(?<![\w.@/\\%+*-])@", after=_HANDLE + r"(?!\s*\{)"),
+    Cue(
+        "USER",
+        "login,author,owner,assignee,reporter,sender,assigned to," + _each("created,updated,modified,approved", "by"),
+        r"[a-z][\w.-]*\Z",
+        is_weak=True,
+    ),
+    Cue("EMAIL", "email,email address,mail", r"[^\s@,;<]+@[^\s@,;]+\Z"),
+    TextCue(
+        "USER",
+        "/home/,/users/,\\users\\,\\users\\\\",
+        is_weak=True,
+        after=r"(?P<value>[^\W\d][\w.-]*+)(?:[/\\]|(?<!\.html)(?<!\.php)(?![^\s\"']))",
+    ),
+    TextCue("USER", "@", before=r"(?<![\w.@/\\%+*-])(?<!\w>)@", after=_HANDLE + r"(?!\s*\{)"),
     TextCue("USER", "<", before=r"\d:\d\d\]? <", after=rf"[@+ ]?{_HANDLE}> "),
     TextCue(
         "EMAIL",
@@ -272,10 +292,11 @@ def cues_by_word() -> dict[str, list[Cue]]:
 @cache
 def _terms() -> tuple[Terms, list[list[Cue]]]:
     """Return the table of all the cues' spellings, and the cues that each of its values stands for."""
-    by_spelling = defaultdict(list)
+    by_spelling: dict[str, list[Cue]] = defaultdict(list)
     for word, cues in cues_by_word().items():
         for spelling in {word.replace(" ", joiner) for joiner in (" ", "", "_", "-")}:
-            by_spelling[spelling] += cues
+            if labels := [cue for cue in cues if type(cue) is not Cue]:
+                by_spelling[spelling] += labels
     needs_capital = np.array([spelling.isupper() for spelling in by_spelling])
     terms = Terms.of(Strings.from_list(by_spelling), np.arange(len(by_spelling)), True, needs_capital)
     return terms, list(by_spelling.values())
@@ -293,6 +314,8 @@ def find_labelled(texts: Strings, type_ids: dict[str, int]) -> tuple[Candidates,
         before, word, after = (
             str(part, "utf-8", "ignore") for part in (view[first:start], view[start:end], view[end:stop])
         )
+        if before[-1:].isdecimal() and word.isalpha():  # It is part of a hash or a code.
+            continue
         text, origin = before + word + after, start - len(before.encode())
         for cue in cues[number]:
             for left, right, reason in cue.values(text, len(before), len(before) + len(word)):

@@ -39,7 +39,7 @@ _TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Prof|Dear|Hi|Hello)\.?\s+\Z")
 _BEFORE_PERSON = re.compile(
     r"\b(?:(?:speak|spoke|talk|write|wrote)\w*\s+(?:to|with)|friend|colleague|sister|brother|daughter|son)\s+\Z"
 )
-_OPENING = re.compile(r"(?:\A|[.!?\n])\W*\Z")
+_OPENING = re.compile(r"(?:\A|[.!?:\n])\W*\Z")
 _SPEAKS = re.compile(r"\s+(?:said|says|told|tells|asked|asks|called|phoned|wrote|replied|thinks|wants)\b")
 _WISHES = re.compile(r"\s+(?:I|we|you|he|she|it|they|the|this|your|our|his|her|their|God)\b")
 _OPENS_RANGE = re.compile(rf"\b(?:from|between){_GAP}\Z", re.IGNORECASE)

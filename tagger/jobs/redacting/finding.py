@@ -1,6 +1,7 @@
 """Deciding what in a batch of fields is replaced, and why."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,10 +19,11 @@ from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, row
 from tagger.jobs.redacting.columns import Column, Survey, Topic
 from tagger.jobs.redacting.cues import CUES, PERSON, find_labelled
 from tagger.jobs.redacting.date_names import Verdict, date_words
+from tagger.jobs.redacting.disguises import Undisguised
 from tagger.jobs.redacting.findings import Findings
 from tagger.jobs.redacting.placeholders import placeholders, read_key
 from tagger.jobs.redacting.shapes import find_shapes
-from tagger.jobs.redacting.spreading import are_ordinary, spread
+from tagger.jobs.redacting.spreading import any_word, are_ordinary, spread
 from tagger.jobs.redacting.suspects import (
     LIKELY,
     THRESHOLD,
@@ -31,16 +33,18 @@ from tagger.jobs.redacting.suspects import (
     find_suspects,
 )
 from tagger.models import Tagger
+from tagger.models.inputs import RulesLike
 from tagger.models.options import chosen_types
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
-from tagger.text.invisible import without_invisible
 from tagger.text.names import without_possessive
-from tagger.text.offsets import before_dropping, continuation_bytes
 
 _PERSON_TYPES = ("PER", "PERSON", "PERS", "PS", "NAME")
+_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{7,}")
 _SHORT_CELL = 24  # bytes
+_SETTINGS_OF_TOPICS = np.array([Setting.CELL, Setting.PROSE, Setting.OTHER_CELL])
+"""This gives a short cell's setting by its column's `Topic`."""
 _REASONS = [reason.name.lower() for reason in Reason]
 
 
@@ -51,7 +55,7 @@ class Finder:
         self,
         model: Tagger,
         types: str | Iterable[str] | None = None,
-        rules: Any = None,
+        rules: RulesLike | None = None,
         threshold: float | None = None,
         lines: str = "auto",
         *,
@@ -105,103 +109,90 @@ class Finder:
         if not samples:
             return {}
         values = Strings.from_list(value for sample in samples.values() for value in sample)
-        settings = [
-            Setting.PROSE if columns.column_of_heading(name).topic == Topic.PEOPLE else Setting.CELL for name in samples
-        ]
-        guesses = self._guesses(values, np.repeat(settings, [*map(len, samples.values())]))
-        found = Candidates.concat(guesses.take(guesses.spreads), self._matches(values)).merged()
-        rows = rows_at(values, found.starts)
+        sizes = [*map(len, samples.values())]
+        topics = np.repeat([columns.column_of_heading(name).topic for name in samples], sizes)
+        guesses = self._guesses(values, _SETTINGS_OF_TOPICS[topics], LIKELY)
+        matches = self._matches(values)
+        is_card = matches.type_ids == self._cue_types["CARD"]
+        needs_check = (topics == Topic.OTHER)[rows_at(values, matches.starts)] | (
+            is_card & _are_digits(matches, values)
+        )
+        matches = matches.take(~(needs_check & (matches.reasons == Reason.SHAPE)))
+        found = Candidates.concat(guesses, matches).merged()
+
         covered = np.zeros((len(values), len(self.types)))
-        np.add.at(covered, (rows, found.type_ids), found.ends - found.starts)
-        is_whole = 2 * covered.max(axis=1) > values.ends - values.starts
-        names = [PERSON if type_id == self._person else name for type_id, name in enumerate(self.types)]
-        types = iter(np.where(is_whole, np.array(names, object)[covered.argmax(axis=1)], None).tolist())
-        return {
-            name: columns.column_of_values(name, some, [next(types) for _ in some]) for name, some in samples.items()
-        }
+        np.add.at(covered, (rows_at(values, found.starts), found.type_ids), found.ends - found.starts)
+        names = np.array(self.types, object)
+        names[self._person] = PERSON
+        types = np.where(2 * covered.max(axis=1) > values.ends - values.starts, names[covered.argmax(axis=1)], "")
+        by_column = zip(samples.items(), np.split(types, np.cumsum(sizes)[:-1]), strict=True)
+        return {name: columns.column_of_values(name, sample, some.tolist()) for (name, sample), some in by_column}
 
     def find(self, batch: FieldBatch, survey: Survey) -> Findings:
-        """Return the spans to be replaced, with their placeholders. Invisible characters hide nothing."""
-        texts = batch.texts
-        if not (cleaned := without_invisible(texts.data, continuation_bytes(texts.data.tobytes()), final=True)):
-            return self._find(batch, survey)
-        visible, dropped = cleaned
-        bounds = (edges - np.searchsorted(dropped, edges) for edges in (texts.starts, texts.ends))
-        findings = self._find(
-            FieldBatch(Strings(visible, *bounds), batch.kinds, batch.documents, batch.columns, batch.names), survey
-        )
-        starts, ends, labels = findings.edits
-        return findings._replace(edits=Edits(*before_dropping(starts, ends, dropped), labels))
-
-    def _find(self, batch: FieldBatch, survey: Survey) -> Findings:
+        """Return the spans to be replaced, with their placeholders."""
+        plain = Undisguised(batch.texts)
+        batch = FieldBatch(plain.texts, batch.kinds, batch.documents, batch.columns, batch.names)
         table = [survey.get(name) or columns.column_of_heading(name) for name in batch.names]
-        numbers, firsts = distinct(batch.texts.keys() + (len(FieldKind) * batch.columns.astype(np.int64) + batch.kinds))
+        places = len(FieldKind) * batch.columns.astype(np.int64) + batch.kinds
+        numbers, firsts = distinct(batch.texts.keys() + places)  # A value is searched once for each column.
         fields = _take(batch, firsts)
         found = self._in_fields(fields, table).repeated(fields.texts, batch.texts, numbers)
-        found = found.take(~self._are_ignored(batch, found))
+        found, is_certain = self._with_mentions(batch, found.take(~self._are_ignored(batch, found)))
+        documents = batch.documents[batch.fields_at(found.starts)]
+        values = found.texts(batch.texts.data)
+        labels = placeholders(values, found.type_ids, documents, self.types, self._person, self._key)
+        edits = plain.in_original(Edits(found.starts, found.ends, labels))
+        return Findings(edits, self.types, found.type_ids, _REASONS, found.reasons, is_certain)
 
+    def _with_mentions(self, batch: FieldBatch, found: Candidates) -> tuple[Candidates, Array]:
+        """Return what was found and its other mentions, merged, and whether each one's text goes wherever it stands."""
+        data = batch.texts.data
         is_date_name = (found.reasons == Reason.CONTEXT) & (found.type_ids == self._person)
         mentions, is_everywhere = self._spread(batch, found.take(found.spreads & ~is_date_name))
         found = Candidates.concat(found, mentions, self._date_mentions(batch, found.take(is_date_name)))
         is_ignored = self._are_ignored(batch, found)
-        ignored = found.take(is_ignored).texts(batch.texts.data)
-        found = _without_possessives(found.take(~is_ignored).merged(), batch.texts.data)
-
-        values = found.texts(batch.texts.data)
-        size = len(batch.texts.data) + 1
-        is_certain = np.isin(found.starts * size + found.ends, (mentions.starts * size + mentions.ends)[is_everywhere])
-        is_certain &= ~np.isin(values.keys(), ignored.keys())
-        documents = batch.documents[batch.fields_at(found.starts)]
-        labels = placeholders(values, found.type_ids, documents, self.types, self._person, self._key)
-        edits = Edits(found.starts, found.ends, labels)
-        return Findings(edits, self.types, found.type_ids, _REASONS, found.reasons, is_certain)
+        merged = _without_possessives(found.take(~is_ignored).merged(), data)
+        ours, certain = (each.starts * (len(data) + 1) + each.ends for each in (merged, mentions.take(is_everywhere)))
+        is_left_elsewhere = np.isin(merged.texts(data).keys(), found.take(is_ignored).texts(data).keys())
+        return merged, np.isin(ours, certain) & ~is_left_elsewhere
 
     def _in_fields(self, batch: FieldBatch, table: list[Column]) -> Candidates:
         """Return what each field shows by itself and by its column, which is `table[batch.columns[field]]`."""
-        is_value = batch.kinds != FieldKind.KEY
-        cells = self._trusted(
-            batch,
-            *columns.find_whole_cells(batch.texts.take(is_value), table, batch.columns[is_value], self._cue_types),
-        )
+        values = _take(batch, batch.kinds != FieldKind.KEY)
+        cells = self._trusted(batch, *columns.find_whole_cells(values.texts, table, values.columns, self._cue_types))
         batch = _take(batch, ~np.isin(np.arange(len(batch.kinds)), batch.fields_at(cells.starts)))
-        texts = batch.texts
 
+        is_named = np.array([bool(name) for name in batch.names], bool)[batch.columns]
+        is_short = is_named & (batch.texts.ends - batch.texts.starts <= _SHORT_CELL)
         topics = np.array([column.topic for column in table], int)[batch.columns]
-        matches = self._matches(texts)
+        settings = np.where(is_short, _SETTINGS_OF_TOPICS[topics], Setting.PROSE)
         holds_codes = np.array([column.holds_codes for column in table], bool)[batch.columns]
-        is_short = np.array([bool(name) for name in batch.names], bool)[batch.columns] & (
-            texts.ends - texts.starts <= _SHORT_CELL
-        )
-        is_chance = columns.are_codes(matches, texts, holds_codes) & (matches.reasons != Reason.RULE)
-        needs_check = (is_short & (topics == Topic.OTHER)) | (batch.kinds != FieldKind.SHOWN)
-        is_chance |= (matches.reasons == Reason.SHAPE) & needs_check[batch.fields_at(matches.starts)]
+        found = [cells, self._matches_in_fields(batch, settings, holds_codes), self._names(batch, settings)]
+        for some in in_batches(batch.texts.take(batch.kinds != FieldKind.NUMBER)):
+            found.append(self._trusted(batch, *find_labelled(some, self._cue_types)))
+            if scripts := self.model.trained.scripts:
+                found.append(find_other_scripts(some, scripts, self._person))
+        return Candidates.concat(*found)
 
-        has_words = batch.kinds != FieldKind.NUMBER
-        labelled = [
-            self._trusted(batch, *find_labelled(some, self._cue_types)) for some in in_batches(texts.take(has_words))
-        ]
-        settings = np.where(
-            is_short, np.array([Setting.CELL, Setting.PROSE, Setting.OTHER_CELL])[topics], Setting.PROSE
-        )
+    def _matches_in_fields(self, batch: FieldBatch, settings: Array, holds_codes: Array) -> Candidates:
+        """Return the matches, but for those that their field shows to be chance. The arrays are (fields,)."""
+        matches = self._matches(batch.texts)
+        fields = batch.fields_at(matches.starts)
+        is_digits, settings = _are_digits(matches, batch.texts), settings[fields]
+        is_code = is_digits & holds_codes[fields] & (matches.reasons != Reason.RULE)
+        needs_check = (batch.kinds[fields] != FieldKind.SHOWN) | (settings == Setting.OTHER_CELL)
+        needs_check |= is_digits & (settings == Setting.CELL)
+        return matches.take(~(is_code | (needs_check & (matches.reasons == Reason.SHAPE))))
+
+    def _names(self, batch: FieldBatch, settings: Array) -> Candidates:
+        """Return the names in what is shown, and in the capitalised phrases of the rest. `settings` is (fields,)."""
         is_shown = batch.kinds == FieldKind.SHOWN
-        phrases = capitalised_phrases(texts.take(has_words & ~is_shown))
-        holders = batch.fields_at(phrases.starts)
-        is_attribute = (batch.kinds[holders] == FieldKind.HIDDEN) & (
-            phrases.ends - phrases.starts == (texts.ends - texts.starts)[holders]
-        )
-        return Candidates.concat(
-            cells,
-            matches.take(~is_chance),
-            *labelled,
-            self._guesses(texts.take(is_shown), settings[is_shown]),
-            self._guesses(phrases, np.where(is_attribute, Setting.ATTRIBUTE, Setting.CODE)),
-            self._date_names(texts.take(is_shown), settings[is_shown]),
-            *(
-                find_other_scripts(some, scripts, self._person)
-                for some in in_batches(texts)
-                if (scripts := self.model.trained.scripts)
-            ),
-        )
+        shown = batch.texts.take(is_shown), settings[is_shown]
+        phrases = capitalised_phrases(batch.texts.take(np.isin(batch.kinds, (FieldKind.HIDDEN, FieldKind.KEY))))
+        holders = _take(batch, batch.fields_at(phrases.starts))
+        is_whole = (phrases.starts == holders.texts.starts) & (phrases.ends == holders.texts.ends)
+        of_phrases = np.where(is_whole & (holders.kinds == FieldKind.HIDDEN), Setting.ATTRIBUTE, Setting.CODE)
+        return Candidates.concat(self._guesses(*shown), self._date_names(*shown), self._guesses(phrases, of_phrases))
 
     def _matches(self, texts: Strings) -> Candidates:
         """Return the matches of the rules, and the numbers that only have the shape of one."""
@@ -213,19 +204,25 @@ class Finder:
             found.append(find_shapes(some, self.types))
         return Candidates.concat(*found)
 
-    def _guesses(self, texts: Strings, settings: Array) -> Candidates:
-        found = find_suspects(self.model, texts, settings, self._model_types, self.threshold, self.lines)
+    def _guesses(self, texts: Strings, settings: Array, floor: float = 0) -> Candidates:
+        """Return the model's guesses, but for hashes and words such as NaN."""
+        found = find_suspects(self.model, texts, settings, self._model_types, max(self.threshold, floor), self.lines)
         guesses, numbers = found.texts(texts.data).distinct()
-        return found.take(~np.array([*map(columns.is_missing, guesses.to_list())], bool)[numbers])
+        is_no_name = [columns.is_missing(text) or bool(_HASH.fullmatch(text)) for text in guesses.to_list()]
+        return found.take(~np.array(is_no_name, bool)[numbers])
 
     def _trusted(self, batch: FieldBatch, strong: Candidates, weak: Candidates) -> Candidates:
-        """Return the values of strong cues, and those of weak ones that are more than one ordinary word."""
-        values = weak.texts(batch.texts.data).to_list()
-        words = [value.partition(" at ")[0] for value in values]  # The domain of a spelled-out address proves nothing.
-        is_word = np.array([word.replace("-", "").isalpha() for word in words], bool)
-        if self.model.trained.familiarity:
-            is_word &= are_ordinary(self.model, [word.rpartition("-")[2] for word in words])
-        return Candidates.concat(strong, weak.take(~is_word))
+        """Return the values of both sorts of cue. A weak cue's ordinary word stays, and several do not spread."""
+        # Of "mira at example.org" only the first word counts, since "look at example.org" has a domain too.
+        values = [value.partition(" at ")[0] for value in weak.texts(batch.texts.data).to_list()]
+        is_unusual = any_word(values, self._are_unusual)
+        is_phrase = np.array([" " in value for value in values], bool)
+        return Candidates.concat(strong, weak._replace(spreads=is_unusual).take(is_unusual | is_phrase))
+
+    def _are_unusual(self, words: list[str]) -> Array:
+        """Return whether each is no ordinary word. A model without a vocabulary can tell only by digits and marks."""
+        is_word = np.array([word.isalpha() for word in words], bool)
+        return ~(is_word & are_ordinary(self.model, words) if self.model.trained.familiarity else is_word)
 
     def _date_names(self, texts: Strings, settings: Array) -> Candidates:
         """Return the names that are also words for dates, such as April."""
@@ -240,6 +237,8 @@ class Finder:
 
     def _date_mentions(self, batch: FieldBatch, names: Candidates) -> Candidates:
         """Return the other mentions of names such as April, but for those that are plainly dates."""
+        if not len(names.starts):
+            return names
         mentions, _ = self._spread(batch, names)
         starts, _, _, verdicts = date_words(batch.texts.take(np.unique(batch.fields_at(mentions.starts))))
         return mentions.take(~np.isin(mentions.starts, starts[verdicts == Verdict.NO_NAME]))
@@ -281,3 +280,7 @@ def _without_possessives(found: Candidates, data: Array) -> Candidates:
         len(without_possessive(text).encode()) for text in found.take(rows).texts(data).to_list()
     ]
     return found._replace(ends=ends)
+
+
+def _are_digits(found: Candidates, texts: Strings) -> Array:
+    return np.array([text.isdecimal() for text in found.texts(texts.data).to_list()], bool)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.corpus.layers import scored_layer
 from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
@@ -79,7 +78,6 @@ def evaluate_redaction(
     finder = Finder(model, types, rules, threshold, ignore=ignore)
     corpus = as_corpus(corpus, default_split="test")
     check_labelled(corpus)
-    corpus = scored_layer(corpus, model.tag_set)
     if not corpus.tag_set.has_spans:
         raise InputError("redaction is scored on entities, and these tags are of single words", corpus.sources[0])
     notice_unlabelled(corpus)

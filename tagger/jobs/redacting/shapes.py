@@ -10,7 +10,10 @@ from tagger.features.rules.checks import CARD_NUMBER, is_valid_phone_number
 from tagger.features.rules.patterns import Pattern, find_patterns
 from tagger.jobs.redacting.candidates import Candidates, Reason
 
-_NUMBER = r"\(?\+?\b[0-9](?:(?:\)? ?\(|\)?[\p{Zs}./\p{Pd}]?| - )[0-9]){6,}(?: ?(?:x|ext\.? ?)[0-9]{1,6})?\b"
+_NUMBER = (
+    r"(?:\(\+?[0-9]{1,4}\)|\+?\b[0-9])(?:(?:[\p{Zs}./\p{Pd}]| - )?(?:\([0-9]{1,4}\) ?)?[0-9]){6,}"
+    r"(?: ?(?:x|ext\.? ?)[0-9]{1,6})?\b"
+)
 _IBAN = (
     r"\b[A-Za-z]{2}[0-9]{2}(?:(?:[A-Za-z]{0,4}[0-9]{10}[A-Za-z0-9]{1,20})|[A-Z]{4}[A-Z0-9]{10,26}"
     r"| (?:[A-Za-z0-9]{4} )?[0-9]{4}(?: [A-Z0-9]{4}){2,6}(?: [A-Z0-9]{1,3})?"
@@ -28,16 +31,22 @@ _QUANTITY = re.compile(
 )
 """This matches a date, a list of years, a round amount or range, or a decimal."""
 _BEFORE_OTHER_NUMBER = re.compile(
-    r"""(?: [$€£¥§=] \s? | \d[,:] | [\w)][-/_.] | \b(?:USD|EUR|GBP|Rs\.?) \s?
+    r"""(?: [$€£¥§=] \s? | \d[,:] | [\d"][ ] | [\w)][-/\\_.] | \bNos?\.\s? | \b(?:USD|EUR|GBP|Rs\.?) \s?
           | \b (?:order|invoice|ref|reference|ticket|tracking|case|isbn|issn|doi|pmid|patent|version|build|serial|sku
                   |transaction|booking|confirmation|file|docket|section|rule|pp|pages|pid|port|id)s?
             \W{0,3} (?:(?:number|no|id|is|was)\W{1,3}){0,2}
         )\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
-_AFTER_QUANTITY = re.compile(r"[,:]\d|\s?(?:%|€|(?:USD|EUR|GBP|dollars|euros|bytes|shares|people|units|km)\b)")
+_AFTER_QUANTITY = re.compile(
+    r"[,:]\d|\.[a-z]{3}\b|\s?(?:%|€|(?:USD|EUR|GBP|dollars|euros|bytes|shares|people|units|km)\b)"
+)
 _CARD = re.compile(r"\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{3,4}(?:\1\d{3})?|\d{6}\1\d{4,5})")
 _DIALLED = re.compile(r"\A\+|\A0[1-9]\d{8,9}\Z|x")
+_LOCAL_GROUPINGS = [[3, 4], [3, 2, 2]]
+_DECIMAL = re.compile(r"\d+\.\d+")
+_RANGE = re.compile(r"(\d{1,6}) ?[-–] ?(\d{1,6})")
+_LONGEST_RANGE = 200  # pages
 _EXTENSION = re.compile(r" ?(?:x|ext).*")
 _REACH = 40  # bytes on either side
 
@@ -47,11 +56,14 @@ def is_quantity(number: str) -> bool:
 
 
 def is_explained(before: str, after: str) -> bool:
-    """Return whether the text on either side shows a number to be an amount, or that of an order or the like."""
+    """Return whether the text on either side shows a number to be an amount, an order's, a log's column or the like."""
     return bool(_AFTER_QUANTITY.match(after) or _BEFORE_OTHER_NUMBER.search(before))
 
 
 def find_shapes(texts: Strings, types: list[str]) -> Candidates:
+    """Return the numbers whose shape is that of personal data, unless the words beside them show something else."""
+    if not len(texts):
+        return Candidates.concat()
     numbers, ibans = (Strings(texts.data, *bounds) for bounds in find_patterns(_patterns(), texts))
     distinct, places = numbers.distinct()
     type_ids = np.array([types.index(name) if name else -1 for name in map(_type_of, distinct.to_list())], int)[places]
@@ -69,9 +81,7 @@ def find_shapes(texts: Strings, types: list[str]) -> Candidates:
         not is_explained(str(view[first:start], "utf-8", "ignore"), str(view[end:stop], "utf-8", "ignore"))
         for first, start, end, stop in np.array([firsts, found.starts, found.ends, stops]).T.tolist()
     ]
-    found = found.take(np.array(is_kept, bool))
-    has_stray_bracket = [text[0] == "(" and ")" not in text for text in found.texts(texts.data).to_list()]
-    return found._replace(starts=found.starts + np.array(has_stray_bracket, int))
+    return found.take(np.array(is_kept, bool))
 
 
 @cache
@@ -81,18 +91,17 @@ def _patterns() -> list[Pattern]:
 
 def _type_of(number: str) -> str | None:
     """Return the type that a run of digits is grouped as, if any."""
-    if is_quantity(number):
+    pages = _RANGE.fullmatch(number)
+    if is_quantity(number) or (pages and 0 < int(pages[2]) - int(pages[1]) < _LONGEST_RANGE):
         return None
-    number = number if ")" in number else number.lstrip("(")
     if _CARD.fullmatch(number) or CARD_NUMBER.fullmatch(number):
         return "CARD"
     sizes = [len(group) for group in re.findall(r"\d+", _EXTENSION.sub("", number))]
-    if not 8 <= sum(sizes) <= 16:
+    if not (8 <= sum(sizes) <= 16 or sizes in _LOCAL_GROUPINGS) or _DECIMAL.fullmatch(number):
         return None
     if len(sizes) == 1:  # Bare digits may be anything, so they need a sign of being dialled, or must be in use.
         is_phone = bool(_DIALLED.search(number)) or is_valid_phone_number(number, "US")
     else:
-        has_prefix = number[0] in "+0("
-        is_phone = min(sizes[1:]) > 1 or (min(sizes[2:], default=0) > 1 and has_prefix)
-        is_phone &= has_prefix or (sum(sizes) <= 13 and len(sizes) <= 5)
+        is_phone = min(sizes[1:]) > 1 or (min(sizes[2:], default=0) > 1 and number[0] in "+0(")
+        is_phone &= number.startswith(("+", "(", "00")) or (sum(sizes) <= 13 and len(sizes) <= 5)
     return "PHONE" if is_phone else None

@@ -1,7 +1,7 @@
 """What is found once goes everywhere in its document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from tagger.models import Tagger
 from tagger.text.names import compounds, folded, without_possessive, words_of
 
 _BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
+_IS_LETTER = np.array([bytes([byte]).isalpha() for byte in range(256)])
 _RARER = 2.25  # A word's rank in lower case may be this many times that with a capital, since names are in both.
 _APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # This parts "Novak. Mira", but not novak.mira.
 _LONGEST_NAME = 200  # characters
@@ -63,7 +64,11 @@ def spread(
     used, uses = np.unique(term, return_inverse=True)
     is_ordinary = are_ordinary(model, terms.take(used).to_list())[uses]
     is_plain = (first_classes(texts) == LOWER) & ~_BEFORE_HANDLE[texts.data[np.maximum(texts.starts - 1, 0)]]
-    is_mention = ~(is_ordinary & (is_plain | (batch.kinds[fields] == FieldKind.KEY)))
+    is_inside_word = _IS_LETTER[texts.data.take(texts.ends, mode="clip")] & (texts.ends < batch.texts.ends[fields])
+    may_be_name = (
+        np.isin(mentions.type_ids, names) & ~is_plain & ~is_inside_word & (batch.kinds[fields] != FieldKind.KEY)
+    )
+    is_mention = ~is_ordinary | may_be_name
     respaced = np.flatnonzero(is_mention & (texts.ends - texts.starts != (terms.ends - terms.starts)[term]))
     is_mention[respaced] = [not _APART.search(text) for text in texts.take(respaced).to_list()]
     return mentions.take(is_mention), ~is_ordinary[is_mention]
@@ -80,7 +85,7 @@ def _spellings(text: str, is_name: bool, is_person: bool) -> Iterator[str]:
     words = words_of(text)
     if len(words) > 1:
         yield text
-        yield from compounds(words, is_person)
+        yield from compounds(tuple(map(folded, words)), is_person)
         if not text.isascii():
             yield folded(text)
     for word in words if is_person or len(words) == 1 else ():
@@ -97,3 +102,10 @@ def are_ordinary(model: Tagger, words: list[str]) -> Array:
     small, capital = (familiarity.ranks(Strings.from_list(map(case, words))) for case in (str.lower, str.capitalize))
     is_short = np.array([len(word) < 3 for word in words], bool)
     return ((small < _RARER * capital) & (small < len(familiarity.words))) | is_short
+
+
+def any_word(texts: list[str], test: Callable[[list[str]], Array]) -> Array:
+    """Return whether any word of each text passes a test, which is given all the words at once."""
+    words = [text.replace("-", " ").split() for text in texts]
+    passed_before = offsets_of(test([word for some in words for word in some]))
+    return np.diff(passed_before[offsets_of([*map(len, words)])]) > 0

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from tagger.features.scripts import in_other_scripts
 from tagger.formats.base.source import PIECE_SIZE
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
 from tagger.jobs.redacting.candidates import Candidates, Reason, rows_at
-from tagger.jobs.redacting.spreading import are_ordinary
+from tagger.jobs.redacting.spreading import any_word, are_ordinary
 from tagger.models import Tagger
 from tagger.models.options import TagOptions
 from tagger.runtime.threads import parallel_map
@@ -75,8 +76,8 @@ def find_suspects(
 ) -> Candidates:
     """Return the model's guesses, of which the likely ones spread. `settings` is (texts,).
 
-    A guess in lower case is doubtful unless the model is sure. It does not spread, and stays if it ends in an ordinary
-    word, as "max retries" does.
+    Unless the model is sure, a single word does not spread. Nor does a guess in lower case, which stays if it has an
+    ordinary word, as "max retries" has.
     """
     tokens = _tokens(model, texts, types, min(threshold, LIKELY), lines)
     settings, probabilities = settings[tokens.rows], tokens.probabilities
@@ -90,11 +91,12 @@ def find_suspects(
     def runs(is_marked: Array, spreads: bool) -> Candidates:
         firsts, lasts = tokens.runs(is_marked, classes != SYMBOL)
         is_doubtful = convincing_before[firsts] == convincing_before[lasts + 1]
+        is_trusted = ~is_doubtful & ((firsts < lasts) | (probabilities[firsts] >= _SURE))
         starts, ends = tokens.starts[firsts], tokens.ends[lasts]
-        found = Candidates.of(starts, ends, tokens.type_ids[firsts], Reason.MODEL, ~is_doubtful & spreads)
+        found = Candidates.of(starts, ends, tokens.type_ids[firsts], Reason.MODEL, is_trusted & spreads)
         is_kept = (firsts < lasts) | (probabilities[firsts] >= _LEAST_FOR_WORD[settings[firsts]])
         doubtful = found.take(is_doubtful).texts(texts.data).to_list()
-        is_kept[is_doubtful] &= ~are_ordinary(model, [text.split()[-1] for text in doubtful])
+        is_kept[is_doubtful] &= ~any_word(doubtful, partial(are_ordinary, model))
         return found.take(is_kept)
 
     return Candidates.concat(runs(is_likely | is_possible, spreads=False), runs(is_likely, spreads=True))

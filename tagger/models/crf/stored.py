@@ -42,7 +42,7 @@ def store_features(scorer: FeatureScorer, stored: Stored) -> None:
     stored.arrays["weights"] = scorer.weights[:-LANES].reshape(index.row_count, -1).astype(np.float16)
     stored.header["gazetteers"] = len(gazetteers)
     for i, gazetteer in enumerate(gazetteers):
-        stored.arrays.update({f"gazetteer_{i}": gazetteer.beginnings.keys, f"gazetteer_{i}_classes": gazetteer.classes})
+        stored.arrays.update({f"gazetteer_{i}": gazetteer.prefixes.keys, f"gazetteer_{i}_classes": gazetteer.classes})
 
 
 def restore_features(stored: Stored, states: StateSpace, words: Strings) -> FeatureScorer:

@@ -1,0 +1,50 @@
+"""Text without the escapes and invisible characters that would hide a name from the search."""
+
+import re
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.strings import Strings
+from tagger.formats.base.edits import Edits
+from tagger.formats.base.escapes import unescaping
+from tagger.text.invisible import without_invisible
+from tagger.text.offsets import before_dropping, continuation_bytes
+
+_ESCAPE = re.compile(
+    rb"(\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|&#?\w{2,8};"
+    rb"|%(?:2[027-9BCbc]|3[ADad]|40)|%[c-eC-E][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,2})"
+)
+"""This matches the escapes that a log or a cell may hold, which belong to no format of the file."""
+_URL = re.compile(rb"://[^\s\"'<>]*")
+
+
+class Undisguised:
+    """`texts` are the same texts in a buffer of their own."""
+
+    def __init__(self, texts: Strings) -> None:
+        self._escapes = _escapes_in(texts)
+        self.texts = self._escapes.apply_to(texts) if len(self._escapes.starts) else texts
+        self._dropped: Array | None = None
+        data = self.texts.data
+        if cleaned := without_invisible(data, continuation_bytes(data.tobytes()), final=True):
+            visible, self._dropped = cleaned
+            starts, ends = self.texts.starts, self.texts.ends
+            self.texts = Strings(visible, *(edges - np.searchsorted(self._dropped, edges) for edges in (starts, ends)))
+
+    def in_original(self, edits: Edits) -> Edits:
+        if self._dropped is not None:
+            edits = Edits(*before_dropping(edits.starts, edits.ends, self._dropped), edits.texts)
+        return self._escapes.before(edits)
+
+
+def _escapes_in(texts: Strings) -> Edits:
+    """Return the edits that undo the escapes within one text. A URL keeps its own, since a space would end it."""
+    data = texts.data.tobytes()
+    if not len(texts) or not any(mark in data for mark in (b"\\u", b"&", b"%")):
+        return Edits.none()
+    escapes = unescaping(data, _ESCAPE)
+    url_starts, url_ends = np.array([(-1, -1), *(found.span() for found in _URL.finditer(data))]).T
+    in_url = escapes.starts < url_ends[np.searchsorted(url_starts, escapes.starts) - 1]
+    rows = np.searchsorted(texts.starts, escapes.starts, "right") - 1
+    return escapes.take(~in_url & (rows >= 0) & (escapes.ends <= texts.ends[rows]))
