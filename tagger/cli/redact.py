@@ -64,7 +64,7 @@ def redact_command(
     from tagger.jobs.redacting.fields import FieldRedactor
     from tagger.jobs.redacting.files import Redaction
     from tagger.jobs.redacting.finding import Finder
-    from tagger.jobs.sources import expand_folders
+    from tagger.jobs.sources import check_reading, expand_folders
     from tagger.models.loading import load
 
     if log and output_dir and log.parent.resolve() == output_dir.resolve():
@@ -74,6 +74,8 @@ def redact_command(
         check_output(written, inputs)
     finder = Finder(load(model), types, rules or None, threshold, lines.value, ignore=ignore, key=key)
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, header=header)
+    if format is None:
+        check_reading(files or [], vars(reading))
     job = Redaction(FieldRedactor(finder, allow_foreign), reading, format and format.value, is_keyed=bool(key))
     job.run(files or [STDIN], output, output_dir, log, overwrite)
     notices.log.info("Some names may remain, so check the result before you share it.")

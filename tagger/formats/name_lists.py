@@ -14,12 +14,12 @@ from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log
 
 
-def read_names(path: PathLike, encoding: str | None = None) -> list[str]:
+def read_names(path: PathLike, encoding: str | None = None, may_be_empty: bool = False) -> list[str]:
     """Read a gazetteer."""
     with open_source(path, ReadOptions(encoding=encoding, tokenised=True)) as source:  # names are no running text
         read_rows = (format_named("excel") if source.suffix in WORKBOOK_SUFFIXES else recognise(source)).read_rows
         names = _in_rows(read_rows(source)) if read_rows else _in_text(source)
-    if not names:
+    if not (names or may_be_empty):
         raise InputError("this gazetteer holds no names", path)
     return names
 

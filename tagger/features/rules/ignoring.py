@@ -35,7 +35,7 @@ class IgnoreList:
             return source if isinstance(source, IgnoreList) else IgnoreList(source)
         if not os.path.exists(source):  # noqa: PTH110  (Path.exists raises on a long name)
             raise InputError(f"no such file; {option('ignore')} takes a list of terms", source)
-        return IgnoreList(read_names(source))
+        return IgnoreList(read_names(source, may_be_empty=True))
 
     @property
     def digest(self) -> str:
