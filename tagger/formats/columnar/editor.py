@@ -16,7 +16,15 @@ from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.source import Source
 from tagger.formats.columnar.schema import changed_schema, describe_types
-from tagger.formats.columnar.values import Places, Visit, is_text, map_leaves, replace_values, spell_values
+from tagger.formats.columnar.values import (
+    Places,
+    Visit,
+    check_searchable,
+    is_text,
+    map_leaves,
+    replace_values,
+    spell_values,
+)
 
 _SCHEMA = -1
 """The schema's texts are listed as if they were a leaf with this number."""
@@ -145,6 +153,7 @@ def _collect_categories(batches: Iterator[pa.RecordBatch]) -> dict[int, tuple[st
             if isinstance(array, pa.DictionaryArray):
                 names[number] = _name(places)
                 values = _plain_categories(array)
+                check_searchable(values, names[number])
                 if not dictionaries[number] or not values.equals(dictionaries[number][-1]):
                     dictionaries[number].append(values)
     return {number: (names[number], pa.chunked_array(parts).unique()) for number, parts in dictionaries.items()}

@@ -87,16 +87,17 @@ def is_text(data_type: pa.DataType) -> bool:
     return data_type in _STRINGS
 
 
-def spell_values(array: pa.Array, name: str) -> tuple[Array, Strings]:
-    """Return the places and the spellings of the values that could tell of a person: strings, whole numbers and dates.
-
-    A column that may hold text in a form which cannot be searched is refused.
-    """
-    data_type = array.type
+def check_searchable(array: pa.Array, name: str) -> None:
+    """Refuse a leaf that may hold text in a form which cannot be searched."""
     if _is_opaque(array):
-        raise InputError(
-            f"column {name!r} may hold text, and its type ({data_type}) cannot be redacted; drop or convert it"
-        )
+        cause = f"column {name!r} may hold text, and its type ({array.type}) cannot be redacted"
+        raise InputError(f"{cause}; drop or convert it")
+
+
+def spell_values(array: pa.Array, name: str) -> tuple[Array, Strings]:
+    """Return the places and the spellings of the strings, whole numbers and dates, which could tell of a person."""
+    data_type = array.type
+    check_searchable(array, name)
     if is_text(data_type) or types.is_integer(data_type) or types.is_decimal(data_type):
         spelled = array.cast(pa.large_string())
     elif _is_date(data_type):
@@ -147,4 +148,4 @@ def _is_opaque(array: pa.Array) -> bool:
     if isinstance(data_type, pa.UuidType) or is_text(data_type):
         return False
     stored = str(getattr(data_type, "storage_type", data_type))
-    return types.is_union(data_type) or "string" in stored or "binary" in stored
+    return data_type.num_fields > 0 or "string" in stored or "binary" in stored

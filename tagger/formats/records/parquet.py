@@ -91,7 +91,12 @@ def _editor(source: Source) -> Editor[Any]:
 
     from tagger.formats.columnar.editor import ColumnarEditor
 
-    return ColumnarEditor(_open_reader, partial(pq.ParquetWriter, use_compliant_nested_type=False))
+    with arrow_errors(source, "Parquet"):
+        metadata = _open(source).metadata
+    codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups and metadata.num_columns else ""
+    compression = codec if codec in ("ZSTD", "GZIP", "BROTLI") else "SNAPPY"
+    open_writer = partial(pq.ParquetWriter, compression=compression, use_compliant_nested_type=False)
+    return ColumnarEditor(_open_reader, open_writer)
 
 
 def _render(tagged: Tagged) -> Listing:

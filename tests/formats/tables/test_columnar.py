@@ -160,6 +160,7 @@ def test_a_map_s_key_names_its_item():
         pa.table({"a": pa.array([b"Mira"], pa.binary(4))}),
         pa.table({"a": pa.array(['"Mira"'], pa.json_())}),
         pa.table({"a": pa.array([b"Mira"], pa.binary_view())}),
+        pa.table({"a": pa.DictionaryArray.from_arrays([0], pa.array([[4155550123]]))}),
         pa.table({"a": [1]}, metadata={"a": b"\xffMira"}),
     ],
 )

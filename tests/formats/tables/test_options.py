@@ -1,0 +1,21 @@
+import pytest
+
+OPTIONS = ["--delimiter", ":", "--header", "2"]
+
+
+@pytest.fixture
+def model(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tokens.dat").write_text("A:B-X\nW:T\n" + "Mira:B-PER\nleft:O\n.:O\n\n" * 5)
+    (tmp_path / "texts.dat").write_text("id,text\nsurname:Said\nHope:Mira left.\n")
+    assert cli("train", "tokens.dat", "-o", "a.model", *OPTIONS).status == 0
+    return "a.model"
+
+
+def test_every_command_takes_the_delimiter_and_the_header(cli, model):
+    assert "[Mira PER" in cli("tag", model, "texts.dat", "--column", "Said", *OPTIONS).out
+    assert '"Mira left."' in cli("suggest", model, "texts.dat", "--column", "Said", *OPTIONS).out
+    assert cli("redact", model, "texts.dat", *OPTIONS).out == "id,text\nsurname:Said\n[PER 1]:[PER 2] left.\n"
+    for command in ["inspect"], ["evaluate", model]:
+        run = cli(*command, "tokens.dat", *OPTIONS)
+        assert run.status == 0 and "5 sentences, 15 tokens" in run.err
