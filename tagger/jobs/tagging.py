@@ -43,6 +43,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.options = self.model.checked_options(self.options)
+        self.options.search().check(self.model.tag_set, 0)  # Later, each source would be blamed for this.
         known = writers()
         if self.format not in known:
             raise InputError(f"unknown format {self.format!r}; choose from {', '.join(known)}")

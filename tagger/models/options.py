@@ -15,6 +15,7 @@ from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.decoding.constraints import Pins
+from tagger.decoding.search import Search
 from tagger.features.rules.ignoring import IgnoreList
 from tagger.features.rules.matching import Rules
 from tagger.runtime.errors import InputError, option
@@ -44,6 +45,10 @@ class TagOptions:
     @property
     def uses_context(self) -> bool:
         return self.context and not self.lines_stand_alone
+
+    def search(self) -> Search:
+        beams = self.beam, self.beam_width
+        return Search(self.decoder, self.min_confidence, *beams, self.constraints, context=self.uses_context)
 
     def settings(self) -> dict[str, object]:
         """Return the options as JSON values."""

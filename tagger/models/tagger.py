@@ -336,11 +336,11 @@ class Tagger(Settings):
         self, passage: Passage, options: TagOptions, within: Sentences | None = None, first: int = 0
     ) -> Prediction:
         """Tag a `passage` by checked `options`. It may lie `within` more sentences, its context, from `first` on."""
-        search = Search(options.decoder, options.min_confidence, options.beam, options.beam_width, options.constraints)
-        search.context = options.uses_context
         sentences = passage.sentences if within is None else within
         only = None if within is None else slice(first, first + len(passage.sentences))
-        prediction = self._prediction(sentences, search, options.rules, options.marginals, options.n_best, only)
+        prediction = self._prediction(
+            sentences, options.search(), options.rules, options.marginals, options.n_best, only
+        )
         return options.filtered(prediction, passage.words, self.trained.tokenisation.spaced)
 
     def score(self, X: CorpusLike | SentencesLike, y: TagsLike | None = None) -> float:

@@ -24,6 +24,7 @@ def closed_pipe():
     os.close(writer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["inspect", "audit"])
 def test_a_closed_pipe_ends_quietly(root, closed_pipe, command):
     arguments = [*TAGGER, command, root / "corpora/news/train.conll", "--json"]
@@ -31,6 +32,7 @@ def test_a_closed_pipe_ends_quietly(root, closed_pipe, command):
     assert run.returncode == 0 and b"Error" not in run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["tag", "--help"]])
 def test_help_into_a_closed_pipe_ends_quietly(closed_pipe, arguments):
     run = subprocess.run([*TAGGER, *arguments], stdout=closed_pipe, stderr=subprocess.PIPE)
@@ -53,12 +55,14 @@ def test_main_leaves_the_process_as_it_was(cli):
     assert state() == before and before[0] == signal.SIG_DFL
 
 
+@pytest.mark.slow
 def test_work_goes_on_when_nobody_reads_the_notices(root, closed_pipe, tmp_path):
     arguments = [*TAGGER, "train", root / "corpora/news", "-o", tmp_path / "a.model"]
     assert subprocess.run(arguments, stdout=closed_pipe, stderr=closed_pipe).returncode == 0
     assert tagger.load(tmp_path / "a.model").finds_spans
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_nothing(root, tmp_path, number):
     tagger.HMM().fit(root / "corpora/news").save(tmp_path / "a.model")
@@ -91,6 +95,7 @@ def test_an_interruption_waits_for_the_end_of_an_import(tmp_path, number):
     assert (run.returncode, run.stdout, run.stderr) == (128 + number, b"imported\n", b"")
 
 
+@pytest.mark.slow
 def test_typer_is_imported_only_once_interruptions_are_handled():
     program = "import sys, tagger.cli.app; sys.exit('typer' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -16,6 +16,7 @@ import pytest
         "tag en-pos a.parquet --header 2",
         "tag en-pos a.parquet a.xlsx --encoding cp1252",
         "tag en-pos a.txt --ignore a.txt",
+        "redact pii a.jsonl --delimiter ;",
         "suggest en-pos a.txt --sheet First",
         "inspect en-pos --tag-column 2",
         "inspect en-pos --lang de",
@@ -32,3 +33,12 @@ def test_an_option_that_would_have_no_effect_is_refused(cli, tmp_path, monkeypat
     run = cli(*line.split())
     flag = next(word for word in line.split() if word.startswith("--"))
     assert run.status and not run.out and flag in run.err
+
+
+def test_options_that_contradict_each_other_are_wrong_usage(cli):
+    assert cli("tag", "pii", "a.txt", "b.txt", "--decoder", "marginal", "--min-confidence", 0.5).status == 2
+
+
+def test_a_delimiter_for_running_text_draws_a_warning(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("Mira flew home.")
+    assert "has no delimiter" in cli("tag", "pii", tmp_path / "a.txt", "--delimiter", ";").err

@@ -37,6 +37,7 @@ def test_every_recipe_parses(config):
     assert [step.info_name for step in parse(config, get_command(app))] == list(tomllib.loads(config.read_text()))
 
 
+@pytest.mark.slow
 def test_the_quick_start_reports_and_then_tags(tmp_path):
     command = [sys.executable, "-m", "tagger", "run", "configs/quickstart.toml"]
     out = subprocess.run(command, capture_output=True, check=True).stdout.decode()

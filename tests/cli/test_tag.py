@@ -165,6 +165,8 @@ def test_ignored_terms_are_no_entities(cli):
     Path("ignore.txt").write_text("Porto")
     cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt", "-o", "out/")
     assert "[Mira Novak" in Path("out/a.txt").read_text()
+    Path("ignore.txt").write_text("")
+    assert cli("tag", "en-ner", "a.md", "--ignore", "ignore.txt") == cli("tag", "en-ner", "a.md")
 
 
 def test_an_input_is_never_replaced(cli, ner):
@@ -214,6 +216,7 @@ def test_the_work_for_a_file_pickles(ner):
     assert Path("out/a.csv").read_bytes().startswith(b"\xef\xbb\xbffile,")
 
 
+@pytest.mark.slow
 def test_a_pipe_is_answered_line_by_line_and_may_be_closed(pos):
     with command(pos, "--lines", "sentences") as process:
         for _ in range(2):
@@ -226,6 +229,7 @@ def test_a_pipe_is_answered_line_by_line_and_may_be_closed(pos):
         assert (process.wait(), b"Error" in process.stderr.read()) == (0, False)
 
 
+@pytest.mark.slow
 def test_everyday_text_needs_no_heavy_import(cli, ner):
     text = "Dr. Mira Novak (of Acme Corp.) didn't fly to Porto's well-known \"fair\" on May 3, 2021."
     Path("a.txt").write_text(text)

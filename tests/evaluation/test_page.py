@@ -27,7 +27,7 @@ const choose = (name, value) => {
 };
 """
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")]
 
 
 @pytest.fixture

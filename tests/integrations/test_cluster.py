@@ -21,6 +21,8 @@ from tagger.jobs.folders import run_files
 from tagger.jobs.tagging import Job
 from tagger.runtime.files import atomic_write
 
+pytestmark = pytest.mark.slow
+
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # the workers cannot import this file
 
 

@@ -41,6 +41,7 @@ def test_threads_share_a_model(model, text):
     assert together == [model.tag(each).entities for each in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("processes", "form"), [(None, None), (None, "arrow"), (2, None)])
 def test_dataset_map(model, lists, processes, form, monkeypatch):
     monkeypatch.setenv("TAGGER_THREADS", "2")
@@ -78,6 +79,7 @@ def test_score_is_the_headline_of_evaluate(news, root):
     assert tagger.HMM().fit([["a", "b"]], [["X", "Y"]]).score([["a", "b"]] * 2, [["X", "Z"], [None, "Y"]]) == 2 / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [None, 2])
 def test_grid_search(lists, jobs):
     search = GridSearchCV(tagger.HMM(smoothing="add-k"), {"k": [1000, 0.01]}, cv=2, n_jobs=jobs, error_score="raise")

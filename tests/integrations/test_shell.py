@@ -28,6 +28,7 @@ def test_every_example_is_valid_usage(command):
     typer.main.get_command(app).commands[command].make_context(command, arguments[2:])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize(
     ("line", "offered"),

@@ -63,6 +63,7 @@ def test_lines_are_each_others_context_just_when_they_are_for_the_model(lines):
     assert found(pipeline("en-ner", lines=lines)(text)) == expected(tagger.load("en-ner"), text, lines=lines)
 
 
+@pytest.mark.slow
 def test_other_pipelines_pay_nothing_for_the_entry_point():
     code = "import spacy, sys; assert spacy.blank('en').has_factory('seqtagger'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

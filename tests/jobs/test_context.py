@@ -61,6 +61,7 @@ def test_a_line_that_is_a_sentence_stands_alone(model, tmp_path):
     assert [entity.confidence for entity in model.tag(TEXT, lines="sentences").entities] == pytest.approx(alone)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
 def test_a_terminal_is_answered_after_each_paragraph(model, tmp_path):
     model.save(tmp_path / "model")
