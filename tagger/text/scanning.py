@@ -22,6 +22,9 @@ _PLACEHOLDERS = (0, *map(ord, "Ŋŋ가7"))  # Each class has a character that no
 _COLON, _SLASH, _OPEN_SQUARE, _COMMA, _BACKSLASH = b":/[,\\"
 _NEVER_IN_URLS = tuple(b'<>"|\\')
 _DELIMITERS = tuple(b'",;|')
+_ESCAPE, _COLOUR_END = b"\x1bm"
+_COLOUR_PARAMETERS = tuple(b"0123456789;")
+_LONGEST_COLOUR = 48  # bytes
 _ESCAPED_WHITESPACE = tuple(b"nrt")
 
 
@@ -151,11 +154,15 @@ def _follows_delimiter(data: Array, at: int, kind: int, classes: Array) -> bool:
 
 
 @inline
-def is_escape(data: Array, at: int, classes: Array) -> bool:
-    """Return whether `data[at:]` starts with an escaped line break or tab and then a capital, as in a log."""
-    if data[at] != _BACKSLASH or at + 2 >= len(data):
-        return False
-    return data[at + 1] in _ESCAPED_WHITESPACE and class_at(data, at + 2, classes) == UPPER
+def escape_end(data: Array, at: int, classes: Array) -> int:
+    """Return the end of a log's escape at `at`, or else `at`: a colour code, or an escaped space before a capital."""
+    if data[at] == _BACKSLASH and at + 2 < len(data):
+        return at + 2 if data[at + 1] in _ESCAPED_WHITESPACE and class_at(data, at + 2, classes) == UPPER else at
+    if data[at] == _ESCAPE and at + 2 < len(data) and data[at + 1] == _OPEN_SQUARE:
+        for end in range(at + 2, min(at + _LONGEST_COLOUR, len(data))):
+            if data[end] not in _COLOUR_PARAMETERS:
+                return end + 1 if data[end] == _COLOUR_END else at
+    return at
 
 
 @kernel
@@ -190,9 +197,9 @@ def _scan(
         has_word = False
         while end < stop:
             point, kind, after = read_class(data, end, classes)
-            if kind == SYMBOL and is_escape(data, end, classes):
+            if kind == SYMBOL and escape_end(data, end, classes) > end:
                 if not runs:
-                    end += 2
+                    end = escape_end(data, end, classes)
                 break
             if kind == SPACE or (kind == APART and runs) or (has_word and _follows_delimiter(data, end, kind, classes)):
                 break

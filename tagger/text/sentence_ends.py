@@ -7,7 +7,7 @@ from tagger.data.characters import DIGIT, LOWER, MARK, SPACE, SYMBOL, UPPER
 from tagger.data.keys import KeyTable
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import class_at, read_class, step_back
-from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TOUCHING, TokenBounds, is_escape
+from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TOUCHING, TokenBounds, escape_end
 from tagger.text.word_lists import (
     ABBREVIATION,
     NONBREAKING_PREFIX,
@@ -65,12 +65,12 @@ def _ends_in_emoticon(data: Array, end: int) -> bool:
 
 
 @inline
-def _starts_field(data: Array, start: int, classes: Array) -> bool:
-    """Return whether the token at `start` is an escaped line break, or a word after one, `|`, `="`, `":"` or `","`."""
+def _starts_field(data: Array, previous: int, start: int, classes: Array) -> bool:
+    """Return whether the token at `start` is an escape, or a word after one or after `|`, `="`, `":"` or `","`."""
     if not SYMBOL < class_at(data, start, classes) < MARK:
-        return is_escape(data, start, classes)
+        return escape_end(data, start, classes) > start
     if data[start - 1] != _DOUBLE_QUOTE:
-        return data[start - 1] == _BAR or (start > 1 and is_escape(data, start - 2, classes))
+        return data[start - 1] == _BAR or escape_end(data, previous, classes) == start
     at = start - 2
     while at > 0 and data[at] == _BACKSLASH:
         at -= 1
@@ -176,7 +176,7 @@ def _find_sentence_ends(
     has_lines = False
     for t in range(1, len(gaps)):
         has_lines |= gaps[t] == LINE
-        if gaps[t] == TOUCHING and _starts_field(data, starts[t], classes):
+        if gaps[t] == TOUCHING and _starts_field(data, starts[t - 1], starts[t], classes):
             gaps[t] = TAB  # A model finds a name far better in a field that is a sentence of its own.
             continue
         at = last = step_back(data, ends[t - 1])

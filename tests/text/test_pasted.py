@@ -26,6 +26,7 @@ def cut(text, **settings):
         ("in [London](notes.md) or **Oslo**'s", "in [ London ] ( notes.md ) or ** Oslo ** 's"),
         ('n=3 user="Mira Novak" ok', 'n = 3 user = " | Mira Novak " ok'),
         ('{"by":"Mira","n":1}', '{ " by " : " | Mira " , " | n " : 1 }'),
+        ("by \x1b[1;32mMira\x1b[0m ok", "by \x1b[1;32m | Mira | \x1b[0m ok"),
         (r"Thanks,\nMira", r"Thanks , | \n | Mira"),
         ('Sara:"I\'m in"', 'Sara : " I \'m in "'),
         ("Oslo(Norway)Bergen;Rome", "Oslo ( Norway ) Bergen ; Rome"),
