@@ -26,7 +26,14 @@ def main(data: str, *names: str) -> None:
     from scripts.bench.taggers import Jobs
     from scripts.bench.timing import timed_row
 
-    scored = [english.english, accuracy.accuracy, accuracy.peer_accuracy, accuracy.calibration, accuracy.context]
+    scored = [
+        english.english,
+        english.business,
+        accuracy.accuracy,
+        accuracy.peer_accuracy,
+        accuracy.calibration,
+        accuracy.context,
+    ]
     scored += [accuracy.raw_text, accuracy.unlabelled, distilling.distilling, rules.rules, suggesting.suggesting]
     scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory]
     timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, markov.numbers]

@@ -1,6 +1,7 @@
-"""en-ner beside the ready-made English models, on news that none of them learned from."""
+"""en-ner beside the ready-made English models, on news and business text that none of them learned from."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +12,14 @@ from scripts.bench.corpora import BC5CDR, NAME_TYPES, VECTORS, WORLD_NEWS, artic
 from scripts.bench.jobs import python, token_count
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Job, Row, measure
+from scripts.built_in.business import YARDSTICK, Excerpt, Span, labelled_excerpts
+from scripts.built_in.sources import ONTONOTES
 
 CHART = Path(__file__).parents[2] / "docs" / "english.svg"
 BERT = "dslim/bert-base-NER"
 _ARTICLES_FOR_TRANSFORMERS = 6
+_BUSINESS_TYPES = [*NAME_TYPES, "ADDRESS", "DATE", "TIME", "MONEY", "PERCENT"]
+_CORE = re.compile(r"\W*(?:the\s+)?(.*?)(?:['’]s)?\W*", re.IGNORECASE | re.DOTALL)
 
 
 class Point(NamedTuple):
@@ -76,6 +81,56 @@ def draw(points: list[Point]) -> None:
     axes.grid(alpha=0.25)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "seqtagger"}):
         figure.savefig(CHART, metadata={"Date": None, "Creator": None})
+
+
+def business(jobs: Jobs) -> Iterator[Row]:
+    """Score en-ner and spaCy's transformer on the model-labelled yardstick of business text."""
+    model, nlp = tagger.load("en-ner"), peers.spacy_recogniser("en_core_web_trf")
+    yield ["Model", "Split", "Names", "All types", "All types, exact", *_BUSINESS_TYPES]
+    for split in YARDSTICK:
+        excerpts = labelled_excerpts(jobs.data, split)
+        texts = [excerpt.text for excerpt in excerpts]
+        ours = [[(entity.start, entity.end, entity.label) for entity in model.tag(text).entities] for text in texts]
+        theirs = [
+            [(span.start_char, span.end_char, ONTONOTES.get(span.label_, "")) for span in doc.ents]
+            for doc in nlp.pipe(texts, batch_size=8)
+        ]
+        yield ["en-ner", split, *business_scores(excerpts, ours)]
+        yield ["spaCy en_core_web_trf", split, *business_scores(excerpts, theirs)]
+
+
+def business_scores(excerpts: list[Excerpt], predicted: list[list[Span]]) -> list[str]:
+    scores = [span_f1(excerpts, predicted, NAME_TYPES), span_f1(excerpts, predicted, _BUSINESS_TYPES)]
+    scores.append(span_f1(excerpts, predicted, _BUSINESS_TYPES, exact=True))
+    scores += [span_f1(excerpts, predicted, [kind]) for kind in _BUSINESS_TYPES]
+    return [f"{100 * score:.1f}" for score in scores]
+
+
+def span_f1(excerpts: list[Excerpt], predicted: list[list[Span]], types: Collection[str], exact: bool = False) -> float:
+    """Return the F1 of the spans of these types.
+
+    Unless it is exact, it spares a model with other conventions: a leading "the", a possessive and marks at either end
+    do not count, and neither does a span of another type inside an address.
+    """
+    right = total = 0
+    for excerpt, spans in zip(excerpts, predicted, strict=True):
+        gold, found = ({span for span in each if span[2] in types} for each in (excerpt.entities, spans))
+        if not exact:
+            gold = {_core(excerpt.text, span) for span in gold}
+            found = {_core(excerpt.text, span) for span in found if not _is_part_of_address(span, excerpt)}
+        right += len(gold & found)
+        total += len(gold) + len(found)
+    return 2 * right / total
+
+
+def _core(text: str, span: Span) -> Span:
+    start, end, kind = span
+    return *_CORE.fullmatch(text, start, end).span(1), kind
+
+
+def _is_part_of_address(span: Span, excerpt: Excerpt) -> bool:
+    addresses = [(start, end) for start, end, kind in excerpt.entities if kind == "ADDRESS"]
+    return span[2] != "ADDRESS" and any(start <= span[0] and span[1] <= end for start, end in addresses)
 
 
 def latency(jobs: Jobs) -> Iterator[Job]:

@@ -31,7 +31,7 @@ def _by_type(**sources: str) -> dict[str, str]:
     return {name: kind for kind, names in sources.items() for name in names.split()}
 
 
-_ONTONOTES = _by_type(
+ONTONOTES = _by_type(
     PER="PERSON", ORG="ORG", LOC="GPE LOC FAC", DATE="DATE", TIME="TIME", MONEY="MONEY", PERCENT="PERCENT"
 )
 _GOLD = _by_type(
@@ -51,8 +51,8 @@ def model_labelled(path: Path) -> list[Article]:
             pairs = [(word, "O") for word in words]
             for start, end, label in next(value for value in record.values() if isinstance(value, list)):
                 first, stop = np.searchsorted(passage.ends, start, "right"), np.searchsorted(passage.starts, end)
-                if label in _ONTONOTES:
-                    pairs[first:stop] = tagged(words[first:stop], f"B-{_ONTONOTES[label]}")
+                if label in ONTONOTES:
+                    pairs[first:stop] = tagged(words[first:stop], f"B-{ONTONOTES[label]}")
             starts = [at for at in offsets[:-1].tolist() if not pairs[at][1].startswith("I-")]
             articles.append([trimmed(pairs[first:stop], "O") for first, stop in pairwise([*starts, len(pairs)])])
     return articles

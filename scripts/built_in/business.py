@@ -1,0 +1,48 @@
+"""Business text, joined to the stand-off labels that conventions.md describes."""
+
+import gzip
+import json
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+LABELS = Path(__file__).with_name("labels")
+YARDSTICK = ("dev", "test")
+
+Span = tuple[int, int, str]
+"""The start, the end and the type of an entity, counted in characters."""
+
+
+class Excerpt(NamedTuple):
+    text: str
+    entities: list[Span]
+    genre: str
+    source: str
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:8]
+
+
+def read_records(path: Path) -> list[dict[str, Any]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        return [*map(json.loads, file)]
+
+
+def labelled_excerpts(folder: Path, split: str) -> list[Excerpt]:
+    """Return a split's excerpts with their text, which is read from `folder`/en_business."""
+    records, excerpts = cache(read_records), []
+    for row in read_records(LABELS / f"{split}.jsonl"):
+        path = folder / "en_business" / f"{row['file']}.jsonl.gz"
+        text = records(path)[row["record"]]["text"][row["start"] : row["end"]]
+        if digest(text) != row["digest"]:
+            raise ValueError(f"{path}, line {row['record'] + 1}: this is not the text that was labelled")
+        excerpts.append(Excerpt(text, [*map(tuple, row["entities"])], row["file"], row["source"]))
+    return excerpts
+
+
+def training_records(path: Path) -> list[dict[str, Any]]:
+    """Return the records of a file of business text, labelled or not, without the yardstick's documents."""
+    held_out = {row["doc"] for split in YARDSTICK for row in read_records(LABELS / f"{split}.jsonl")}
+    return [record for record in read_records(path) if record["doc"] not in held_out]
