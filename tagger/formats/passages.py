@@ -64,8 +64,6 @@ def passages_of(source: Source, format: Format, tokenisation: Tokenisation) -> I
     if format.read_text:
         if column := source.options.token_column:
             log.warning("%s: this is read as running text, which has no column %r.", source.name, column)
-        elif source.options.delimiter:
-            log.warning("%s: this is read as running text, which has no delimiter.", source.name)
         yield from format.read_text(source, tokenisation)
     elif format.read_rows:
         yield from _of_rows(format.read_rows(source), source, tokenisation)

@@ -338,9 +338,8 @@ class Tagger(Settings):
         """Tag a `passage` by checked `options`. It may lie `within` more sentences, its context, from `first` on."""
         sentences = passage.sentences if within is None else within
         only = None if within is None else slice(first, first + len(passage.sentences))
-        prediction = self._prediction(
-            sentences, options.search(), options.rules, options.marginals, options.n_best, only
-        )
+        search = options.search()
+        prediction = self._prediction(sentences, search, options.rules, options.marginals, options.n_best, only)
         return options.filtered(prediction, passage.words, self.trained.tokenisation.spaced)
 
     def score(self, X: CorpusLike | SentencesLike, y: TagsLike | None = None) -> float:

@@ -37,8 +37,3 @@ def test_an_option_that_would_have_no_effect_is_refused(cli, tmp_path, monkeypat
 
 def test_options_that_contradict_each_other_are_wrong_usage(cli):
     assert cli("tag", "pii", "a.txt", "b.txt", "--decoder", "marginal", "--min-confidence", 0.5).status == 2
-
-
-def test_a_delimiter_for_running_text_draws_a_warning(cli, tmp_path):
-    (tmp_path / "a.txt").write_text("Mira flew home.")
-    assert "has no delimiter" in cli("tag", "pii", tmp_path / "a.txt", "--delimiter", ";").err
