@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tagger.features.rules.checks import CHECKS
 from tagger.features.rules.patterns import Pattern
 from tagger.formats.name_lists import read_names
-from tagger.runtime.errors import InputError
+from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, read_text
 from tagger.runtime.parsing import read_toml
 
@@ -91,7 +91,9 @@ def _rules(tables: Mapping[str, Any], folder: Path) -> Iterator[Rule]:
             if not (isinstance(label, str) and _LABEL.fullmatch(label)):
                 raise _Fault(f"{label!r} cannot be a label; use letters, digits and _", str(label))
             if label == "O":
-                raise _Fault("O is the tag for no entity, so it cannot be a label; put such terms in --ignore", label)
+                raise _Fault(
+                    f"O means no entity, so it cannot be a label; list such terms for {option('ignore')}", label
+                )
             try:
                 yield _rule(label, table, folder)
             except _Fault as fault:

@@ -29,7 +29,7 @@ _COLON = r"""[\\"'*]*+[ \t]*+[:=]>?[ \t*]*+[\\"'“]*+"""
 
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
 _DIGITS = r"(?:\d++|\(\+?\d[\d ]{0,4}\)(?=[ .-]?[(\d]))"
-_PHONE = rf"(?:\+ ?|(?<![\d+])){_DIGITS}(?:(?: - |[^\S\n\t]|[./‐-―-])?{_DIGITS})*+{_EXTENSION}"
+_PHONE = rf"(?:\+ ?|(?<![\d+])){_DIGITS}(?:(?: - | ?/ (?=\d{1, 5} )|[^\S\n\t]|[./‐-―-])?{_DIGITS})*+{_EXTENSION}"
 _GROUP = r"[A-Za-z&]*+\d[A-Za-z\d]*+"
 _CODE = (
     rf"(?<![A-Z\d])(?:(?!ID|NO|IS)[A-Z]{{1,5}}[ -]){{0,2}}{_GROUP}"
@@ -134,7 +134,7 @@ class NumberCue(Cue):
 
 
 _PLACEHOLDER = re.compile(r"\[[A-Z_]+ (?:\d{1,6}|\d{20})\]\Z")
-_BEFORE_CUE = re.compile(r"[ (\[,/–-]{1,3}(?:is (?:my|our|his|her|their|the) (?:\w+ )?)?")
+_BEFORE_CUE = re.compile(r"[ (\[,/–-]{1,3}(?:is (?:(?:my|our|his|her|their|the) (?:\w+ )?)?)?")
 _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
@@ -169,7 +169,7 @@ CUES: list[Cue] = [
         "PHONE",
         "call,calls,called,calling,ring,rang,dial,dialled,dialed,phoned,text,texts,texted,sms,message,messages,reach,"
         "reached,contact,contacted,answer,answering,voicemail,hotline,helpline,office,desk,home,work,direct,ph,"
-        + _each("my,his,her,their,our,your,new", "number"),
+        "t:,f:,m:,p:," + _each("my,his,her,their,our,your,new,best", "number"),
         is_weak=True,
         value=_PHONE,
         may_follow=True,

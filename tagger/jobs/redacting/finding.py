@@ -17,7 +17,7 @@ from tagger.formats.base.edits import Edits
 from tagger.jobs.redacting import columns
 from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, rows_at
 from tagger.jobs.redacting.columns import Column, Survey, Topic
-from tagger.jobs.redacting.cues import CUES, PERSON, find_labelled
+from tagger.jobs.redacting.cues import CUES, PERSON, cues_by_word, find_labelled
 from tagger.jobs.redacting.date_names import Verdict, date_words
 from tagger.jobs.redacting.disguises import Undisguised
 from tagger.jobs.redacting.findings import Findings
@@ -86,7 +86,7 @@ class Finder:
         self._cue_types = {name: self.types.index(ours) for name, ours in of_cues.items()}
         self._person = self.types.index(person)
         built_in = Rules.of("pii")
-        self._rule_types = [self.types.index(rule.label) for rule in self.rules.rules]
+        self._rule_types = np.array([self.types.index(rule.label) for rule in self.rules.rules])
         self._rule_reasons = [Reason.PATTERN if rule in built_in.rules else Reason.RULE for rule in self.rules.rules]
         of_terms = [rule.label for rule in self.rules.rules if rule.terms]
         self._name_types = [self.types.index(name) for name in (person, *self._model_types, *of_terms)]
@@ -199,17 +199,20 @@ class Finder:
         found = []
         for some in in_batches(texts):
             starts, ends, rules = self.rules.candidates(some)
-            type_ids, reasons = np.take(self._rule_types, rules), np.take(self._rule_reasons, rules)
+            type_ids, reasons = self._rule_types[rules], np.take(self._rule_reasons, rules)
             found.append(Candidates.of(starts, ends, type_ids, reasons, True))
             found.append(find_shapes(some, self.types))
         return Candidates.concat(*found)
 
     def _guesses(self, texts: Strings, settings: Array, floor: float = 0) -> Candidates:
-        """Return the model's guesses, but for hashes and words such as NaN."""
+        """Return the model's guesses, but for hashes, words such as NaN, and labels such as "Cardholder:"."""
         found = find_suspects(self.model, texts, settings, self._model_types, max(self.threshold, floor), self.lines)
         guesses, numbers = found.texts(texts.data).distinct()
-        is_no_name = [columns.is_missing(text) or bool(_HASH.fullmatch(text)) for text in guesses.to_list()]
-        return found.take(~np.array(is_no_name, bool)[numbers])
+        written = guesses.to_list()
+        is_no_name = np.array([columns.is_missing(text) or bool(_HASH.fullmatch(text)) for text in written], bool)
+        is_cue = np.array([text.lower() in cues_by_word() for text in written], bool)
+        is_label = is_cue[numbers] & (texts.data.take(found.ends, mode="clip") == ord(":"))
+        return found.take(~(is_no_name[numbers] | is_label))
 
     def _trusted(self, batch: FieldBatch, strong: Candidates, weak: Candidates) -> Candidates:
         """Return the values of both sorts of cue. A weak cue's ordinary word stays, and several do not spread."""

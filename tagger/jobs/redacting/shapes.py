@@ -11,12 +11,12 @@ from tagger.features.rules.patterns import Pattern, find_patterns
 from tagger.jobs.redacting.candidates import Candidates, Reason
 
 _NUMBER = (
-    r"(?:\(\+?[0-9]{1,4}\)|\+?\b[0-9])(?:(?:[\p{Zs}./\p{Pd}]| - )?(?:\([0-9]{1,4}\) ?)?[0-9]){6,}"
+    r"(?:\(\+?[0-9]{1,4}\)|\+?\b[0-9])(?:(?:[\p{Zs}./\p{Pd}]| - | ?/ )?(?:\([0-9]{1,4}\) ?)?[0-9]){6,}"
     r"(?: ?(?:x|ext\.? ?)[0-9]{1,6})?\b"
 )
 _IBAN = (
-    r"\b[A-Za-z]{2}[0-9]{2}(?:(?:[A-Za-z]{0,4}[0-9]{10}[A-Za-z0-9]{1,20})|[A-Z]{4}[A-Z0-9]{10,26}"
-    r"| (?:[A-Za-z0-9]{4} )?[0-9]{4}(?: [A-Z0-9]{4}){2,6}(?: [A-Z0-9]{1,3})?"
+    r"\b[A-Za-z]{2}[0-9]{2}(?:(?:[A-Za-z]{0,4}[0-9]{10}[A-Za-z0-9]{0,20})|[A-Z]{4}[A-Z0-9]{10,26}"
+    r"| (?:[A-Za-z0-9]{4} )?[0-9]{4}(?: [A-Z0-9]{4}){1,6} [A-Z0-9]{1,4}"
     r"| [A-Z]{4}(?: [A-Z0-9]{4}){3,6}(?: [A-Z0-9]{1,3})?)\b"
 )
 _YEAR = r"(?:1[5-9]|20)\d\d"
@@ -41,7 +41,7 @@ _BEFORE_OTHER_NUMBER = re.compile(
 _AFTER_QUANTITY = re.compile(
     r"[,:]\d|\.[a-z]{3}\b|\s?(?:%|€|(?:USD|EUR|GBP|dollars|euros|bytes|shares|people|units|km)\b)"
 )
-_CARD = re.compile(r"\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{3,4}(?:\1\d{3})?|\d{6}\1\d{4,5})")
+_CARD = re.compile(r"\d{4}([ .-])(?:\d{4}\1\d{4}\1(?:\d{1,4}|\d{4}\1\d{1,3})|\d{6}\1\d{4,5})")
 _DIALLED = re.compile(r"\A\+|\A0[1-9]\d{8,9}\Z|x")
 _LOCAL_GROUPINGS = [[3, 4], [3, 2, 2]]
 _DECIMAL = re.compile(r"\d+\.\d+")
