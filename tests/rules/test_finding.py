@@ -70,6 +70,7 @@ def redacted_table(finder, text, size=100):
         ("Why was {} charged?", "4111 1111 1111 1112", "CARD", "shape"),
         ("Send it to {}.", "GB82 WEST 1234 5698 7654 33", "IBAN", "shape"),
         ("Send it to {} soon", "NO62 2987 7573 811", "IBAN", "shape"),
+        ("Tel. {}", "07/ 768 00 75", "PHONE", "label"),
         ("T: {}", "56139239", "PHONE", "context"),
         ("My passport number is {}.", "X1234567", "ID", "label"),
         ("His license no. {} expired", "D123-456-78", "ID", "label"),

@@ -11,6 +11,7 @@ import numpy as np
 from tagger.data.strings import Strings
 from tagger.features.rules.terms import Terms
 from tagger.jobs.redacting.candidates import Candidates, Reason
+from tagger.jobs.redacting.grammar import AND, CODE, COLON, DATE, GAP, HANDLE, LOWER_NAME, NAME, PHONE
 from tagger.jobs.redacting.shapes import is_explained, is_quantity
 
 PERSON = "PER"
@@ -20,36 +21,6 @@ Values = Iterator[tuple[int, int, Reason]]
 
 _BEFORE, _AFTER = 40, 200  # bytes that are read on either side of a cue
 _NEAR = 60  # characters between a cue and a number that it speaks of
-
-_MARKS = r"""[\s\\"'“”‘’*_.,#№:=>|()\[–—-]"""
-_GAP = re.compile(rf"(?i:{_MARKS}*+(?:(?:numbers?|num|nr|no|id|code|is|was|are|on|s)\b{_MARKS}*+){{0,3}})")
-"""This may stand between a label and its number."""
-_AND = re.compile(r" ?(?:[,;/]|,? ?(?:or|and)) ?")
-_COLON = r"""[\\"'*]*+[ \t]*+[:=]>?[ \t*]*+[\\"'“]*+"""
-
-_EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
-_DIGITS = r"(?:\d++|\(\+?\d[\d ]{0,4}\)(?=[ .-]?[(\d]))"
-_PHONE = rf"(?:\+ ?|(?<![\d+])){_DIGITS}(?:(?: - | ?/ (?=\d{1, 5} )|[^\S\n\t]|[./‐-―-])?{_DIGITS})*+{_EXTENSION}"
-_GROUP = r"[A-Za-z&]*+\d[A-Za-z\d]*+"
-_CODE = (
-    rf"(?<![A-Z\d])(?:(?!ID|NO|IS)[A-Z]{{1,5}}[ -]){{0,2}}{_GROUP}"
-    rf"(?:(?:[ ./‐-―+-]|[ -][A-Z]{{4}} (?=\d{{4}})|-[A-Z]+-){_GROUP})*+(?:-[A-Z]+\b| [A-HJ-Z]\b(?! [a-z])|\([\dA]\))?"
-)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = (
-    rf"(?i:(?<!\d)(?:\d{{1,4}}[./ -]\d\d?[./ -]\d{{1,4}}|\d{{8}}|\d{{4}}[ /-]{_MONTH}[ /-]\d\d?"
-    rf"|{_DAY}(?: of)?[ ./-]*{_MONTH}(?:,?[ /-]?\d{{2,4}})?|\b{_MONTH} (?:the )?{_DAY}(?:,? \d{{2,4}})?)(?!\d))"
-)
-_WORD = r"(?!I\b(?!\.))(?![a-z])(?:[^\W\d_]\.|[^\W\d_]++(?:['’-][^\W\d_]{2,}+)*+)(?!\w| ?[:=@]| of birth)"
-_PARTICLE = r"(?:(?:van|von|de|der|den|del|della|di|da|dos|du|la|le|bin|al|el|ter) )*"
-_PART = _PARTICLE + _WORD
-_NAME = rf"(?:(?:Mrs?|Ms|Miss|Dr|Prof)\.? )?(?P<value>{_PART}(?:,? {_PART}(?: {_PART}){{0,3}})?)"
-_LOWER_NAME = (
-    r"(?!(?:not|no|on|in|an?|the|so|also|still|spel\w+|misspel\w+|wrong|incorrect|missing|null|none|nan|required|str)\b)"
-    r"(?P<value>[^\W\d_][\w'’-]++(?: (?!and\b|i\b)[^\W\d_]++(?![:=])){0,2})(?![(\w]|\.\w)"
-)
-_HANDLE = r"(?P<value>(?=[\w.-]*[^\W\d])(?!(?i:null|none|nan|true|false)\b)\w(?:[\w.\\-]*\w)?)(?![\w@=(]|[.\\-]+\w)"
 
 
 @dataclass(frozen=True)
@@ -81,16 +52,15 @@ class TextCue(Cue):
             return
         before = _compiled(self.before + r"\Z").search(text, 0, end) if self.before else after
         if before:
-            yield (
-                (before if "value" in before.re.groupindex else after).start("value"),
-                after.end("value"),
-                Reason.LABEL,
-            )
+            first = before if "value" in before.re.groupindex else after
+            yield first.start("value"), after.end("value"), Reason.LABEL
 
 
 @dataclass(frozen=True, kw_only=True)
 class NumberCue(Cue):
-    value: str = _CODE
+    """The value is the first number that fits, straight after the cue or near it, with any that are listed after it."""
+
+    value: str = CODE
     digits: int = 5
     """A value straight after the cue has at least this many digits."""
     distant_digits: int | None = 7
@@ -101,13 +71,13 @@ class NumberCue(Cue):
     def values(self, text: str, start: int, end: int) -> Values:
         if self.is_weak and text.endswith(("/", "_"), 0, start):  # It is part of a path or an identifier.
             return
-        gap = _GAP.match(text, end)
+        gap = GAP.match(text, end)
         assert gap
         pattern = _compiled(self.value)
         last = None
         for found in pattern.finditer(text, end):
             between = text[last or end : found.start()]
-            if len(between) > _NEAR or (last and not _AND.fullmatch(between)):
+            if len(between) > _NEAR or (last and not AND.fullmatch(between)):
                 break
             if _PLACEHOLDER.search(text, max(found.start() - _BEFORE, 0), found.end() + 1):
                 continue
@@ -124,7 +94,7 @@ class NumberCue(Cue):
                 yield *found.span(), Reason.CONTEXT
 
     def _fits(self, value: str, digits: int) -> bool:
-        return sum(map(str.isdecimal, value)) >= digits and (self.value == _DATE or not is_quantity(value))
+        return sum(map(str.isdecimal, value)) >= digits and (self.value == DATE or not is_quantity(value))
 
     def _fits_at_a_distance(self, text: str, found: re.Match[str]) -> bool:
         if self.distant_digits is None or not self._fits(found[0], self.distant_digits):
@@ -144,6 +114,7 @@ def _with_digits(count: int) -> str:
 
 
 def _each(firsts: str, seconds: str) -> str:
+    """Return the phrases of each first word with each second one."""
     return ",".join(f"{first} {second}" for first in firsts.split(",") for second in seconds.split(","))
 
 
@@ -161,7 +132,7 @@ CUES: list[Cue] = [
         "phone,phones,telephone,tel,mobile,mob,cell,cellphone,fax,facsimile,landline,whatsapp,pager,msisdn,"
         + _each("contact,callback,caller", _NUMBER),
         _with_digits(5),
-        value=_PHONE,
+        value=PHONE,
         digits=6,
         may_follow=True,
     ),
@@ -171,7 +142,7 @@ CUES: list[Cue] = [
         "reached,contact,contacted,answer,answering,voicemail,hotline,helpline,office,desk,home,work,direct,ph,"
         "t:,f:,m:,p:," + _each("my,his,her,their,our,your,new,best", "number"),
         is_weak=True,
-        value=_PHONE,
+        value=PHONE,
         may_follow=True,
     ),
     NumberCue(
@@ -203,7 +174,7 @@ CUES: list[Cue] = [
         "BIRTH_DATE",
         "dob,d.o.b,date of birth,birth date,birthday,born",
         _with_digits(3),
-        value=_DATE,
+        value=DATE,
         digits=1,
         distant_digits=3,
     ),
@@ -211,7 +182,7 @@ CUES: list[Cue] = [
         "POSTCODE",
         "zip,post code,postal code,pin code",
         _with_digits(2),
-        value=_CODE + r"(?: [A-Z]{2}\b(?!:))?",
+        value=CODE + r"(?: [A-Z]{2}\b(?!:))?",
         digits=3,
         distant_digits=None,
     ),
@@ -224,35 +195,35 @@ CUES: list[Cue] = [
     ),
     Cue("ADDRESS", "street,address line," + _each("street,home,postal,billing,shipping,mailing", "address"), r".*\w\w"),
     Cue("ADDRESS", "address", r"(?=.*\d)(?=.*[^\W\d]{3}).*\w \w"),
-    TextCue(PERSON, _OF_NAMES, r".*[^\W\d_]", after=rf"(?:{_COLON}|,? is:? ){_NAME}"),
-    TextCue(PERSON, _OF_NAMES, after=_COLON + _LOWER_NAME),
-    TextCue(PERSON, _each("my,his,her", "name,surname,first name,last name"), after=rf"(?: is|['’]s):? {_NAME}"),
-    TextCue(PERSON, _each("my", "name,surname,first name,last name"), after=rf"(?: is|['’]s) (?=[a-z]){_LOWER_NAME}"),
-    TextCue(PERSON, "name", before=r"(?:(?:\A|\n)[ \t*>-]*|[,.;|\t] ?|  )(?:Name|NAME)", after=rf"\**: *\**\s*{_NAME}"),
+    TextCue(PERSON, _OF_NAMES, r".*[^\W\d_]", after=rf"(?:{COLON}|,? is:? ){NAME}"),
+    TextCue(PERSON, _OF_NAMES, after=COLON + LOWER_NAME),
+    TextCue(PERSON, _each("my,his,her", "name,surname,first name,last name"), after=rf"(?: is|['’]s):? {NAME}"),
+    TextCue(PERSON, _each("my", "name,surname,first name,last name"), after=rf"(?: is|['’]s) (?=[a-z]){LOWER_NAME}"),
+    TextCue(PERSON, "name", before=r"(?:(?:\A|\n)[ \t*>-]*|[,.;|\t] ?|  )(?:Name|NAME)", after=rf"\**: *\**\s*{NAME}"),
     TextCue(
         PERSON,
         f"{_ROLES},name,user,attn,attention,signed,signed by",
         is_weak=True,
         before=r"""(?:(?:\A|[^\w ]) *|  |\w (?=\w+\Z)(?!(?i:name)))\w+(?: by)?""",
-        after=rf"""{_COLON}(?=\w+(?:,? \w|\. ?[A-Z]|[\\"'])){_NAME}(?=[\\"'”\r\n\t;|]|  | [<(]|\Z)""",
+        after=rf"""{COLON}(?=\w+(?:,? \w|\. ?[A-Z]|[\\"'])){NAME}(?=[\\"'”\r\n\t;|]|  | [<(]|\Z)""",
     ),
     TextCue(
         "USER",
         "user name,logname,ruser,screen name,twitter,instagram,skype",
         r"\S+\Z",
-        after=_COLON + _HANDLE,
+        after=COLON + HANDLE,
     ),
     TextCue(
         "USER",
         "user,handle",
         r"(?=.*[^\W\d])@?[^\s@:]+\Z",
-        after=rf"""[\\"']*+(?:=|:(?= ?[\\"']) ?)[\\"']*+{_HANDLE}""",
+        after=rf"""[\\"']*+(?:=|:(?= ?[\\"']) ?)[\\"']*+{HANDLE}""",
     ),
     TextCue(
         "USER",
         "user,user name,login,my handle,password for,publickey for",
         is_weak=True,
-        after=rf"""(?:(?: is|:)? |=)[\\"'‘“]?(?![A-Z]+[a-z]*\b(?![.-]\w)){_HANDLE}""",
+        after=rf"""(?:(?: is|:)? |=)[\\"'‘“]?(?![A-Z]+[a-z]*\b(?![.-]\w)){HANDLE}""",
     ),
     Cue(
         "USER",
@@ -267,8 +238,8 @@ CUES: list[Cue] = [
         is_weak=True,
         after=r"(?P<value>[^\W\d][\w.-]*+)(?:[/\\]|(?<!\.html)(?<!\.php)(?![^\s\"']))",
     ),
-    TextCue("USER", "@", before=r"(?<![\w.@/\\%+*-])(?<!\w>)@", after=_HANDLE + r"(?!\s*\{)"),
-    TextCue("USER", "<", before=r"\d:\d\d\]? <", after=rf"[@+ ]?{_HANDLE}> "),
+    TextCue("USER", "@", before=r"(?<![\w.@/\\%+*-])(?<!\w>)@", after=HANDLE + r"(?!\s*\{)"),
+    TextCue("USER", "<", before=r"\d:\d\d\]? <", after=rf"[@+ ]?{HANDLE}> "),
     TextCue(
         "EMAIL",
         "at",
