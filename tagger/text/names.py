@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 Name = tuple[str, ...]
@@ -38,10 +38,11 @@ def parse_name(text: str) -> Name:
     return tuple(map(folded, words_of(f"{given_names} {surname}"))) or (text,)
 
 
-def compounds(words: Name, is_person: bool) -> Iterator[str]:
+def compounds(words: Sequence[str], is_person: bool) -> Iterator[str]:
     """Yield the slugs and handles that several words may be joined into, such as mira-novak and mnovak."""
     if not 1 < len(words) <= _MOST_WORDS:
         return
+    words = tuple(map(folded, words))
     for run in {words, *(pairwise([*words, words[0]]) if is_person else ())}:
         if min(map(len, run)) > 1:
             yield from (joiner.join(run) for joiner in ("", "-", "_", ".", "+"))

@@ -182,6 +182,7 @@ PARTS += [
 ]
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from(PARTS), max_size=8).map("".join), max_size=3))
 def test_findings_are_in_order_and_the_certain_ones_are_nowhere_left(english, texts):
     batch = FieldBatch.of_texts(Strings.from_list(texts))

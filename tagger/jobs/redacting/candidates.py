@@ -91,6 +91,19 @@ def rows_at(texts: Strings, places: Array) -> Array:
     return np.searchsorted(texts.starts, places, "right") - 1
 
 
+def in_context(texts: Strings, starts: Array, ends: Array, before: int, after: int) -> Iterator[tuple[str, str, str]]:
+    """Yield each span between up to `before` and `after` bytes of the text that holds it."""
+    rows = np.searchsorted(texts.ends, starts, "right")
+    firsts, stops = np.maximum(starts - before, texts.starts[rows]), np.minimum(ends + after, texts.ends[rows])
+    view = texts.data.data
+    for first, start, end, stop in np.array([firsts, starts, ends, stops]).T.tolist():
+        yield (
+            str(view[first:start], "utf-8", "ignore"),
+            str(view[start:end], "utf-8"),
+            str(view[end:stop], "utf-8", "ignore"),
+        )
+
+
 def in_batches(texts: Strings) -> Iterator[Strings]:
     """Yield about a megabyte at a time. A long text's parts overlap, so what one cuts in two is whole in another."""
     for rows in batches(offsets_of(texts.ends - texts.starts), _BATCH):

@@ -10,7 +10,7 @@ import numpy as np
 
 from tagger.data.strings import Strings
 from tagger.features.rules.terms import Terms
-from tagger.jobs.redacting.candidates import Candidates, Reason
+from tagger.jobs.redacting.candidates import Candidates, Reason, in_context
 from tagger.jobs.redacting.grammar import AND, CODE, COLON, DATE, GAP, HANDLE, LOWER_NAME, NAME, PHONE
 from tagger.jobs.redacting.shapes import is_explained, is_quantity
 
@@ -277,14 +277,9 @@ def find_labelled(texts: Strings, type_ids: dict[str, int]) -> tuple[Candidates,
     """Return the values that cues in the texts speak of, and apart from them those of weak cues."""
     terms, cues = _terms()
     starts, ends, numbers = terms.find(texts)
-    rows = np.searchsorted(texts.ends, starts, "right")
-    firsts, stops = np.maximum(starts - _BEFORE, texts.starts[rows]), np.minimum(ends + _AFTER, texts.ends[rows])
-    view = texts.data.data
+    contexts = in_context(texts, starts, ends, _BEFORE, _AFTER)
     found: tuple[list[tuple[int, int, int, int, bool]], ...] = [], []
-    for first, start, end, stop, number in np.array([firsts, starts, ends, stops, numbers]).T.tolist():
-        before, word, after = (
-            str(part, "utf-8", "ignore") for part in (view[first:start], view[start:end], view[end:stop])
-        )
+    for start, number, (before, word, after) in zip(starts.tolist(), numbers.tolist(), contexts, strict=True):
         if before[-1:].isdecimal() and word.isalpha():  # It is part of a hash or a code.
             continue
         text, origin = before + word + after, start - len(before.encode())

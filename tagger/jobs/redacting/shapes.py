@@ -8,7 +8,7 @@ import numpy as np
 from tagger.data.strings import Strings
 from tagger.features.rules.checks import CARD_NUMBER, is_valid_phone_number
 from tagger.features.rules.patterns import Pattern, find_patterns
-from tagger.jobs.redacting.candidates import Candidates, Reason
+from tagger.jobs.redacting.candidates import Candidates, Reason, in_context
 
 _NUMBER = (
     r"(?:\(\+?[0-9]{1,4}\)|\+?\b[0-9])(?:(?:[\p{Zs}./\p{Pd}]| - | ?/ )?(?:\([0-9]{1,4}\) ?)?[0-9]){6,}"
@@ -71,17 +71,8 @@ def find_shapes(texts: Strings, types: list[str]) -> Candidates:
         Candidates.of(numbers.starts, numbers.ends, type_ids, Reason.SHAPE, True).take(type_ids >= 0),
         Candidates.of(ibans.starts, ibans.ends, types.index("IBAN"), Reason.SHAPE, True),
     )
-    rows = np.searchsorted(texts.ends, found.starts, "right")
-    firsts, stops = (
-        np.maximum(found.starts - _REACH, texts.starts[rows]),
-        np.minimum(found.ends + _REACH, texts.ends[rows]),
-    )
-    view = texts.data.data
-    is_kept = [
-        not is_explained(str(view[first:start], "utf-8", "ignore"), str(view[end:stop], "utf-8", "ignore"))
-        for first, start, end, stop in np.array([firsts, found.starts, found.ends, stops]).T.tolist()
-    ]
-    return found.take(np.array(is_kept, bool))
+    contexts = in_context(texts, found.starts, found.ends, _REACH, _REACH)
+    return found.take(np.array([not is_explained(before, after) for before, _, after in contexts], bool))
 
 
 @cache

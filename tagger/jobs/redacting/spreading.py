@@ -85,7 +85,7 @@ def _spellings(text: str, is_name: bool, is_person: bool) -> Iterator[str]:
     words = words_of(text)
     if len(words) > 1:
         yield text
-        yield from compounds(tuple(map(folded, words)), is_person)
+        yield from compounds(words, is_person)
         if not text.isascii():
             yield folded(text)
     for word in words if is_person or len(words) == 1 else ():
