@@ -16,8 +16,6 @@ from tagger.formats.base.source import Source
 from tagger.formats.tables.rows import QUOTED, DelimitedRows, Dialect, stream_cells
 from tagger.formats.tables.table import read_delimited
 
-_BATCH_SIZE = 1 << 20  # bytes
-
 
 @dataclass(eq=False, kw_only=True)
 class CellBatch(FieldBatch):
@@ -51,7 +49,7 @@ class DelimitedEditor:
     def read(self, source: Source) -> Iterator[CellBatch]:
         header: list[str] = []
         first_row = -self.rows_above  # The first row of values has the number 0.
-        for rows in stream_cells(map(str.encode, source.pieces()), self.dialect, source.name, _BATCH_SIZE):
+        for rows in stream_cells(map(str.encode, source.pieces()), self.dialect, source.name):
             numbers = first_row + np.arange(len(rows.lines))
             first_row += len(rows.lines)
             is_header = np.zeros(len(numbers), bool)

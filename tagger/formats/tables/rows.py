@@ -111,15 +111,15 @@ def split_cells(text: bytes, dialect: Dialect, first_line: int = 1, is_final: bo
     return DelimitedRows(cells, offsets[: count + 1].copy(), lines[:count].copy(), written, quoting[used], lines[count])
 
 
-def stream_cells(pieces: Iterable[bytes], dialect: Dialect, source: str, size: int = 0) -> Iterator[DelimitedRows]:
-    """Yield the rows of a text in batches of a piece, or of `size` bytes if that is more. Each byte is in one batch."""
+def stream_cells(pieces: Iterable[bytes], dialect: Dialect, source: str) -> Iterator[DelimitedRows]:
+    """Yield the rows of a text in a batch for each of its pieces. Each byte is in exactly one batch."""
     waiting = bytearray()
     unfinished = 0  # bytes
     line = 1
     for piece, following in pairwise(chain(pieces, [None])):
         waiting += piece or b""
         # A long row is tried again only when it has doubled, which keeps the time linear.
-        if following is not None and len(waiting) <= min(max(size, 2 * unfinished), LONGEST_ROW):
+        if following is not None and len(waiting) <= min(2 * unfinished, LONGEST_ROW):
             continue
         rows = split_cells(bytes(waiting), dialect, line, is_final=following is None)
         del waiting[: len(rows.written.data)]

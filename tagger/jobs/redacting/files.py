@@ -25,7 +25,7 @@ from tagger.jobs.sources import find_inputs, shared_output
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, packed_write, read_blocks, suffix_of
 
-_MOST_IN_MEMORY = 1 << 24  # bytes of each temporary file
+_MOST_IN_MEMORY = 1 << 22  # bytes of each temporary file
 
 
 def redact_source(
@@ -62,9 +62,16 @@ def _open_fields(source: Source, format: Format) -> tuple[Editor[Any], Callable[
     return editor, lambda: editor.read(source.reopened())
 
 
+class _SpooledFile(SpooledTemporaryFile[bytes]):
+    def writelines(self, blocks: Iterable[Any]) -> None:
+        """Write the blocks one by one, since Python's own method moves to the disk only after the last."""
+        for block in blocks:
+            self.write(block)
+
+
 def _temporary_file(folder: Path | None = None) -> IO[bytes]:
     """Return a file without a name, which is in memory while it is small."""
-    return SpooledTemporaryFile(_MOST_IN_MEMORY, dir=folder)
+    return _SpooledFile(_MOST_IN_MEMORY, dir=folder)
 
 
 @dataclass

@@ -1,5 +1,7 @@
 import pytest
 
+from tagger.jobs.redacting import files
+
 OPTIONS = ["--delimiter", ":", "--header", "2"]
 
 
@@ -14,8 +16,17 @@ def model(cli, tmp_path, monkeypatch):
 
 def test_every_command_takes_the_delimiter_and_the_header(cli, model):
     assert "[Mira PER" in cli("tag", model, "texts.dat", "--column", "Said", *OPTIONS).out
-    assert '"Mira left."' in cli("suggest", model, "texts.dat", "--column", "Said", *OPTIONS).out
+    assert "none of the 1 sentences" in cli("suggest", model, "texts.dat", "--column", "Said", *OPTIONS).err
     assert cli("redact", model, "texts.dat", *OPTIONS).out == "id,text\nsurname:Said\n[PER 1]:[PER 2] left.\n"
     for command in ["inspect"], ["evaluate", model]:
         run = cli(*command, "tokens.dat", *OPTIONS)
         assert run.status == 0 and "5 sentences, 15 tokens" in run.err
+
+
+def test_a_large_redacted_table_does_not_wait_in_memory(tmp_path):
+    def blocks():
+        yield bytes(files._MOST_IN_MEMORY + 1)
+        assert draft.name is not None
+
+    with files._temporary_file(tmp_path) as draft:
+        draft.writelines(blocks())
