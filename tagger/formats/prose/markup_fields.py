@@ -189,5 +189,7 @@ def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> I
             yield value.end(1), value.end(1), '"'
     if before == b"\\" and escaping in (Escaping.MARKDOWN, Escaping.LINK_LABEL):
         near = source[max(start - 99, 0) : start]
-        start -= (len(near) - len(near.rstrip(b"\\"))) % 2  # An odd one out would escape the bracket.
+        if (len(near) - len(near.rstrip(b"\\"))) % 2:  # That backslash would now escape the bracket.
+            is_shown = _CAN_BE_IN_WORD[source[start]]
+            start, text = start - 1, "\\\\" + text if is_shown else text
     yield start, end, text
