@@ -11,7 +11,7 @@ from tagger.formats.base.shown import BLOCK_END, TO_SPACES, Piece
 from tagger.formats.base.source import Source
 from tagger.formats.prose.html_text import HtmlParser
 from tagger.formats.prose.markup import read_markup
-from tagger.formats.prose.markup_fields import Escaping, Markup, MarkupEditor
+from tagger.formats.prose.markup_fields import Escaping, Label, Markup, MarkupEditor
 from tagger.text import Passage, Tokenisation
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".rmd", ".qmd")
@@ -20,8 +20,10 @@ _LONE_CR = re.compile(rb"\r(?!\n)")
 _FRONT_MATTER = re.compile(
     rb"\s*(---|\+\+\+)[ \t]*\r?\n(?=#|\[|[\w\"'.-]+ *[:=]).*?\n(\1|\.\.\.)[ \t]*(\r?\n|\Z)", re.DOTALL
 )
-_DEFINITION = re.compile(rb"^[ >]*\[(\^?)((?:[^\[\]\\]|\\.){1,999})\]:\s*(\S*)", re.MULTILINE)
+_DEFINITION = re.compile(rb"^[ \t>*+\d.)-]*\[(\^?)((?:[^\[\]\\]|\\.){1,999})\]:\s*(\S*)", re.MULTILINE)
 _TARGET = re.compile(rb"\]\(\s*(\S*)")
+Event = tuple[str, Any, int, int]
+"""An event of the parser's is its kind, its value, and its start and end in the source."""
 
 
 def markdown_pieces(markdown: bytes, markup: Markup | None = None, soft_break: bytes = b" ") -> Iterator[Piece]:
@@ -70,8 +72,7 @@ def markdown_pieces(markdown: bytes, markup: Markup | None = None, soft_break: b
             markup.hidden_prose.append(piece)
 
 
-def _events(markdown: bytes) -> list[tuple[str, Any, int, int]]:
-    """Return the kind, value, start and end of each of the parser's events."""
+def _events(markdown: bytes) -> list[Event]:
     from pyromark import Options, events_with_range
 
     options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH
@@ -94,34 +95,54 @@ def _front_matter_size(markdown: bytes) -> int:
     return front_matter.end() if front_matter else 0
 
 
-def _note_markup(markup: Markup, markdown: bytes, events: list[tuple[str, Any, int, int]]) -> None:
+def _note_markup(markup: Markup, markdown: bytes, events: list[Event]) -> None:
     """Note the blocks and the links, and how a placeholder must be written so that it neither makes nor breaks one."""
     escapings = markup.escapings
-    for definition in _DEFINITION.finditer(markdown):
-        escapings.append((*definition.span(2), Escaping.IDENTIFIER if definition[1] else Escaping.LINK_LABEL))
-        escapings.append((*definition.span(3), Escaping.UNQUOTED))
     escapings.append((0, _front_matter_size(markdown), Escaping.FRONT_MATTER))
-    verbatim_end = 0
-    """The text before this is a link's label or a block of code, so it is not written as running text is."""
+    is_parsed = bytearray(len(markdown))
+    in_code_block = False
     for kind, value, start, end in events:
         name = _name_of(value) if kind == "Start" else kind
-        if name == "Text" and start >= verbatim_end:
+        if name in ("Text", "Html", "Link"):
+            is_parsed[start:end] = b"\1" * (end - start)
+        if name == "Text" and not in_code_block:
             escapings.append((start, end, Escaping.MARKDOWN))
+        elif name == "Code":
+            escapings.append((start, end, Escaping.NONE))
         elif name == "FootnoteReference":
             escapings.append((start, end, Escaping.IDENTIFIER))
-        elif name in ("Code", "CodeBlock", "HtmlBlock") and start >= verbatim_end:
-            escapings.append((start, end, Escaping.NONE))
-            verbatim_end = end
-        elif name in ("Link", "Image") and (link_type := value[name]["link_type"]) not in ("Autolink", "Email"):
-            markup.structure["links"].append(link_type.encode())
-            markup.syntax.append((end - 1, end))
-            escapings.append((start, end, Escaping.LINK_LABEL))
-            if link_type in ("Shortcut", "Collapsed"):
-                verbatim_end = end
-            elif link_type == "Inline" and (target := _TARGET.match(markdown, markdown.rfind(b"](", start, end), end)):
-                escapings.append((*target.span(1), Escaping.UNQUOTED))
-        if kind == "Start" and name not in (*_EMPHASIS, "Link", "Image"):
+        elif name in ("Link", "Image"):
+            _note_link(markup, markdown, value[name], start, end)
+        elif kind == "Start" and name not in _EMPHASIS:
             markup.structure["blocks"].append(name.encode())
+        if kind != "Text":
+            in_code_block = name == "CodeBlock"
+    for definition in _DEFINITION.finditer(markdown):  # The parser has no event for one.
+        if is_parsed[definition.start(1) - 1]:
+            continue
+        if definition[1]:
+            escapings.append((*definition.span(2), Escaping.IDENTIFIER))
+        else:
+            markup.labels.append(Label(*definition.span(2), _label_key(definition[2].decode())))
+            escapings.append((*definition.span(3), Escaping.UNQUOTED))
+
+
+def _note_link(markup: Markup, markdown: bytes, link: dict[str, str], start: int, end: int) -> None:
+    if link["link_type"] in ("Autolink", "Email"):  # Its address is its text, so it is a link no longer if that goes.
+        return
+    markup.structure["links"].append(b"link")
+    markup.syntax.append((end - 1, end))
+    markup.escapings.append((start, end, Escaping.BRACKETS))
+    if link["link_type"] == "Reference":
+        markup.labels.append(Label(markdown.rfind(b"][", start, end) + 2, end - 1, _label_key(link["id"])))
+    elif link["link_type"] != "Inline":
+        markup.labels.append(Label(start, end - 1, _label_key(link["id"]), is_shown=True))
+    elif target := _TARGET.match(markdown, markdown.rfind(b"](", start, end), end):
+        markup.escapings.append((*target.span(1), Escaping.UNQUOTED))
+
+
+def _label_key(label: str) -> str:
+    return " ".join(label.split()).casefold()
 
 
 def _code_span(written: bytes, start: int) -> Piece:

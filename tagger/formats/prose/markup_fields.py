@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import IO
+from itertools import count
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from tagger.text.offsets import continuation_bytes
 _CAN_BE_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _YAML_VALUE = re.compile(rb"[ -]*(?:[\w-]+: +|(?<=- ))([^\"'\[{|>][^\"\\\r\n]*)\r?$", re.MULTILINE)
 
+_Edit = tuple[int, int, str]
+"""An edit is a start and an end in the source, and the text that takes their place."""
+
 
 class Escaping(IntEnum):
     """How a placeholder has to be written at some place in the source."""
@@ -32,9 +36,21 @@ class Escaping(IntEnum):
     """It is in the name of an element, an attribute or a footnote."""
     MARKDOWN = 3
     """Its brackets could make a link with what stands beside them."""
-    LINK_LABEL = 4
+    BRACKETS = 4
+    """It is in a link's title or a picture's description, where a bracket must be escaped."""
     FRONT_MATTER = 5
     """A YAML value that starts with a bracket is a list, unless it is quoted."""
+
+
+class Label(NamedTuple):
+    """One place of the label that ties Markdown's reference links to their definition."""
+
+    start: int
+    end: int
+    key: str
+    """All places of one label have the same key."""
+    is_shown: bool = False
+    """Whether it is also the link's text, as in [label] and [label][]."""
 
 
 @dataclass
@@ -49,6 +65,7 @@ class Markup:
     """The kind and the name of some fields, by their starts."""
     escapings: list[tuple[int, int, Escaping]] = field(default_factory=list)
     """Where these spans overlap, the later one holds."""
+    labels: list[Label] = field(default_factory=list)
     structure: defaultdict[str, list[bytes]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -59,7 +76,7 @@ class MarkupBatch(FieldBatch):
     source: bytes
     prose: ShownText
     unescapes: Edits
-    escapings: list[tuple[int, int, Escaping]]
+    markup: Markup
 
     def in_source(self, edits: Edits) -> Edits:
         """Return the same edits over the source's bytes, with any markup inside them. They may be out of order."""
@@ -108,7 +125,7 @@ class MarkupEditor:
             source=data,
             prose=prose,
             unescapes=unescapes,
-            escapings=markup.escapings,
+            markup=markup,
         )
 
     def write(self, edited: Iterator[tuple[MarkupBatch, Edits]], source: Source, output: IO[bytes]) -> None:
@@ -130,19 +147,37 @@ def _other_fields(data: bytes, prose: ShownText, syntax: list[tuple[int, int]]) 
 def _edit(batch: MarkupBatch, edits: Edits) -> bytes:
     source = batch.source
     escapings = bytearray(len(source))
-    for start, end, escaping in batch.escapings:
+    for start, end, escaping in batch.markup.escapings:
         escapings[start:end] = bytes([escaping]) * (end - start)
     parts = [
         part
         for start, end, text in _around_markup(batch, edits)
         for part in _escaped(source, start, end, text, escapings[start])
     ]
-    parts.sort()
+    parts = sorted(_with_labels_renamed(parts, batch.markup.labels, source))
     starts, ends = np.array([part[:2] for part in parts], np.int64).reshape(-1, 2).T
     return Edits(starts, ends, Strings.from_list(text for _, _, text in parts)).apply(source)
 
 
-def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[tuple[int, int, str]]:
+def _with_labels_renamed(edits: list[_Edit], labels: list[Label], source: bytes) -> list[_Edit]:
+    """Give a label that is edited in any place a new name in all of them, so that its links still lead somewhere."""
+    is_edited = bytearray(len(source))
+    for start, end, _ in edits:
+        is_edited[start:end] = b"\1" * (end - start)
+    keys = dict.fromkeys(label.key for label in labels if 1 in is_edited[label.start : label.end])
+    taken = {label.key for label in labels}
+    names = dict(zip(keys, (name for n in count(1) if (name := f"link-{n}") not in taken), strict=False))
+    renamings = []
+    for start, end, key, is_shown in (label for label in labels if label.key in names):
+        if is_shown:
+            renamings.append((end, end + 2 * source.startswith(b"][]", end), f"][{names[key]}"))
+        else:
+            renamings.append((start, end, names[key]))
+            is_edited[start:end] = bytes(end - start)
+    return [edit for edit in edits if edit[0] == edit[1] or is_edited[edit[0]]] + renamings
+
+
+def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[_Edit]:
     """Yield edits of the source that leave the markup inside a name where it is.
 
     Each part of the name gets the placeholder, except that HTML can have an empty element, where Markdown would show
@@ -158,7 +193,7 @@ def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[tuple[int, int,
         for gap in gaps[first_gap:stop_gap].tolist():
             gap_start, gap_end = int(prose.ends[gap]), int(prose.starts[gap + 1])
             between = source[gap_start:gap_end].strip()
-            if between in (b"", b"\\"):
+            if between in (b"", b"\\") and b"\n" not in prose.text[gap : gap + 2]:
                 continue
             is_tag = between.startswith(b"<") and between.endswith(b">") and b"\n" not in source[gap_start:gap_end]
             part = source[start:gap_start]
@@ -171,14 +206,14 @@ def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[tuple[int, int,
         yield end - len(source[start:end].lstrip()) if text else start, end, text
 
 
-def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> Iterator[tuple[int, int, str]]:
+def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> Iterator[_Edit]:
     """Yield the edits that write `text` in place of `source[start:end]` without making new markup."""
     before, after = source[max(start - 1, 0) : start], source[end : end + 1]
     if escaping == Escaping.UNQUOTED:
         text = text.replace(" ", "%20")
     elif escaping == Escaping.IDENTIFIER:
         text = text.strip("[]").replace(" ", "-")
-    elif escaping == Escaping.LINK_LABEL or (escaping == Escaping.MARKDOWN and (before == b"]" or after == b"[")):
+    elif escaping == Escaping.BRACKETS or (escaping == Escaping.MARKDOWN and (before == b"]" or after == b"[")):
         text = text.replace("[", r"\[").replace("]", r"\]")
     elif escaping == Escaping.MARKDOWN and text and after in (b":", b"("):
         text += "\\"
@@ -187,7 +222,7 @@ def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> I
         if value and value.start(1) == start and end <= value.end(1):
             text = '"' + text
             yield value.end(1), value.end(1), '"'
-    if before == b"\\" and escaping in (Escaping.MARKDOWN, Escaping.LINK_LABEL):
+    if before == b"\\" and escaping in (Escaping.MARKDOWN, Escaping.BRACKETS):
         near = source[max(start - 99, 0) : start]
         if (len(near) - len(near.rstrip(b"\\"))) % 2:  # That backslash would now escape the bracket.
             is_shown = _CAN_BE_IN_WORD[source[start]]

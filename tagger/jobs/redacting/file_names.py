@@ -14,7 +14,7 @@ from tagger.formats.registry import all_formats
 from tagger.jobs.redacting.fields import excerpts
 from tagger.jobs.redacting.finding import Finder
 from tagger.runtime.files import unpacked_name
-from tagger.text.names import compounds, folded, words_of
+from tagger.text.names import compounds, folded, parse_name
 
 _WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\dA-Z_]|[\u0300-\u036f]|(?<![a-z])[A-Z](?![a-z]))*")
 """It matches each word of Mira_Novak2024 and of MiraNovak."""
@@ -87,8 +87,8 @@ class FileNames:
     def _note(self, value: str, placeholder: str, stems: list[str]) -> None:
         """Note where each word of a name stands in the stems, or any other value as a whole."""
         if _NAME.fullmatch(value):
-            words = words_of(value)
-            forms = {*map(folded, words), *compounds(words, True)}
+            words = parse_name(value)
+            forms = {*words, *compounds(words, True)}
             for stem in stems:
                 found = (word for word in _WORD.finditer(stem) if len(word[0]) > 1 and folded(word[0]) in forms)
                 self._spans[stem] += [_Span(*word.span(), placeholder) for word in found]
