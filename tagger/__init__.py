@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tagger.features.rules.matching import Rules
     from tagger.formats.sources import read
     from tagger.jobs.distilling.job import distill
-    from tagger.jobs.redacting.job import redact
+    from tagger.jobs.redacting.texts import redact
     from tagger.jobs.redacting.scoring import evaluate_redaction
     from tagger.jobs.suggesting.job import suggest
     from tagger.models import CRF, HMM, NeuralCRF, Tagger, Transformer, load
@@ -51,7 +51,7 @@ _HOMES = {
     "read": "formats.sources",
     "audit": "evaluation",
     "distill": "jobs.distilling.job",
-    "redact": "jobs.redacting.job",
+    "redact": "jobs.redacting.texts",
     "evaluate_redaction": "jobs.redacting.scoring",
     "evaluate": "evaluation",
     "explain": "explaining",

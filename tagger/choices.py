@@ -21,6 +21,8 @@ FORMAT_MODULES = {
     "cells": FormatModule("records.cells"),
     "excel": FormatModule("records.excel"),
     "markdown": FormatModule("prose.markdown"),
+    "html": FormatModule("prose.html", is_output=True),
+    # From here on formats look at the text, and a page declares its encoding, so it must come before them.
     "brat": FormatModule("annotated.brat"),
     "pubtator": FormatModule("annotated.pubtator"),
     "webanno": FormatModule("annotated.webanno"),
@@ -30,7 +32,6 @@ FORMAT_MODULES = {
     "csv": FormatModule("records.csv", is_output=True),
     "counts": FormatModule("records.counts", is_output=True),
     "inline": FormatModule("annotated.inline"),
-    "html": FormatModule("prose.html", is_output=True),
     "word-tag": FormatModule("token_rows.word_tag"),
     "conll": FormatModule("token_rows.conll", is_output=True),
     "conllu": FormatModule("token_rows.conllu", is_output=True),

@@ -32,7 +32,7 @@ def all_formats() -> dict[str, Format]:
 
 def recognise(source: Source) -> Format:
     """Return the format of an input. Every command judges it here."""
-    for format in map(format_named, ["markdown", "html", *FORMAT_MODULES]):
+    for format in map(format_named, FORMAT_MODULES):
         if not (format.read_corpus or format.read_text or format.read_rows or format.read_tokens):
             continue
         if format.recognises(source) if format.recognises else source.suffix in format.suffixes:

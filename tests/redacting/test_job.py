@@ -148,7 +148,7 @@ def test_no_output_is_named_after_what_was_found(cli, tmp_path):
     }
     assert {name for name in outputs if ".finished" not in name} == {
         *("[PER 1]/a.txt", "[PER 3]/a.txt", "[PER 4]_notes.md", "[EMAIL 1].jsonl"),
-        *("[PER 2]2024.txt", "[PER 2].txt", "lake-trip.txt"),
+        *("M[PER 2]2024.txt", "[PER 5].txt", "lake-trip.txt"),
     }
     assert "skipped 7" in cli(*arguments).err
 
