@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from tagger.features.rules.matching import Rules
     from tagger.formats.sources import read
     from tagger.jobs.distilling.job import distill
-    from tagger.jobs.redacting.texts import redact
     from tagger.jobs.redacting.scoring import evaluate_redaction
+    from tagger.jobs.redacting.texts import redact
     from tagger.jobs.suggesting.job import suggest
     from tagger.models import CRF, HMM, NeuralCRF, Tagger, Transformer, load
     from tagger.runtime.errors import InputError
