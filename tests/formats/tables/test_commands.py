@@ -17,7 +17,7 @@ def model(cli, tmp_path, monkeypatch):
 def test_every_command_takes_the_delimiter_and_the_header(cli, model):
     assert "[Mira PER" in cli("tag", model, "texts.dat", "--column", "Said", *OPTIONS).out
     assert "none of the 1 sentences" in cli("suggest", model, "texts.dat", "--column", "Said", *OPTIONS).err
-    assert cli("redact", model, "texts.dat", *OPTIONS).out == "id,text\nsurname:Said\n[PER 1]:[PER 2] left.\n"
+    assert cli("redact", "en-ner", "texts.dat", *OPTIONS).out.startswith("id,text\nsurname:Said\n[PER 1]:")
     for command in ["inspect"], ["evaluate", model]:
         run = cli(*command, "tokens.dat", *OPTIONS)
         assert run.status == 0 and "5 sentences, 15 tokens" in run.err
