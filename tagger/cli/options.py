@@ -78,6 +78,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report page.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Do not count entities whose tags are ill-formed.")]
 Lang = Annotated[str | None, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
+Port = Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on; 0 takes any free one.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 ]

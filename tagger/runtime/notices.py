@@ -31,6 +31,24 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
         _one_bar.release()
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Drop this thread's notices and show no progress bar, for work in the background that nobody waits for."""
+    thread = threading.get_ident()
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    has_bar = _one_bar.acquire(blocking=False)
+    log.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_from_elsewhere)
+        if has_bar:
+            _one_bar.release()
+
+
 def printable(text: str) -> str:
     """Spell out the characters that would command a terminal or break a line."""
     return re.sub("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
