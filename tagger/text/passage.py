@@ -25,6 +25,10 @@ class Passage:
     """If the source is a table, each sentence has its row's number from 0, and offsets count from the row's start."""
     visible: Strings | None = None
     """A reader sees these tokens where the model's corpus spells them otherwise, as "Hà_Nội" for "Hà Nội"."""
+    pages: Array | None = None
+    """If the source has pages, each token has the number, from 1, of the one on which it starts."""
+    is_part: bool = False
+    """Whether the input's other passages may have other formats, as a message's attachments do."""
 
     @property
     def words(self) -> Sentences:
@@ -52,6 +56,7 @@ class Passage:
             ends=self.ends[tokens],
             rows=None if self.rows is None else self.rows[sentences],
             visible=None if self.visible is None else self.visible.take(tokens),
+            pages=None if self.pages is None else self.pages[tokens],
         )
 
     def in_rows(self, rows: Array, origins: Array) -> "Passage":

@@ -35,7 +35,8 @@ class Listing(NamedTuple):
     def of(passage: Passage, own: dict[str, Any], fields: dict[str, Any]) -> "Listing":
         columns = {Heading(name): cells for name, cells in own.items()}
         columns |= {Heading(name, is_field=True): cells for name, cells in fields.items()}
-        return Listing(columns, not isinstance(passage, RowPassage) or passage.fields.are_fixed)
+        has_fixed_fields = not isinstance(passage, RowPassage) or passage.fields.are_fixed
+        return Listing(columns, has_fixed_fields and not passage.is_part)
 
 
 def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[Heading, set[Any]], Iterator[Listing]]:
@@ -107,6 +108,7 @@ def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Ar
         "label": render.choose(spans.types, spans.type_ids).to_arrow(),
         "probability": arrow_numbers(prediction.probabilities),
         "confidence": arrow_numbers(prediction.confidences),
+        **({} if passage.pages is None else {"page": arrow_numbers(passage.pages[spans.starts])}),
     }
 
 

@@ -63,6 +63,8 @@ def _render(tagged: Tagged) -> Listing:
     }
     if isinstance(passage, MarkupPassage):
         own["name"] = csv_quoted(passage.names(spans.starts, spans.ends))
+    if passage.pages is not None:
+        own["page"] = format_integers(passage.pages[spans.starts])
     return Listing.of(passage, own, cells_of_fields(passage, sentences))
 
 

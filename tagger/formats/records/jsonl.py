@@ -138,6 +138,8 @@ def _render(tagged: Tagged) -> bytes:
     parts: list[Strings | str] = [f'{{"source": {_json(passage.source)}']
     if passage.rows is not None:
         parts += [', "row": ', format_integers(passage.rows)]
+    if passage.pages is not None:
+        parts += [', "page": ', format_integers(passage.pages[offsets[:-1]])]
     if marks is not None:
         parts += [', "doc_id": ', format_integers(marks.numbers)]
     parts += [
@@ -177,6 +179,7 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
     starts, ends = passage.bounds(spans.starts, spans.ends)
     entities = render.join(
         *('{"start": ', format_integers(starts), ', "end": ', format_integers(ends)),
+        *(() if passage.pages is None else (', "page": ', format_integers(passage.pages[spans.starts]))),
         *(', "text": "', render.json_escaped(passage.texts(spans.starts, spans.ends))),
         *('", "name": "', render.json_escaped(passage.names(spans.starts, spans.ends))),
         render.choose([f'", "label": {_json(label)}, "probability": ' for label in spans.types], spans.type_ids),

@@ -47,6 +47,8 @@ class Tasks(NamedTuple):
         place: list[Strings | str] = ['"source": ' + render.json_strings(Strings.from_list([passage.source]))[0]]
         if passage.rows is not None:
             place += [', "row": ', format_integers(passage.rows[which])]
+        if passage.pages is not None:
+            place += [', "page": ', format_integers(passage.pages[firsts])]
         starts, ends = passage.bounds(firsts, stops)
         place += [', "start": ', format_integers(starts), ', "end": ', format_integers(ends)]
         if isinstance(passage, RowPassage):
