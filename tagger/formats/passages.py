@@ -26,7 +26,7 @@ _MOST_FIELD_BYTES = 1 << 22  # in the output of one passage
 
 
 def read_passages(path: PathLike, tokenisation: Tokenisation, **options: Any) -> Iterator[Passage]:
-    """A file of any format, "-" for standard input, or "hf:OWNER/NAME". The options are those of `open_input`.
+    """Yield the passages of a file, of "-" for standard input, or of "hf:OWNER/NAME". See `open_input` for options.
 
     Raw text is cut by `tokenisation`, and tokens that the file has are kept. A document may go on through several
     passages, under one number in `sentences.documents`.
@@ -36,7 +36,7 @@ def read_passages(path: PathLike, tokenisation: Tokenisation, **options: Any) ->
 
 
 def public_name(source: str) -> str:
-    """How a model records a source. It is passed around, and its maker's folders are no one else's business."""
+    """Return a source's name without its folders, which a model that is passed around must not give away."""
     return source if is_on_hub(source) else PurePath(source).name
 
 
@@ -48,7 +48,7 @@ def is_on_hub(path: PathLike) -> bool:
 def open_input(
     path: PathLike, subset: str | None = None, split: str | None = None, revision: str | None = None, **options: Any
 ) -> Iterator[tuple[Source, Format]]:
-    """The first three options are for a data set on the hub, and the others are those of `ReadOptions`."""
+    """Open an input. The first three options are for a data set on the hub, and the rest are `ReadOptions`."""
     if is_on_hub(path):
         from tagger.formats.hub import hub_rows
 
@@ -101,7 +101,7 @@ def _of_rows(rows: Iterable[RowBatch], source: Source, tokenisation: Tokenisatio
 
 
 def _with_fields(passages: Iterable[Passage], fields: Fields, first_row: int) -> Iterator[Passage]:
-    """A row's fields are written again for each of its sentences, so long ones leave room for fewer of those."""
+    """Yield the passages with their rows' fields. Those are written for each sentence, so long ones mean fewer."""
     sample = fields.take(slice(4)).as_json()
     most_sentences = 1 + _MOST_FIELD_BYTES // int((sample.ends - sample.starts).max(initial=1))
     for whole in passages:

@@ -19,17 +19,17 @@ from tagger.text import Passage, Tokenisation
 
 
 class RowBatch(NamedTuple):
-    """Some rows of a table."""
+    """A batch holds some rows of a table."""
 
     cells: Strings | Sentences
     """Each row's text, which is a document, or its tokens, which are a sentence. A null is empty."""
     document_ids: list[Any] | None = None
-    """For rows of tokens, where a column has them."""
+    """Each row's document, where the rows have tokens and a column says so."""
     fields: Fields | None = None
 
 
 class TokenFile(Protocol):
-    """A file of tokens that can be written again, with tags added."""
+    """A file of tokens can be written again, with tags added."""
 
     @property
     def format(self) -> str: ...
@@ -44,18 +44,18 @@ class Tagged(NamedTuple):
     passage: Passage
     prediction: Prediction
     marks: DocumentMarks | None = None
-    """None where the output is known to hold one document so far."""
+    """This is None where the output is known to hold one document so far."""
 
 
 @dataclass(frozen=True)
 class Writer:
-    """How tagged text is written. The passages are rendered on any thread, and written in order."""
+    """A writer renders tagged passages on any thread, and they are written in order."""
 
     render: Callable[[Tagged], Any]
-    """Bytes, unless there is a `write`."""
+    """It returns bytes, unless there is a `write`."""
     render_in_colour: Callable[[Tagged], bytes] | None = None
     write: Callable[[Iterator[Any], IO[bytes], bool], None] | None = None
-    """Makes one output of all that was rendered. It is told whether that comes from several sources."""
+    """It makes one output of all that was rendered, and is told whether that comes from several sources."""
     extras: tuple[str, ...] = ()
     """The options of `decode` whose results it shows."""
     needs_spans: bool = False
@@ -63,7 +63,7 @@ class Writer:
     start: str = ""
     end: str = ""
     heading: Callable[[str], str] | None = None
-    """What stands above each of several sources."""
+    """It returns what stands above each of several sources."""
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,12 @@ class Format:
     """A format fills in only what it can do."""
 
     suffixes: tuple[str, ...] = ()
-    """In lower case. They choose an output's format, and the first is given to a new file."""
+    """They are in lower case. They choose an output's format, and the first is given to a new file."""
     recognises: Callable[[Source], bool] | None = None
-    """Whether an input has this format. By default, whether it has one of the suffixes."""
+    """It returns whether an input has this format. Without it, the suffixes decide."""
 
     read_corpus: Callable[[Source], TokenTable] | None = None
-    """Tokens with their tags. These tokens are also what is tagged, unless one of the next three is given."""
+    """It reads tokens with their tags. These tokens are also what is tagged, unless one of the next three is given."""
     read_text: Callable[[Source, Tokenisation], Iterator[Passage]] | None = None
     read_rows: Callable[[Source], Iterator[RowBatch]] | None = None
     read_tokens: Callable[[Source], TokenFile | None] | None = None
@@ -85,7 +85,7 @@ class Format:
     """It returns what reads all of this file's fields and writes them back. A format with one can be redacted."""
 
     write_corpus: Callable[[Corpus, Tags], Iterable[bytes]] | None = None
-    """Ways to write a corpus with these tags, the best first."""
+    """It yields ways to write a corpus with these tags, the best first."""
     has_escapes: bool = False
     """Whether it holds any token as it is. If not, a way is taken only if it reads back the same."""
     writer: Writer | None = None

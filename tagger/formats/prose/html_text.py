@@ -58,7 +58,7 @@ _MISREAD = re.compile(
 
 
 class HtmlParser:
-    """Follows one page, which may come in parts, as it does inside Markdown."""
+    """A parser follows one page, which may come in parts, as it does inside Markdown."""
 
     def __init__(self, markup: Markup | None = None) -> None:
         self.hidden: str | None = None

@@ -89,7 +89,8 @@ def json_blocks(blocks: Iterable[str], source: Source, size: int, advice: str = 
 def json_records(source: Source) -> Iterator[tuple[list[dict[str, Any]], Array]]:
     """Yield the records as they are read, with the line on which each starts."""
     for block in json_blocks(source.blocks_of_lines(), source, source.options.piece_size):
-        records, lines = [], []
+        records: list[dict[str, Any]] = []
+        lines: list[int] = []
         for value, line in zip(block.values, block.lines, strict=True):
             records += _objects(value, source.name, line)
             lines += [line] * (len(records) - len(lines))

@@ -23,7 +23,7 @@ _SHORTEST_VALUE = 3  # bytes
 
 
 class Values(NamedTuple):
-    """Texts that must be gone from their documents, as keys, so that they can wait on a disk. Each is (values,)."""
+    """These texts must be gone from their documents. They are hashed, since they wait on a disk. Each is (values,)."""
 
     documents: Array
     first_word_keys: Array
@@ -129,7 +129,7 @@ def _find_values(
 
 
 class _Structure:
-    """A digest of each aspect of a file's structure."""
+    """This keeps a digest of each aspect of a file's structure."""
 
     def __init__(self) -> None:
         self._hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
@@ -144,7 +144,7 @@ class _Structure:
 
 
 class OutputCheck:
-    """Is told of each batch of the input, and then checks the output's batches. Its memory does not grow."""
+    """A check is told of each batch of the input, and then reads the output's. Its memory does not grow."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch

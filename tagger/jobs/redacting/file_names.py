@@ -20,7 +20,7 @@ _WORD = re.compile(r"\d+|[^\W\d_](?:[^\W\dA-Z_]|[\u0300-\u036f]|(?<![a-z])[A-Z](
 """It matches each word of Mira_Novak2024 and of MiraNovak."""
 _NAME = re.compile(r"(?:[^\W\d_]|[\s.,'’\u0300-\u036f-])+")
 _REACH = 300  # bytes of context on each side of a word
-_PROBE = 4  # letters at each end of a word, which also find the names in a handle such as mnovak
+_SHORTEST_PART = 4  # characters of a longer word, such as the name in mnovak
 _SHORTEST_NUMBER = 5  # digits
 
 
@@ -33,14 +33,14 @@ class _Span(NamedTuple):
 
 
 class _Folding(dict[int, str]):
-    """A table for `str.translate` that gives each character one plain character, so that offsets hold."""
+    """This table for `str.translate` gives each character one plain character, so that offsets hold."""
 
     def __missing__(self, point: int) -> str:
         return self.setdefault(point, folded(chr(point))[:1] or chr(point))
 
 
 class FileNames:
-    """Redacts relative paths. The outputs are named before any is written, so that a rerun finds them."""
+    """This redacts relative paths. The outputs are named before any is written, so that a rerun finds them."""
 
     def __init__(self, finder: Finder, is_keyed: bool) -> None:
         self._finder = finder
@@ -68,11 +68,12 @@ class FileNames:
     def search_file(self, path: PurePath, read: Callable[[], Iterable[FieldBatch]]) -> None:
         """Note the words of a file's path that are found in its text. Only the text around them is searched."""
         stems = [*map(_stem, path.parts)]
-        words = {folded(word) for stem in stems for word in _WORD.findall(stem) if len(word) > 1}
-        probes = {re.escape(end) for word in words for end in (word[:_PROBE], word[-_PROBE:])}
-        probe = re.compile("|".join(sorted(probes)))
-        survey = self._finder.survey(read() if probes else ())
-        for batch in read() if probes else ():
+        words = {folded(word) for stem in stems for word in _WORD.findall(stem)}
+        if not (patterns := sorted(pattern for word in words for pattern in _patterns_of(word))):
+            return
+        probe = re.compile("|".join(patterns))
+        survey = self._finder.survey(read())
+        for batch in read():
             data = batch.texts.data
             text = str(data.data, "utf-8", "replace").translate(self._folding)
             places = np.array([found.start() for found in probe.finditer(text)], np.int64)
@@ -94,8 +95,8 @@ class FileNames:
                 self._spans[stem] += [_Span(*word.span(), placeholder) for word in found]
         elif _SHORTEST_NUMBER <= len(characters := re.findall(r"[^\W_]", value)) <= max(map(len, stems)):
             for stem in stems:
-                found = re.finditer(r"[\W_]?".join(characters), stem, re.IGNORECASE)
-                self._spans[stem] += [_Span(*whole.span(), placeholder) for whole in found]
+                matches = re.finditer(r"[\W_]?".join(characters), stem, re.IGNORECASE)
+                self._spans[stem] += [_Span(*whole.span(), placeholder) for whole in matches]
 
     def redact(self, path: PurePath) -> PurePath:
         self.search_names([path])
@@ -120,6 +121,14 @@ class FileNames:
         opening = placeholder.rpartition(" ")[0]
         numbers = self._numbers[opening]
         return f"{opening} {numbers.setdefault(''.join(_WORD.findall(folded(value))), len(numbers) + 1)}]"
+
+
+def _patterns_of(word: str) -> set[str]:
+    """Return patterns for the places in a folded text that could give a word of a file's name away."""
+    if word.isdecimal():
+        return {word[-_SHORTEST_PART:]} if len(word) >= _SHORTEST_PART else set()
+    parts = {part for size in range(_SHORTEST_PART, len(word)) for part in (word[:size], word[-size:])}
+    return {f"{re.escape(part)}(?![a-z])(?<![a-z].{{{len(part)}}})" for part in {word, *parts} if len(part) > 1}
 
 
 def _stem(name: str) -> str:

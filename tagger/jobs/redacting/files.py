@@ -71,7 +71,7 @@ class _SpooledFile(SpooledTemporaryFile[bytes]):
 
 def _temporary_file(folder: Path | None = None) -> IO[bytes]:
     """Return a file without a name, which is in memory while it is small."""
-    return _SpooledFile(_MOST_IN_MEMORY, dir=folder)
+    return _SpooledFile(_MOST_IN_MEMORY, dir=str(folder) if folder else None)
 
 
 @dataclass

@@ -15,7 +15,7 @@ COLUMNS = ("source", "row", "field", "start", "end", "type", "reason", "placehol
 
 
 class ReplacementLog:
-    """Writes one source's replacements as JSON lines, or as the rows of a CSV."""
+    """A log writes one source's replacements as JSON lines, or as the rows of a CSV."""
 
     def __init__(self, stream: IO[bytes], source: str, is_csv: bool) -> None:
         self._stream = stream

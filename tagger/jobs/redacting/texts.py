@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from tagger.choices import RedactedFormat
 from tagger.data.arrays import batches, offsets_of
@@ -56,6 +56,7 @@ def redact(
         raise InputError(f"{option('format')} is one of {', '.join(RedactedFormat)}, and not {format!r}")
     model = model if isinstance(model, Tagger) else load(model)
     redactor = FieldRedactor(Finder(model, types, rules, threshold, lines, ignore=ignore, key=key), allow_foreign)
+    given: Any
     given, index = ([text], None) if isinstance(text, str) else texts_and_index(text)
     given = given.to_pylist() if is_arrow(given) else given
     texts = as_strings(given)
