@@ -73,7 +73,7 @@ Batch = TypeVar("Batch", bound=FieldBatch)
 
 
 class Editor(Protocol[Batch]):
-    """An editor reads and writes one file, and holds what was guessed about it, such as a table's dialect and header."""
+    """An editor reads and writes one file, and holds what was guessed about it, such as a table's header."""
 
     def read(self, source: Source) -> Iterator[Batch]:
         """Yield all the fields, in batches of about a megabyte where the documents are smaller than that.

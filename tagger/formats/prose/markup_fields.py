@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import count
+from itertools import chain, count
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -102,8 +102,9 @@ class MarkupEditor:
     def read(self, source: Source) -> Iterator[MarkupBatch]:
         data = source.in_encoding(self.encoding).as_written()
         markup = Markup()
-        shown = [*self.parse(data, markup), (0, 0, BLOCK_END)]
-        prose = ShownText.of([*shown, *markup.hidden_prose, (0, 0, BLOCK_END)])
+        block_end = [(0, 0, BLOCK_END)]
+        # The parser has filled the hidden prose by the time that the chain comes to it.
+        prose = ShownText.of(chain(self.parse(data, markup), block_end, markup.hidden_prose, block_end))
         starts, ends, blanked = _other_fields(data, prose, markup.syntax)
         unescapes = unescaping(blanked, WEB_ESCAPE)
         rest = unescapes.apply_to(Strings(blanked, starts, ends))
@@ -134,10 +135,11 @@ class MarkupEditor:
 
 def _other_fields(data: bytes, prose: ShownText, syntax: list[tuple[int, int]]) -> tuple[Array, Array, bytes]:
     """Return the runs of words that are neither prose nor syntax, and the source with its prose and syntax blanked."""
-    syntax_starts, syntax_ends = np.array(syntax, np.int64).reshape(-1, 2).T
-    depths = np.bincount(np.append(prose.starts, syntax_starts), minlength=len(data) + 1)
-    depths -= np.bincount(np.append(prose.ends, syntax_ends), minlength=len(data) + 1)
-    is_free = np.cumsum(depths[:-1]) == 0
+    depths = np.zeros(len(data) + 1, np.int8)
+    for starts, ends in np.array(syntax, np.int64).reshape(-1, 2).T, (prose.starts, prose.ends):
+        np.add.at(depths, starts, np.int8(1))
+        np.add.at(depths, ends, np.int8(-1))
+    is_free = np.cumsum(depths[:-1], dtype=np.int8) == 0
     blanked = np.where(is_free, np.frombuffer(data, np.uint8), np.uint8(ord("\n")))
     starts, ends = np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).T
     has_word = np.logical_or.reduceat(_CAN_BE_IN_WORD[blanked], starts)
