@@ -55,6 +55,11 @@ def test_the_names_of_elements_and_attributes_are_searched():
     assert redact(page, "html") == "<p data-PER-1=1>[PER 1] <EMAIL-1>"
 
 
+def test_a_meta_element_names_its_content():
+    page = '<meta name="author" content="{}"><meta name="viewport" content="width=device-width">'
+    assert tagger.redact("en-ner", page.format("Hope Lake"), format="html") == page.format("[PER 1]")
+
+
 def test_json_keeps_its_keys_apart_and_its_numbers_numbers():
     record = '{"Novak": {"a": "Mira Novak"}, "Mira Novak": [4111111111111111, -Infinity, 1e3]}'
     assert redact(record, "jsonl") == '{"[PER 1]": {"a": "[PER 1]"}, "[PER 1] (2)": [1, -Infinity, 1e3]}'

@@ -19,7 +19,7 @@ _STANDARD_NAMES = frozenset(
     placeholder poster property readonly rel required role rows rowspan scope selected size sizes src srcset start step
     tabindex target type valign value viewbox width wrap xml:lang xmlns""".split()
 )
-_SHOWN_ATTRIBUTES = (b"alt", b"title", b"aria-label")
+_SHOWN_ATTRIBUTES = (b"alt", b"title", b"aria-label", b"content")
 _TAG_NAME = re.compile(rb"</?([a-zA-Z][^\s/>]*)")
 _ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _STANDARD_ADDRESS = re.compile(rb"https?://www\.w3\.org/[\w./-]*")

@@ -46,6 +46,7 @@ def redact_source(
 
         source = source.reopened()
         editor.write(edited(read()), source, draft)
+        del read  # It may hold the whole input, which need not be in memory beside the output.
         try:
             check.verify(editor.read(source.reopened(draft)))
         except InputError as error:
