@@ -92,6 +92,7 @@ def test_markup_leaks_nothing(model, format, written, expected):
 CELLS = st.sampled_from(["", "007", 'Also "it", and\nit', "We met Zoë Kovač.", 'Also "a@b.org"', "é\\"])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",;\t"), st.booleans())
 def test_tables_keep_their_spelling(model, rows, delimiter, flag):
     def tables(rows):

@@ -56,8 +56,8 @@ def test_the_names_of_elements_and_attributes_are_searched():
 
 
 def test_a_meta_element_names_its_content():
-    page = '<meta name="author" content="{}"><meta name="viewport" content="width=device-width">'
-    assert tagger.redact("en-ner", page.format("Hope Lake"), format="html") == page.format("[PER 1]")
+    page = '<meta name="surname" content="{}"><meta name="viewport" content="width=device-width">'
+    assert tagger.redact("pii", page.format("Lake"), format="html") == page.format("[PER 1]")
 
 
 def test_json_keeps_its_keys_apart_and_its_numbers_numbers():
@@ -72,7 +72,7 @@ def test_json_gives_the_same_however_it_is_cut(monkeypatch, frame):
     assert redact(frame.replace("{0}", '["é a@b.org", {"b": "a@b.org"}]'), "jsonl") == expected
 
 
-@pytest.mark.parametrize("records", [1, 50_000])
+@pytest.mark.parametrize("records", [1, pytest.param(50_000, marks=pytest.mark.slow)])
 def test_a_file_that_only_starts_like_json_is_text(cli, tmp_path, records):
     write(tmp_path, dict.fromkeys(("app.log", "app.jsonl"), '{"a": "x"}\n' * records + "ERROR a@b.org\n"))
     assert cli("redact", "pii", "app.log").out.endswith('"x"}\nERROR [EMAIL 1]\n')
