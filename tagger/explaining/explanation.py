@@ -23,6 +23,7 @@ from tagger.runtime.files import PathLike
 from tagger.text import split_text
 
 MOST_TOKENS = 2000
+_PINNED = Reason("rule", "the grammar of dates and amounts matches it", 0.0, 0.0)
 
 
 @dataclass(repr=False)
@@ -58,7 +59,7 @@ def explain(model: Tagger | PathLike, text: str | Sequence[str], *, context: boo
     """Explain why each token got its tag and not the runner-up. `text` is raw, or else one sentence's tokens."""
     model = model if isinstance(model, Tagger) else load(model)
     if isinstance(text, str):
-        passage = split_text(text, model.tokenisation_)
+        passage = split_text(text, model.tokenisation_for(None))
         model.notice_foreign_text(passage)
         sentences = passage.sentences
     else:
@@ -86,16 +87,17 @@ def _matches(model: RulesModel, sentences: Sentences) -> Iterator[list[TokenChoi
 
 def _choices(model: Tagger, sentences: Sentences, context: bool) -> Iterator[list[TokenChoice]]:
     trained = model.trained
-    decoding = trained.decode(sentences, Search(context=context))
+    pins = model.pins(sentences)
+    decoding = trained.decode(sentences, Search(context=context), pins=pins)
     marginals = iter(decoding.marginals().tolist())
     # A model passes over unlikely tags, but a runner-up is often one. They count here unless they would change a tag.
     every_tag: Any = [dict.fromkeys(range(length), model.labels) for length in np.diff(sentences.offsets)]
-    opened = trained.decode(sentences, Search(constraints=every_tag, context=context))
+    opened = trained.decode(sentences, Search(constraints=every_tag, context=context), pins=pins)
     if np.array_equal(opened.tags().ids, decoding.tags().ids):
         decoding = opened
     alone = decoding
     if context and trained.context:
-        alone = trained.decode(sentences, Search(constraints=decoding.search.constraints, context=False))
+        alone = trained.decode(sentences, Search(constraints=decoding.search.constraints, context=False), pins=pins)
     for number in range(len(sentences)):
         one = slice(number, number + 1)
         sentence = sentences.take(one)
@@ -108,7 +110,8 @@ def _choices(model: Tagger, sentences: Sentences, context: bool) -> Iterator[lis
         for token, runner_up in enumerate(runner_up_paths(lattice, decoding.transitions, best)):
             known = words[token], tags[token], dict(zip(model.labels, next(marginals), strict=True))
             if runner_up is None:
-                choices.append(TokenChoice(*known, None, None, None, []))
+                is_pinned = pins is not None and pins.ids[sentences.offsets[number] + token]
+                choices.append(TokenChoice(*known, None, None, None, [_PINNED] if is_pinned else []))
                 continue
             paths = np.stack([best, runner_up])
             others = parts.tags(runner_up)

@@ -60,7 +60,8 @@ class RenamedModel(Tagger):
         tag_set = TagSet((), trained.tag_set.has_spans).including(names)
         new_labels = np.array([tag_set.names.index(name) for name in names], np.int32)
         scorer = _RelabelledScorer(trained.scorer, _relabelled(trained.scorer.transitions, new_labels))
-        self.trained_ = replace(trained, tag_set=tag_set, scorer=scorer)
+        figures = tuple(self.new_names.get(name, name) for name in trained.figures)
+        self.trained_ = replace(trained, tag_set=tag_set, scorer=scorer, figures=figures)
 
     def _new_tag(self, tag: str) -> str:
         if not self.original.finds_spans:

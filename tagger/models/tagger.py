@@ -17,11 +17,12 @@ from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
-from tagger.data.tag_set import TagSet
+from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
 from tagger.decoding.batch import Decoding
 from tagger.decoding.constraints import Pins
 from tagger.decoding.search import MOST_ALTERNATIVES, Search
+from tagger.features.rules.figures import Figures
 from tagger.features.rules.ignoring import IgnoreLike, IgnoreList
 from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
@@ -106,7 +107,19 @@ class Tagger(Settings):
 
     def tokenisation_for(self, rules: Rules | None) -> Tokenisation:
         """Return how to cut raw text, so that the rules see it whole and each match is whole tokens."""
+        rules = Figures.added_to(rules, self.trained.figures)
         return self.tokenisation_ if rules is None else replace(self.tokenisation_, matcher=rules)
+
+    def pins(self, sentences: Sentences, rules: Rules | None = None, constraints: Pins | None = None) -> Tags | None:
+        """Return the matches of the rules and of the model's grammar, which skips a sentence with constraints."""
+        tokenisation = self.trained.tokenisation
+        with_figures = Figures.added_to(rules, self.trained.figures)
+        pins = with_figures.pins(sentences, tokenisation) if with_figures else None
+        if pins is None or with_figures is rules or constraints is None:
+            return pins
+        is_constrained = np.repeat([bool(each) for each in constraints], np.diff(sentences.offsets))
+        own = rules.pins(sentences, tokenisation).numbered_as(pins.names).ids if rules else OUTSIDE
+        return replace(pins, ids=np.where(is_constrained, own, pins.ids))
 
     def tag_set_with(self, rules: Rules | None) -> TagSet:
         """Return the tags that the model gives together with these rules."""
@@ -446,7 +459,7 @@ class Tagger(Settings):
             wider = trained.surroundings(offsets, documents, rows, search)
             wanted = slice(rows.start - wider.start, rows.stop - wider.start)
             batch = take(wider)
-            pins = rules.pins(batch, trained.tokenisation) if rules else None
+            pins = self.pins(batch, rules, None if search.constraints is None else search.constraints[wider])
             return finish(trained.decode(batch, search, wider.start, wanted, pins))
 
         first, stop, _ = (only or slice(None)).indices(len(offsets) - 1)

@@ -16,6 +16,7 @@ from tagger.decoding.scorer import Scorer
 from tagger.models.familiarity import Familiarity
 from tagger.models.tokenising import restore_tokenisation, store_tokenisation
 from tagger.text import Tokenisation
+from tagger.values.grammar import FIGURE_TYPES
 
 
 @dataclass(kw_only=True)
@@ -24,6 +25,8 @@ class Trained(Pipeline):
     familiarity: Familiarity | None = None
     """This is None for a model whose training text we did not see."""
     trained_on: dict[str, Any] = field(default_factory=dict)
+    figures: tuple[str, ...] = ()
+    """If the grammar of English dates and amounts pins its matches, these are the model's names for its types."""
 
     def reach(self, uses_context: bool) -> int:
         """Return how many tokens of its document the model must see on each side of a sentence."""
@@ -44,6 +47,8 @@ class Trained(Pipeline):
         """Store everything but the scorer."""
         assert self.familiarity
         stored.header.update(self.describe())
+        if self.figures:
+            stored.header["figures"] = list(self.figures)
         store_tokenisation(self.tokenisation, stored)
         self.familiarity.store(stored)
         if self.context:
@@ -60,6 +65,8 @@ class Trained(Pipeline):
         require(np.isfinite(calibration).all() and calibration.slope > 0, "calibration values")
         require(isinstance(header["trained_on"], dict), "notes on training")
         require(tag_set.has_spans or not (header["context"] or header["scripts"]), "settings for entities")
+        figures = tuple(header.get("figures", ()))
+        require(figures in ((), FIGURE_TYPES) and set(figures) <= set(tag_set.types), "types of figures")
         return Trained(
             tag_set=tag_set,
             scorer=restore_scorer(stored, tag_set, familiarity.words),
@@ -69,4 +76,5 @@ class Trained(Pipeline):
             tokenisation=restore_tokenisation(stored),
             familiarity=familiarity,
             trained_on=header["trained_on"],
+            figures=figures,
         )

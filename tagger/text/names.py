@@ -3,16 +3,20 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 Name = tuple[str, ...]
 """A name is its words, each as `folded` gives it."""
 
+PERSON_TYPES = ("PER", "PERSON", "PERS", "PS", "NAME")
+"""Corpora call people by these types."""
+
 _POSSESSIVE = re.compile(r"['’][sS]$")
 _BETWEEN_WORDS = re.compile(r"[\s.,_+/\"“”()\[\]‐–—-]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _BARE_LETTERS = str.maketrans("łŁøØđĐı", "lLoOdDi")
+_GENERATIONS = ("jr", "sr", "ii", "iii", "iv")
 _MOST_WORDS = 8
 _MOST_NAMESAKES = 50  # A name is compared with no more, which bounds the time that a register of people takes.
 
@@ -50,22 +54,24 @@ def compounds(words: Sequence[str], is_person: bool) -> Iterator[str]:
         yield words[0][:1] + words[-1]
 
 
-def link_people(mentions: list[Name]) -> list[Name]:
-    """Return the fullest name that each of a document's mentions stands for.
-
-    Of several names that hold a mention's words, it is the one that was mentioned last.
-    """
+def find_antecedents(names: Iterable[Name], with_handles: bool) -> dict[Name, list[Name]]:
+    """Return the fullest names that each of a document's people may stand for. Such a name has only itself."""
     by_word: dict[str, list[Name]] = defaultdict(list)
     antecedents: dict[Name, list[Name]] = {}
-    may_have_handles = any(len(name) == 1 for name in mentions)
-    for name in sorted(dict.fromkeys(mentions), key=lambda name: (-len(name), -len("".join(name)))):
+    for name in sorted(dict.fromkeys(names), key=lambda name: (-len(name), -len("".join(name)))):
         namesakes = min((by_word[word] for word in name if len(word) > 1), key=len, default=[])
         antecedents[name] = [other for other in namesakes[:_MOST_NAMESAKES] if _is_short_for(name, other)]
         if not antecedents[name]:
             antecedents[name] = [name]
-            handles = compounds(name, True) if may_have_handles and len(name) > 1 else ()
+            handles = compounds(name, True) if with_handles and len(name) > 1 else ()
             for word in {*name, *filter(str.isalpha, handles)}:
                 by_word[word].append(name)
+    return antecedents
+
+
+def link_people(mentions: list[Name]) -> list[Name]:
+    """Return the fullest name that each of a document's mentions stands for, or of several, the one mentioned last."""
+    antecedents = find_antecedents(mentions, with_handles=any(len(name) == 1 for name in mentions))
     latest: dict[Name, int] = {}
     people = []
     for place, name in enumerate(mentions):
@@ -76,7 +82,15 @@ def link_people(mentions: list[Name]) -> list[Name]:
 
 
 def _is_short_for(name: Name, full: Name) -> bool:
-    """Return whether each word is one of the full name's, or its initial. A lone word was looked up in it already."""
-    return len(name) == 1 or all(
-        word in full or (len(word) == 1 and word in (each[0] for each in full)) for word in name
-    )
+    """Return whether each word is another of the full name's, or its initial. A lone word was looked up already."""
+    if len(name) == 1:
+        return True
+    if (name[-1] in _GENERATIONS) != (full[-1] in _GENERATIONS) and len(full) == len(name) + 1:
+        return False  # John Smith may be the father of John Smith Jr.
+    unused = list(full)
+    for word in sorted(name, key=len, reverse=True):
+        match = word if word in unused else next((each for each in unused if each[:1] == word), None)
+        if match is None:
+            return False
+        unused.remove(match)
+    return True

@@ -48,6 +48,7 @@ class Rules:
         place = {label: type_id for type_id, label in enumerate(self.tag_set.types)}
         self._type_ids = np.array([place[rule.label] for rule in rules], np.int32)
         self._patterns = [(number, Pattern.of(each)) for number, rule in enumerate(rules) for each in rule.patterns]
+        self._has_patterns = bool(self._patterns)
         owners = np.repeat(np.arange(len(rules)), [len(rule.terms) for rule in rules])
         terms = Strings.from_list(term for rule in rules for term in rule.terms)
         needs_capital = np.array([rule.needs_capital(term) for rule in rules for term in rule.terms], bool)
@@ -109,7 +110,7 @@ class Rules:
             words = render.replace_ascii(words, {tokenisation.space: " "})
         is_spaced = np.full(len(words), tokenisation.spaced and not tokenisation.space_tokens)
         found = [self._among_tokens(words, offsets, is_spaced)]
-        if self._patterns and is_spaced.any() and len(words.data):
+        if self._has_patterns and is_spaced.any() and len(words.data):
             marks = np.where(words.ends - words.starts == 1, words.data.take(words.starts, mode="clip"), 0)
             is_spaced &= ~_JOINS_NEXT[marks] & ~np.roll(_JOINS_PREVIOUS[marks], -1)
             found.append(self._among_tokens(words, offsets, is_spaced))

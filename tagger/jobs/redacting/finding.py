@@ -38,9 +38,8 @@ from tagger.models.options import chosen_types
 from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
-from tagger.text.names import without_possessive
+from tagger.text.names import PERSON_TYPES, without_possessive
 
-_PERSON_TYPES = ("PER", "PERSON", "PERS", "PS", "NAME")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{7,}")
 _SHORT_CELL = 24  # bytes
 _SETTINGS_OF_TOPICS = np.array([Setting.CELL, Setting.PROSE, Setting.OTHER_CELL])
@@ -74,7 +73,7 @@ class Finder:
 
         own = [] if isinstance(model, RulesModel) else model.tag_set.types
         known = [*own, *self.rules.tag_set.types]
-        person = next((name for usual in _PERSON_TYPES for name in known if name.upper() == usual), PERSON)
+        person = next((name for usual in PERSON_TYPES for name in known if name.upper() == usual), PERSON)
         named = chosen_types(types, model.tag_set, self.rules.tag_set) or []
         self._model_types = [name for name in own if name == person or name in named]
         if own and not self._model_types:

@@ -150,7 +150,8 @@ def _tokens(model: Tagger, texts: Strings, types: list[str], floor: float, lines
         continues &= (opening[kept].sum(axis=1) < _SURE) | (probabilities[kept - 1] < _SURE)
         return Tokens(starts, ends, rows, by_type[kept].argmax(axis=1), probabilities[kept], continues)
 
-    passages = split_rows(texts, 0, model.tokenisation_, "<text>", lines, PIECE_SIZE) if types and len(texts) else []
+    tokenisation = model.tokenisation_for(None)
+    passages = split_rows(texts, 0, tokenisation, "<text>", lines, PIECE_SIZE) if types and len(texts) else []
     tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True))
     nothing = np.zeros(0, np.int64)
     none = Tokens(nothing, nothing, nothing, nothing, nothing, nothing > 0)

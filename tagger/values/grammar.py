@@ -1,0 +1,190 @@
+"""This grammar finds the dates, times, amounts and percentages whose form leaves no doubt of what they are.
+
+Its patterns run over UTF-8, so a sign outside ASCII is an alternative and never a member of a class.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from tagger.data.arrays import Array
+from tagger.data.strings import Strings
+from tagger.runtime.jit import kernel
+from tagger.values.amounts import AMBIGUOUS_UNITS, SIGNS, UNITS
+from tagger.values.dates import MERIDIEM, MONTHS, ORDINALS, WEEKDAYS, ZONE
+from tagger.values.numbers import CARDINALS, DENOMINATORS, SCALES, SHORT_SCALES
+
+FIGURE_TYPES = ("DATE", "TIME", "PERCENT", "MONEY")
+
+_CODES = "USD EUR GBP JPY CNY CHF AUD NZD HKD SGD INR SEK NOK DKK PLN CZK HUF RUB BRL MXN ZAR KRW TWD THB MYR IDR AED"
+_CODES += " SAR QAR KWD ILS EGP NGN KES GHS PKR BDT LKR VND UAH ARS CLP BGN ISK BTC usd eur gbp inr Eur Usd"
+_DOUBTFUL_CODES = ["CAD", "PHP", "TRY", "COP", "PEN", "RON", "MAD", "RM", "Rp", "kr"]
+"""These are also words or acronyms, so only an amount of three digits or more makes them currencies."""
+_NUMBER_WORDS = [*CARDINALS, *SCALES, *DENOMINATORS]
+_LONGEST = 200  # bytes
+_REACH = 3  # tokens
+_HASH_MASK = (1 << 18) - 1
+_OPENS, _LEADS, _FOLLOWS, _LINKS, _INTEGER, _MIXED = 1, 2, 4, 8, 16, 32
+"""A token may open a match, lead one that does, follow a number, link two parts, be digits alone, or hold some."""
+
+
+def _either(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})"
+
+
+def _any(words: Iterable[str]) -> str:
+    return _either(*map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+
+
+_SPACE = _either(" ", "\u00a0", "\u202f")
+_GAP = rf"(?:{_SPACE}{{0,2}}\r?\n *|{_SPACE}{{1,2}})"  # A line may wrap here.
+_TO = "(?: ?(?:-|–) ?| to )"
+_END = r"(?![\w@]|[.:/]\d)"
+_CUE = _either(*(rf"(?<=\b{word} )" for word in ("on", "at", "by", "from", "until", "dated", "since")))
+_DAY, _MONTH_NUMBER, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:1[0-2]|0?[1-9])", r"(?:1[6-9]|2[01])\d\d"
+_LATE_YEAR = r"\b(?:19\d\d|200[1-9]|20[1-3]\d)"
+_CLOCK = r"(?:2[0-3]|[01]?\d):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
+_OFFSET = r"[-+](?:0\d|1[0-4]):?[034][05]\b"
+_GROUPING = rf"(?:{_SPACE}(?=\d\d\d(?: \d\d\d)*,\d\d\b|000)|'|’)"  # Any other space may part two cells of a table.
+_FIGURE = rf"(?>\d{{1,3}}(?:{_GROUPING}\d{{3}})+(?:[.,]\d\d?)?(?!\d)|\.?\d+(?:[.,]\d+)*)"
+
+
+def _dates() -> str:
+    nth = rf"{_DAY}(?:st|nd|rd|th)?"
+    days = _either(rf"{nth}(?:{_TO}{nth})?", rf"(?:t[a-z]{{3}}ty[- ])?{_any(ORDINALS)}")
+    month, comma = rf"{_any(MONTHS)}\.?", rf"(?: ?,{_GAP}?|{_GAP})"
+    forms = _either(
+        rf"{_YEAR}-{_MONTH_NUMBER}-{_DAY}(?:T{_CLOCK}(?:Z|{_OFFSET})?)?",
+        rf"{_YEAR}(?:/{_MONTH_NUMBER}/|\.{_MONTH_NUMBER}\.){_DAY}",
+        rf"{_DAY}(?:/{_MONTH_NUMBER}/|(?<!1[3-9])(?<![23]\d)/{_DAY}/)(?:{_YEAR}|\d\d)",
+        rf"{_DAY}(?:-{_DAY}-|\.{_DAY}\.){_YEAR}",
+        rf"{_CUE}{_DAY}(?:-{_DAY}-|\.\d\d\.)\d\d",  # Without a cue, this may be a score or a version.
+        rf"{_DAY}[-/]?{month}[-/]?(?:{_YEAR}|\d\d)",
+        rf"{days}(?:{_GAP}(?:day )?of)?{_GAP}{month}(?:{_GAP}of)?{comma}{_YEAR}",
+        rf"{month}{_GAP}(?:the )?{days}(?: {_CLOCK}(?: {ZONE})? {_YEAR}(?: {_OFFSET})?|(?: of)?{comma}{_YEAR})",
+    )
+    return rf"(?:{_any(WEEKDAYS)}\.?{comma}(?:the )?)?{forms}{_END}(?!-[a-z])"
+
+
+def _times() -> str:
+    hour = r"(?:1[0-2]|0?[1-9])(?:[:.][0-5]\d(?::[0-5]\d)?)?"
+    # Without one of these signs, 3:16 may be a verse, a score or a ratio.
+    is_time = _either(rf"(?=\d\d:\d\d:\d\d|0\d:|[\d:]+ {ZONE}\b)", _CUE, r"(?<=\[)", r"(?<=\d\d )(?=\d\d:)")
+    goes_on = r" (?:in the|at night|this|tonight|hours|hrs|o'clock|noon)"
+    forms = _either(rf"(?:{hour}{_TO})?{hour}{_GAP}?{MERIDIEM}", rf"{is_time}{_CLOCK}Z?{_END}(?!{goes_on})")
+    zone = rf"(?-i:{ZONE}(?:[-+]\d\d?(?::?\d\d)?)?\b|\({ZONE}\)|(?:[A-Z][a-z]+ ){{1,2}}[Tt]ime\b|local time\b)"
+    return rf"{forms}(?: ?{_OFFSET})?(?:{_GAP}?{zone})?"
+
+
+def _amounts() -> str:
+    word = rf"{_any(_NUMBER_WORDS)}s?\b"
+    words = rf"(?>(?:an? )?{word}(?:(?:-|{_GAP}(?:(?:and|of|point) )?(?:an? )?){word}){{0,20}})"
+    short_scales = _any(each for each in SHORT_SCALES if len(each) > 1)
+    scale = rf"(?:(?:-|{_GAP})?{_any(SCALES)}s?\b|{_SPACE}?{short_scales}\b|(?:[kmbt]|(?-i: [KMB]))\b(?![-&]\w))"
+    amount = rf"{_FIGURE}{scale}{{0,2}}"
+    in_figures = rf"(?:(?!{_YEAR}\b){_FIGURE}(?:-|–| to ))?(?:\d/\d\d?|{amount}(?:[- ]\d/\d\d?| ?(?:¼|½|¾))?)"
+    is_vague = rf"(?:{_any(SCALES)}|{_any(DENOMINATORS)}s)"  # The text may be "several hundred dollars".
+    quantity = _either(in_figures, rf"(?!{is_vague}){words}(?: (?:of )?an?\b)?")
+
+    code, doubtful = (f"(?-i:{_any(codes)})" for codes in (_CODES.split(), _DOUBTFUL_CODES))
+    sign = rf"(?-i:{_any(SIGNS.keys() - {*_DOUBTFUL_CODES})})"
+    opens_next = rf" ?{_FIGURE}(?![/:-]\d| ?(?:%|{code}|{sign}(?!\d)))"
+    nation = r"(?:(?-i:U\.S\.|US|us|HK|NZ|New|Hong Kong|Taiwan|Singapore|Swiss|Czech)|[a-z]+(?:an|ese|ish|i)) "
+    units = _any([*UNITS, "cent", "pence", "paise"])
+    in_name = "(?-i:[A-Z][a-z]+(?<!s) [A-Z])"  # as in "48 Sterling Road"
+    named = rf"(?:(?:{nation}){{0,2}}(?!{in_name}){units}|{nation}{_any(AMBIGUOUS_UNITS)})s?\b"
+    cents = rf"(?:,? (?:and )?(?:\d\d?|{words}) (?:cents?|pence|paise)\b)?"
+
+    prefix = _either(
+        rf"{code}(?!\d\b(?!\.\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
+    )
+    after_prefix = rf"{_SPACE}{{0,8}}(?:\({amount}\){scale}?|-?{amount}(?:(?:-|–){amount}(?![%-]|/\d))?)"
+    second_name = rf"(?: (?:{code}|{doubtful}|dollars)\b(?!{opens_next}))?"
+    suffix = _either(
+        rf"{_SPACE}?(?:{code}\b|{sign}(?![a-z\d])|(?<=\d\d )(?<!{_LATE_YEAR} ){doubtful}\b|¢)(?!{opens_next})",
+        rf"(?<!{_LATE_YEAR}){_GAP}{named}{cents}",  # Prices may be "in 2019 dollars".
+    )
+    percent = rf"{_SPACE}?(?:%(?![\da-f]{{2}})|％)|(?:-|{_GAP})?(?:per[- ]?cent|pct)\b"
+    forms = _either(
+        rf"{prefix}{after_prefix}{second_name}(?:/-)?{cents}(?![\w@]|[.,]\d)(?P<MONEY>)",
+        rf"{quantity}(?:(?:{percent})(?P<PERCENT>)|{suffix}(?P<MONEY_AFTER>))",
+    )
+    # A number in words is passed over whole, so that no match starts in its middle.
+    return rf"(?:(?<![\w%)])(?:-|−|\+)|minus |negative )?{forms}|{words}"
+
+
+@cache
+def _pattern() -> re.Pattern[bytes]:
+    """Return the grammar. The name of a match's last group starts with its type."""
+    return re.compile(rf"{_dates()}(?P<DATE>)|{_times()}(?P<TIME>)|{_amounts()}".encode(), re.IGNORECASE)
+
+
+@cache
+def _word_flags() -> Array:
+    """Return each word's flags under its hash. Two words that collide only cost a needless try of the grammar."""
+    currencies = [*_CODES.split(), *_DOUBTFUL_CODES, *SIGNS]
+    units = [*UNITS, *AMBIGUOUS_UNITS, *SHORT_SCALES, "cent", "pence", "paise", "percent", "pct", *"%％¢¼½¾"]
+    flagged = {
+        _OPENS: [*MONTHS, *WEEKDAYS, *ORDINALS, *_NUMBER_WORDS, *currencies, "we", "us", "-$"],  # "Wed" is two tokens.
+        _LEADS: ["a", "an", "-", "−", "minus", "negative"],
+        _FOLLOWS: [*MONTHS, *SCALES, *currencies, *units, "am", "pm", "a.m", "p.m"],
+        _LINKS: ["of", "the", "and", "point", "day", "d", *"-–,.("],
+    }
+    table = np.zeros(_HASH_MASK + 1, np.uint8)
+    for flag, words in flagged.items():
+        endings = ("", ".", "s") if flag in (_OPENS, _FOLLOWS) else ("",)
+        spellings = [word + ending for word in words for ending in endings]
+        cased = [case(word) for word in spellings for case in (str, str.title, str.upper, str.lower)]
+        table[Strings.from_list(cased).keys() & _HASH_MASK] |= flag
+    return table
+
+
+def find_figures(texts: Strings, tokens: Strings) -> Array:
+    """Return (3, matches): each one's start and end in the bytes of `texts`, and its place in `FIGURE_TYPES`."""
+    starts = _possible_starts(tokens)
+    rows = np.searchsorted(texts.ends, starts, "right")
+    is_inside = rows < len(texts)
+    starts = starts[is_inside]
+    limits = np.minimum(starts + _LONGEST, texts.ends[rows[is_inside]])
+    found = []
+    if len(starts):
+        match_at, data, reach = _pattern().match, texts.data.data, 0
+        for start, limit in zip(starts.tolist(), limits.tolist(), strict=True):
+            while start >= reach and (match := match_at(data, start, limit)):
+                reach = match.end()
+                if match.lastgroup:
+                    found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.removesuffix("_AFTER"))))
+                if data[reach : reach + 1] == b"-":  # The end of a range may be in the same token.
+                    start = reach + 1
+    return np.array(found, np.int64).reshape(-1, 3).T
+
+
+def _possible_starts(tokens: Strings) -> Array:
+    """Return the starts of the few tokens where the grammar is worth trying, since each try takes microseconds."""
+    flags = np.append(_word_flags()[tokens.keys() & _HASH_MASK], np.zeros(_REACH, np.uint8))
+    is_start = np.zeros(len(tokens), bool)
+    _mark_starts(tokens.data, tokens.starts, tokens.ends, flags, is_start)
+    return tokens.starts[is_start]
+
+
+@kernel
+def _mark_starts(data: Array, starts: Array, ends: Array, flags: Array, is_start: Array) -> None:
+    """Go backwards, and add the flags of figures on the way. `flags` is uint8 (tokens + _REACH,)."""
+    for token in range(len(starts) - 1, -1, -1):
+        digits = 0
+        for at in range(starts[token], ends[token]):
+            digits += 0x30 <= data[np.uint64(at)] <= 0x39
+        soon = flags[token + 1] | flags[token + 2] | flags[token + 3]
+        if digits == ends[token] - starts[token]:
+            flags[token] = _INTEGER
+            has_parts = flags[token + 1] & _LINKS and flags[token + 2] & _INTEGER and flags[token + 3] & _LINKS
+            is_start[token] = soon & (_FOLLOWS | _MIXED) or has_parts
+        elif digits:
+            flags[token] = _MIXED
+            is_start[token] = True
+        elif flags[token] & _OPENS:
+            is_start[token] = soon & (_INTEGER | _MIXED | _FOLLOWS | _OPENS) and (flags[token + 1] or soon & _FOLLOWS)
+        elif flags[token] & _LEADS:
+            is_start[token] = flags[token + 1] & _OPENS or (ends[token] - starts[token] > 2 and soon)
