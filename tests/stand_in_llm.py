@@ -27,7 +27,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request | {"authorization": self.headers["Authorization"]})
         reply = self.server.answer(request["messages"][-1]["content"])
         if not isinstance(reply, Failure):
-            reply = Failure(200, json.dumps({"choices": [reply], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}))
+            reply = Failure(
+                200, json.dumps({"choices": [reply], "usage": {"prompt_tokens": 100, "completion_tokens": 7}})
+            )
         self.send_response(reply.status)
         for header in ("Content-Type", "application/json"), *reply.headers:
             self.send_header(*header)

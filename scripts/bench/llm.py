@@ -70,7 +70,9 @@ def learning(data: Path, task: Task, split: str, with_encoder: bool) -> Iterator
         describe = {name: name.lower() for name in train.tag_set.types}
         teacher = tagger.load("llm:stand-in", describe=describe, endpoint=server.endpoint)
         yield row("The stand-in", teacher)
-        yield row("Its student, without an encoder", tagger.distill(teacher, train, budget=BUDGET, encoder="none").student)
+        yield row(
+            "Its student, without an encoder", tagger.distill(teacher, train, budget=BUDGET, encoder="none").student
+        )
         if with_encoder:
             yield row("Its student, through an encoder", tagger.distill(teacher, train, budget=BUDGET).student)
 

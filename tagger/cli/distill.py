@@ -22,7 +22,9 @@ _TEXT, _STUDENT = "Reading the text", "The student"
 
 
 @options.reads_corpora
+@options.loads_models
 def distill_command(
+    loading: options.Loading,
     reading: options.Reading,
     teacher: Annotated[
         str, typer.Argument(metavar="TEACHER", help="Any MODEL, or an encoder (hf:OWNER/NAME) to fine-tune on --train.")
@@ -38,6 +40,24 @@ def distill_command(
     dev_split: DevSplit = None,
     save_teacher: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also keep the encoder that is fine-tuned.")
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="How many sentences the LLM labels.",
+            show_default="500",
+            rich_help_panel=options.DESCRIBED,
+        ),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="hf:OWNER/NAME",
+            help="It learns from the LLM, and labels the rest; or none.",
+            rich_help_panel=options.DESCRIBED,
+        ),
     ] = None,
     model: Annotated[
         StudentKind | None, typer.Option(help="By default neural, or crf without vectors.", rich_help_panel=_STUDENT)
@@ -77,7 +97,7 @@ def distill_command(
     from tagger.jobs.sources import check_reading, expand_folders
 
     corpora = [*(train or []), *filter(None, [dev])]
-    check_not_among(output, [*model_files(teacher), *expand_folders(files), *corpora, *(vectors or [])])
+    check_not_among(output, [*model_files(teacher, **loading), *expand_folders(files), *corpora, *(vectors or [])])
     for_text = {name: reading[name] for name in ("encoding", "sheet", "delimiter", "header")}
     for name in options.given(**reading).keys() - for_text.keys() if not corpora else ():
         raise typer.BadParameter("it needs --train or --dev", param_hint=f"--{name.replace('_', '-')}")
@@ -91,12 +111,15 @@ def distill_command(
         train=golds,
         dev=read_dev(dev, train or [], reading | {"split": dev_split, "lang": lang}) if dev else None,
         save_teacher=save_teacher,
+        budget=budget,
+        encoder=encoder,
         column=column,
         encoding=reading["encoding"],
         sheet=reading["sheet"],
         delimiter=reading["delimiter"],
         header=reading["header"],
         lines=lines.value,
+        **loading,
         **settings,
     )
     distilled.student.save(output)
@@ -111,8 +134,11 @@ def _report(distilled: "Distilled") -> Iterator[str]:
     metric = student.tag_set.metric
     score = "neither finds an entity" if agreement is None else f"{metric} {100 * agreement:.1f}"
     yield f"Agreement with the teacher on {tokens:,} held-out tokens: {score}"
-    yield f"Teacher: {teacher_speed:,.0f} tokens a second"
-    yield f"Student: {student_speed:,.0f} tokens a second, {student_speed / teacher_speed:,.1f} times as fast"
+    yield "That is not accuracy: it counts the teacher's mistakes as right. For accuracy, run `tagger evaluate`."
+    if teacher_speed:
+        yield f"Teacher: {teacher_speed:,.0f} tokens a second"
+    gain = f", {student_speed / teacher_speed:,.1f} times as fast" if teacher_speed else ""
+    yield f"Student: {student_speed:,.0f} tokens a second{gain}"
     if dev_scores:
         named = zip(("teacher", "student", "labels alone"), dev_scores, strict=True)
         yield f"Dev {metric}: " + ", ".join(f"{name} {100 * each:.1f}" for name, each in named if each is not None)

@@ -21,7 +21,9 @@ ScoredTypes = Annotated[str | None, typer.Option(metavar="A,B", help="Score only
 
 
 @options.reads_corpora
+@options.loads_models
 def evaluate_command(
+    loading: options.Loading,
     reading: options.Reading,
     model: options.Model,
     corpus: options.Corpus,
@@ -53,8 +55,8 @@ def evaluate_command(
         if is_given:
             raise typer.BadParameter(f"{name} {'does not go with' if redaction else 'needs'} --redaction")
     if html:
-        check_not_among(html, [*model_files(model, *(rules or [])), corpus])
-    tagger = load(model)
+        check_not_among(html, [*model_files(model, *(rules or []), **loading), corpus])
+    tagger = load(model, **loading)
     gold = read(corpus, lang=tagger.tokenisation_.lang, default_split="test", **reading)
     if redaction:
         from tagger.jobs.redacting.scoring import evaluate_redaction

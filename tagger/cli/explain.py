@@ -15,7 +15,9 @@ EXAMPLE = 'tagger explain en-ner "Maria flew to Porto." --html why.html'
 _REASONS_HELP = "How many reasons to list for each token."
 
 
+@options.loads_models
 def explain_command(
+    loading: options.Loading,
     model: options.Model,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The words themselves, in quotes.")],
     reasons: Annotated[int | None, typer.Option(metavar="N", min=0, help=_REASONS_HELP, show_default="5")] = None,
@@ -26,13 +28,14 @@ def explain_command(
     """Show why each token got its tag, and not the runner-up."""
     from tagger.explaining import explain
     from tagger.explaining.plain import SHOWN_REASONS
+    from tagger.models.loading import load
 
     if as_json and reasons is not None and not html:
         raise InputError("--json lists every reason; leave out --reasons")
     reasons = SHOWN_REASONS if reasons is None else reasons
     if html:
-        check_output(html, model_files(model))
-    explanation = explain(model, text, context=context)
+        check_output(html, model_files(model, **loading))
+    explanation = explain(load(model, **loading), text, context=context)
     if html:
         with atomic_write(html) as file:
             file.write(explanation.to_html(reasons).encode())

@@ -18,7 +18,9 @@ _MAX_SOURCES = 20
 
 
 @options.reads_corpora
+@options.loads_models
 def inspect_command(
+    loading: options.Loading,
     reading: options.Reading,
     source: Annotated[str, typer.Argument(metavar="CORPUS|MODEL", help="A corpus, a model file or a built-in model.")],
     as_json: options.Json = False,
@@ -31,9 +33,11 @@ def inspect_command(
     if models.is_model(source):
         for name in options.given(**reading, lang=lang):
             raise typer.BadParameter("it is for a corpus, and this is a model", param_hint=as_flags(option(name)))
-        facts = models.load(source).describe()
+        facts = models.load(source, **loading).describe()
         describe = _model_lines
     else:
+        for name in options.given(**loading):
+            raise typer.BadParameter("it is for a model, and this is a corpus", param_hint=f"--{name}")
         corpus = read(source, lang=lang, **reading)
         facts = summarise(corpus, lang)
         describe = _corpus_lines

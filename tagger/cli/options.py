@@ -11,6 +11,7 @@ import typer
 from tagger.choices import Decoder, Lines
 
 INPUT = "Reading the input"
+DESCRIBED = "For llm:NAME and gliner:NAME"
 _SEARCH = "Choosing tags"
 _READING = {
     "subset": "The subset of a hub corpus, or a folder's subfolder.",
@@ -24,6 +25,11 @@ _READING = {
     "header": "The number of the row that holds a table's headings, from 1, or none.",
     "encoding": "For files that are not UTF-8.",
     "offsets": "What spans' offsets count, such as characters, utf-16 or bytes,inclusive.",
+}
+_LOADING = {
+    "describe": 'A TOML file with a line for each type to find: SKILL = "a tool or method".',
+    "endpoint": "The URL of the LLM's server, which gets your text. Its key is read from OPENAI_API_KEY.",
+    "examples": "A corpus, of which the LLM is shown a few sentences.",
 }
 
 
@@ -85,6 +91,9 @@ Scheduler = Annotated[
 
 Reading = dict[str, Any]
 """These are keywords for `tagger.read`."""
+Loading = dict[str, Any]
+"""These are keywords for `tagger.load`."""
+Command = Callable[..., None]
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -92,17 +101,24 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def reads_corpora(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading a corpus. It gets their values as its parameter `reading`."""
+def _option_group(group: str, helps: dict[str, str], panel: str) -> Callable[[Command], Command]:
+    """Return a decorator that gives a command these options. It gets their values as its parameter `group`."""
 
-    @wraps(command)
-    def gathering(**values: Any) -> None:
-        reading = {name: values.pop(name) for name in _READING}
-        command(reading=reading, **values)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathering(**values: Any) -> None:
+            gathered = {name: values.pop(name) for name in helps}
+            command(**{group: gathered}, **values)
 
-    parameters = [parameter for parameter in signature(command).parameters.values() if parameter.name != "reading"]
-    for name, help in _READING.items():
-        option = Annotated[str | None, typer.Option(help=help, rich_help_panel="Reading a corpus")]
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
-    vars(gathering)["__signature__"] = signature(command).replace(parameters=parameters)
-    return gathering
+        parameters = [parameter for parameter in signature(command).parameters.values() if parameter.name != group]
+        for name, help in helps.items():
+            option = Annotated[str | None, typer.Option(help=help, rich_help_panel=panel)]
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+        vars(gathering)["__signature__"] = signature(command).replace(parameters=parameters)
+        return gathering
+
+    return decorate
+
+
+reads_corpora = _option_group("reading", _READING, "Reading a corpus")
+loads_models = _option_group("loading", _LOADING, DESCRIBED)

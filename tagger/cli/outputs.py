@@ -19,11 +19,12 @@ def output_folder(output: str | None, output_dir: Path | None) -> Path | None:
     return Path(output) if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else output_dir
 
 
-def model_files(*names: str) -> Iterator[Path]:
-    """Yield the files of models and of rules, with the lists of terms that those name."""
+def model_files(*names: str, **loading: str | None) -> Iterator[Path]:
+    """Yield the files of models and of rules, the lists of terms that those name, and the files among `loading`."""
     from tagger.features.rules.reading import is_rules_file
     from tagger.models.loading import model_path
 
+    yield from map(Path, filter(None, [loading.get("describe"), loading.get("examples")]))
     for name in names:
         yield (path := model_path(name))
         if path.is_file() and is_rules_file(path):

@@ -14,7 +14,9 @@ from tagger.runtime.files import check_output
 EXAMPLE = "tagger redact en-ner letters/ --output-dir redacted/"
 
 
+@options.loads_models
 def redact_command(
+    loading: options.Loading,
     model: options.Model,
     files: Annotated[
         list[str] | None, typer.Argument(metavar="FILE", help="Files or folders. By default, standard input.")
@@ -70,9 +72,13 @@ def redact_command(
     if log and output_dir and log.parent.resolve() == output_dir.resolve():
         output_dir.mkdir(parents=True, exist_ok=True)
     for written in filter(None, [output, log]):
-        inputs = [*expand_folders(files or []), *model_files(model, *(rules or [])), *filter(None, [key, ignore])]
+        inputs = [
+            *expand_folders(files or []),
+            *model_files(model, *(rules or []), **loading),
+            *filter(None, [key, ignore]),
+        ]
         check_output(written, inputs)
-    finder = Finder(load(model), types, rules or None, threshold, lines.value, ignore=ignore, key=key)
+    finder = Finder(load(model, **loading), types, rules or None, threshold, lines.value, ignore=ignore, key=key)
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, header=header)
     if format is None:
         check_reading(files or [], vars(reading))

@@ -14,12 +14,15 @@ from tagger.runtime.notices import progress
 
 if TYPE_CHECKING:
     from tagger.corpus import Corpus
+    from tagger.models import Tagger
 
 EXAMPLE = "tagger score test.conll theirs.conll ner.model hf:dslim/bert-base-NER"
 
 
 @options.reads_corpora
+@options.loads_models
 def score_command(
+    loading: options.Loading,
     reading: options.Reading,
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="A corpus. Alone, a file with both columns of tags.")],
     predicted: Annotated[
@@ -34,7 +37,7 @@ def score_command(
     """Score models or any system's output, and test whether one system beats another."""
     from tagger import evaluation
     from tagger.formats.sources import read_corpora
-    from tagger.models.loading import is_model
+    from tagger.models.loading import is_model, load, settings_of
 
     token_column, tag_column, encoding = map(reading.pop, ("token_column", "tag_column", "encoding"))
     if not predicted and (tag_column is None) != (predicted_column is None):
@@ -43,8 +46,10 @@ def score_command(
         raise typer.BadParameter(
             "it is for files of tags, and every system is a model", param_hint="--predicted-column"
         )
+    for name in options.given(**loading).keys() - {name for each in predicted or [] for name in settings_of(each)}:
+        raise typer.BadParameter("none of the systems takes it", param_hint=f"--{name}")
     if html:
-        check_not_among(html, [gold, *model_files(*predicted or [])])
+        check_not_among(html, [gold, *model_files(*predicted or [], **loading)])
     common = {"encoding": encoding, "label_names": reading.pop("label_names"), "offsets": reading.pop("offsets")}
 
     def read_test(source: str, **own: Any) -> "Corpus":
@@ -59,7 +64,9 @@ def score_command(
         corpus = read_test(source, token_column=token_column, tag_column=tag_column, **table)
         return corpus.with_layer(tag_column) if tag_column and corpus.open_layer else corpus
 
-    def read_system(source: str) -> "Corpus | str":
+    def read_system(source: str) -> "Corpus | Tagger | str":
+        if taken := settings_of(source):
+            return load(source, **{name: loading[name] for name in taken})
         if is_model(source):
             return source
         with suppress(InputError):  # The sheet and columns that were named for GOLD hold here only if they exist.

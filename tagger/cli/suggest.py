@@ -14,7 +14,9 @@ from tagger.runtime.notices import log
 EXAMPLE = "tagger suggest ner.model notes/ -n 200 -o tasks.json"
 
 
+@options.loads_models
 def suggest_command(
+    loading: options.Loading,
     model: options.Model,
     files: Annotated[list[str], typer.Argument(metavar="FILE", help="The pool: anything that can be tagged.")],
     n: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many sentences to choose.")] = 100,
@@ -38,13 +40,16 @@ def suggest_command(
     from tagger.jobs.sources import expand_folders
     from tagger.jobs.suggesting.job import suggest
     from tagger.jobs.suggesting.suggestions import tool_for
+    from tagger.models.loading import load
 
     tool = tool_for(output, format and format.value)
     if output != "-":
-        check_output(output, [*model_files(model), *expand_folders([*files, *(exclude or [])])])
+        check_output(output, [*model_files(model, **loading), *expand_folders([*files, *(exclude or [])])])
     reading: dict[str, Any] = {"encoding": encoding, "tokenised": tokenised}
     reading |= {"sheet": sheet, "delimiter": delimiter, "header": header}
-    chosen = suggest(model, files, n, exclude=exclude or (), column=column, lines=lines.value, **reading)
+    chosen = suggest(
+        load(model, **loading), files, n, exclude=exclude or (), column=column, lines=lines.value, **reading
+    )
     if output == "-":
         chosen.write_to(sys.stdout.buffer, tool)
     else:

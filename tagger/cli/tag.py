@@ -14,7 +14,9 @@ from tagger.runtime.files import check_output
 EXAMPLE = "tagger tag ner.model notes.txt -o notes.jsonl"
 
 
+@options.loads_models
 def tag_command(
+    loading: options.Loading,
     model: options.Model,
     files: Annotated[
         list[str] | None,
@@ -71,7 +73,7 @@ def tag_command(
     from tagger.models.options import TagOptions
 
     by_suffix = output_format(output, writers()) if output and not output_dir else None
-    tagger = load(model)
+    tagger = load(model, **loading)
     files = files or [STDIN]
     tag_options = TagOptions(
         lines=lines.value,
@@ -99,5 +101,5 @@ def tag_command(
             run_files(job, files, output_dir, run, overwrite)
         return
     if output:
-        check_output(output, [*model_files(model, *(rules or [])), *filter(None, [ignore])])
+        check_output(output, [*model_files(model, *(rules or []), **loading), *filter(None, [ignore])])
     job.write(expand_folders(files), None if output == "-" else output)

@@ -7,8 +7,8 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.prediction import Alternatives, Prediction
 from tagger.data.spans import Spans
-from tagger.data.tag_set import TagSet
-from tagger.data.tags import Tags
+from tagger.data.tag_set import OUTSIDE, TagSet
+from tagger.data.tags import UNLABELLED, Tags
 from tagger.decoding.calibration import Calibration
 from tagger.decoding.search import Search
 from tagger.lattice import Lattice, Paths, Posterior, Transitions, viterbi
@@ -30,6 +30,8 @@ class Decoding:
     search: Search
     best_nodes: Array | None = None
     """(tokens,). This is each token's node on the best path, where that is known already."""
+    unlabelled: Array | None = None
+    """(tokens,). This marks the tokens that an external model gave no answer for, whose O would mean nothing."""
 
     @lazy
     def best(self) -> Paths:
@@ -47,8 +49,12 @@ class Decoding:
 
     def tags(self) -> Tags:
         if self.search.min_confidence is not None:
-            return self._confident_spans(self.search.min_confidence).to_tags(self.lattice.offsets)
-        return self._tags_of(self._path(), self.lattice.offsets)
+            tags = self._confident_spans(self.search.min_confidence).to_tags(self.lattice.offsets)
+        else:
+            tags = self._tags_of(self._path(), self.lattice.offsets)
+        if self.unlabelled is not None:
+            tags.ids[self.unlabelled & (tags.ids == OUTSIDE)] = UNLABELLED
+        return tags
 
     def prediction(self, marginals: bool, alternatives: int) -> Prediction:
         if self.tag_set.has_spans:

@@ -14,14 +14,17 @@ from tagger.evaluation.raw import Alignment
 from tagger.evaluation.result import Evaluation
 from tagger.formats.base.listing import scored_spans
 from tagger.formats.sources import as_corpus
-from tagger.models import Tagger, load
+from tagger.models import Tagger
+from tagger.models.external.function import SpanFunction
+from tagger.models.external.model import ExternalModel
 from tagger.models.inputs import CorpusLike, RulesLike, SentencesLike, TagsLike
+from tagger.models.loading import as_model, prepared_for_scoring
 from tagger.models.options import chosen_types
 from tagger.runtime.files import PathLike
 
 
 def evaluate(
-    model: Tagger | PathLike,
+    model: Tagger | PathLike | SpanFunction,
     corpus: CorpusLike | SentencesLike,
     tags: TagsLike | None = None,
     *,
@@ -51,17 +54,20 @@ def evaluate(
         beam: Drop the states that are more than this far behind a token's best, in log score.
         beam_width: Keep only this many states at each token.
     """
-    model = model if isinstance(model, Tagger) else load(model)
-    rules = model.all_rules(rules)
-    tag_set = model.tag_set_with(rules)
+    model = as_model(model)
     corpus = as_corpus(corpus, tags, default_split="test")
     check_labelled(corpus)
+    model = prepared_for_scoring(model, corpus)
+    rules = model.all_rules(rules)
+    tag_set = model.tag_set_with(rules)
     corpus = scored_layer(corpus, tag_set)
     check_strict(strict, corpus)
     notice_unlabelled(corpus)
     types = chosen_types(types, corpus.tag_set, tag_set)
     alignment = Alignment(corpus, model.tokenisation_for(rules)) if raw else None
     sentences = alignment.passage.sentences if alignment else corpus.sentences
+    if isinstance(model, ExternalModel):
+        model.annotator.prepare(sentences)
     prediction = model.decode(
         sentences,
         rules=rules,

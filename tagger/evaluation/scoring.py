@@ -20,8 +20,11 @@ from tagger.evaluation.mistakes import QuotedText
 from tagger.evaluation.result import Evaluation
 from tagger.evaluation.statistics import paired_p_value
 from tagger.formats.sources import as_corpus
-from tagger.models import Tagger, is_model, load
+from tagger.models import Tagger, is_model
+from tagger.models.external.function import SpanFunction
+from tagger.models.external.model import ExternalModel
 from tagger.models.inputs import CorpusLike, TagsLike
+from tagger.models.loading import as_model, prepared_for_scoring
 from tagger.models.options import chosen_types
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.notices import log
@@ -32,7 +35,7 @@ _SIGNIFICANCE_LEVEL = 0.05
 
 def score(
     gold: CorpusLike | TagsLike,
-    *predicted: CorpusLike | TagsLike | Tagger,
+    *predicted: CorpusLike | TagsLike | Tagger | SpanFunction,
     types: str | Iterable[str] | None = None,
     strict: bool = False,
 ) -> list[Evaluation]:
@@ -48,12 +51,14 @@ def score(
     gold = _corpus(gold, None, "the gold tags")
     systems: list[Corpus] = []
     models = [*map(_model, predicted)]  # All are loaded before any spends minutes.
+    models = [model and prepared_for_scoring(model, gold) for model in models]
     for number, (data, model) in enumerate(zip(predicted, models, strict=True), 1):
         if model is None:
             system = _corpus(data, gold, f"system {number}")
         else:
             gold = gold if systems else scored_layer(gold, model.tag_set)
-            system = _predictions_of(model, gold, f"system {number}" if data is model else str(data))
+            name = data if isinstance(data, str | os.PathLike) else getattr(model, "name", f"system {number}")
+            system = _predictions_of(model, gold, str(name))
         _check_aligned(gold, system)
         gold, system = gold_and_predicted(gold, system, may_change_gold=not systems)
         systems.append(system)
@@ -88,12 +93,13 @@ def _corpus(data: Any, gold: Corpus | None, name: str) -> Corpus:
 
 
 def _model(data: Any) -> Tagger | None:
-    if isinstance(data, str | os.PathLike) and is_model(data):
-        return load(data)
-    return data if isinstance(data, Tagger) else None
+    is_named = isinstance(data, str | os.PathLike) and is_model(data)
+    return as_model(data) if is_named or isinstance(data, Tagger) or callable(data) else None
 
 
 def _predictions_of(model: Tagger, gold: Corpus, name: str) -> Corpus:
+    if isinstance(model, ExternalModel):
+        model.annotator.prepare(gold.sentences)
     return Corpus.from_written(gold.sentences, model.best_tags(gold), Origin(name, "lists"), gold.lines)
 
 

@@ -9,24 +9,29 @@ from pkgutil import resolve_name
 from numba import NumbaError
 
 from tagger.choices import MODELS
+from tagger.corpus import Corpus
 from tagger.data.stored import HEADER, Stored
 from tagger.features.rules.matching import Rules
 from tagger.features.rules.reading import is_rules_file
+from tagger.formats.sources import as_corpus
 from tagger.models.estimator import Estimator
+from tagger.models.external.description import Description, TypesLike
+from tagger.models.external.function import FunctionAnnotator, SpanFunction
 from tagger.models.external.model import ExternalModel
-from tagger.models.external.names import ExternalName
+from tagger.models.external.names import KINDS, ExternalName
+from tagger.models.inputs import CorpusLike
 from tagger.models.migrations import migrated
 from tagger.models.renaming import renamed, split_new_names
 from tagger.models.rules_model import RulesModel
 from tagger.models.tagger import Tagger
 from tagger.models.transformer.folder import OUR_FILE, is_transformer
 from tagger.models.transformer.model import Transformer
-from tagger.runtime.errors import InputError
+from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.values.grammar import FIGURE_TYPES
 
 _BUILT_IN = Path(__file__).parent / "built_in"
-_OTHERS = "other models are named as hf:OWNER/NAME or spacy:NAME"
+_OTHERS = "other models are named as hf:OWNER/NAME, spacy:NAME, gliner:OWNER/NAME or llm:NAME"
 
 
 def model_class(kind: str) -> type[Estimator]:
@@ -56,13 +61,48 @@ def _is_ours(model: PathLike) -> bool:
     return start.startswith(b"PK") and HEADER.encode() in start
 
 
-def load(model: PathLike) -> Tagger:
-    """Open a model or rules file, a built-in such as "en-ner", "hf:OWNER/NAME", "spacy:NAME", or their folder."""
+def settings_of(model: PathLike | SpanFunction) -> tuple[str, ...]:
+    """Return the keywords of `load` that this model takes."""
+    if callable(model):
+        return ("describe",)
+    return KINDS[external.prefix].settings if (external := _external(model)) else ()
+
+
+def _external(model: PathLike) -> ExternalName | None:
+    return None if is_rules_file(model) or model_path(model).is_file() else ExternalName.of(model)
+
+
+def load(
+    model: PathLike | SpanFunction,
+    *,
+    describe: TypesLike | None = None,
+    endpoint: str | None = None,
+    examples: CorpusLike | None = None,
+) -> Tagger:
+    """Open a model.
+
+    Args:
+        model: A model or rules file, a built-in such as "en-ner", "hf:OWNER/NAME", "spacy:NAME", "gliner:OWNER/NAME",
+            the folder of one of those, "llm:NAME", or a function from a list of texts to each one's (start, end, type).
+        describe: The types for GLiNER, an LLM or a function: a dict of descriptions, its TOML file, or a list of names.
+        endpoint: The address of an LLM's server, which gets all text that the model tags.
+        examples: A corpus, of which an LLM is shown a few sentences.
+    """
+    taken = settings_of(model)
+    for name, value in {"describe": describe, "endpoint": endpoint, "examples": examples}.items():
+        if value is not None and name not in taken:
+            kinds = " and ".join(f"{prefix}:NAME" for prefix, kind in KINDS.items() if name in kind.settings)
+            raise InputError(f"{option(name)} is for {kinds}")
+    description = Description.of(describe, endpoint) if taken else None
+    if description and examples is not None:
+        description = description.with_examples(as_corpus(examples))
+    if callable(model):
+        return ExternalModel.of_function(model, description.types if description else ())
     if is_rules_file(model):
         return RulesModel(rules=Rules.of(model))
+    if external := _external(model):
+        return _open_external(external._replace(description=description))
     path = model_path(model)
-    if not path.is_file() and (external := ExternalName.of(model)):
-        return _open_external(external)
     original, new_names = split_new_names(model)
     if new_names:
         return renamed(load(original), new_names)
@@ -78,6 +118,20 @@ def load(model: PathLike) -> Tagger:
         if path == _BUILT_IN / "en-ner.model":
             stored.header["figures"] = FIGURE_TYPES
         return model_class(stored.header["kind"]).from_stored(stored)
+
+
+def as_model(model: Tagger | PathLike | SpanFunction) -> Tagger:
+    """Return a model to be scored or distilled. A function has no types until it is `prepared_for` its text."""
+    return model if isinstance(model, Tagger) else ExternalModel.of_function(model) if callable(model) else load(model)
+
+
+def prepared_for_scoring(model: Tagger, corpus: Corpus) -> Tagger:
+    """Return the model. A function without types gets those that it finds here, or else the corpus's."""
+    if not (isinstance(model, ExternalModel) and isinstance(model.annotator, FunctionAnnotator)):
+        return model
+    model.annotator.prepare(corpus.sentences)
+    model.annotator.set_types(model.annotator.types or corpus.tag_set.types)
+    return ExternalModel(name=model.name, annotator=model.annotator)
 
 
 def _open_external(name: ExternalName) -> Tagger:

@@ -109,3 +109,16 @@ def test_a_span_over_a_sentences_end_goes_on_as_a_second_entity():
 def test_a_functions_unusable_answers_are_refused(teacher, cause):
     with pytest.raises(InputError, match=cause):
         tagger.distill(teacher, texts=documents(5))
+
+
+def test_a_function_works_wherever_a_model_does():
+    gold = tagger.Corpus.of([["my", "pet", "Rex"], ["just", "Tom"]], [["O", "O", "B-PET"], ["O", "B-PET"]])
+    assert (tagger.evaluate(find_pets, gold).precision, tagger.evaluate(find_pets, gold, raw=True).recall) == (1, 0.5)
+    scores = tagger.score(gold, find_pets, lambda texts: [[] for _ in texts])
+    assert [round(each.f1, 2) for each in scores] == [0.67, 0]
+    model = pickle.loads(pickle.dumps(tagger.load(find_pets, describe=["PET"])))
+    assert [entity.text for entity in model.tag(documents(1)[0]).entities] == ["Rex", "Rex"]
+    assert tagger.suggest(model, texts=["We got our pet Rex."], n=1)[0].spans == [(15, 18, "PET")]
+    assert tagger.distill(model, texts=documents(60)).agreement == 1
+    with pytest.raises(InputError, match="must give the types"):
+        tagger.load(find_pets)

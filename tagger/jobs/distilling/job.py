@@ -18,16 +18,19 @@ from tagger.features.vectors.sources import listed_sources, reduced_table
 from tagger.formats.passages import public_name
 from tagger.formats.sources import as_corpus
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
+from tagger.jobs.distilling.from_llm import LLMTeacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
 from tagger.jobs.distilling.labelling import Labelled, annotator_of, label
 from tagger.jobs.distilling.teacher import EncoderTeacher, Teacher, TeacherLike, open_teacher
 from tagger.jobs.distilling.text import Text
 from tagger.models import CRF, NeuralCRF, Tagger
 from tagger.models.estimator import Estimator
+from tagger.models.external.description import TypesLike
+from tagger.models.external.model import ExternalModel
 from tagger.models.familiarity import sentence_keys
 from tagger.models.inputs import CorpusLike, SentencesLike, TextsLike
 from tagger.models.kept import Kept
-from tagger.models.loading import model_class
+from tagger.models.loading import load, model_class
 from tagger.models.rules_model import RulesModel
 from tagger.models.transformer.folder import check_folder
 from tagger.runtime.errors import InputError, option
@@ -44,7 +47,8 @@ _NETWORK_WEIGHT = 0.5
 class DevScores(NamedTuple):
     """Each is the F1, or the accuracy, on the dev corpus."""
 
-    teacher: float
+    teacher: float | None
+    """An LLM is not scored, since that would go beyond its budget."""
     student: float
     labels_alone: float | None
     """A model like the student was trained on just the gold corpora, if there are any."""
@@ -60,8 +64,8 @@ class Distilled(NamedTuple):
     agreement: float | None
     """This is the F1 on the teacher's types, or the accuracy, against its tags on held-out text, if any."""
     held_out_tokens: int
-    teacher_speed: float
-    """Both speeds are in tokens a second."""
+    teacher_speed: float | None
+    """Both speeds are in tokens a second. An LLM is not timed."""
     student_speed: float
     dev_scores: DevScores | None = None
 
@@ -74,6 +78,11 @@ def distill(
     train: CorpusLike | Sequence[CorpusLike] | None = None,
     dev: CorpusLike | None = None,
     save_teacher: PathLike | None = None,
+    describe: TypesLike | None = None,
+    endpoint: str | None = None,
+    examples: CorpusLike | None = None,
+    budget: int | None = None,
+    encoder: str | None = None,
     model: str | None = None,
     column: str | None = None,
     encoding: str | None = None,
@@ -87,6 +96,8 @@ def distill(
 
     The teacher is a model or its name, or a function from a list of texts to each one's (start, end, type) spans.
     An encoder that cannot tag yet is first fine-tuned on `train`, and `save_teacher` names a folder to keep it in.
+    `describe`, `endpoint` and `examples` are as in `load`. An LLM labels only `budget` sentences, 500 by default, from
+    which `encoder` learns to label the rest. That is "hf:OWNER/NAME" or "none", and by default it suits the language.
     `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
     `train` is a gold corpus or a list of them. On `dev`, the student is compared with a model of `train` alone.
     `model` is the student's kind, and `settings` are the keywords of its class, such as `vectors`. By default it has
@@ -96,9 +107,18 @@ def distill(
     golds = [*map(as_corpus, corpora)]
     dev = None if dev is None else as_corpus(dev, default_split="dev")
     shared = {name: settings[name] for name in ("lang", "tokenisation", "random_state") if name in settings}
+    if not (describe is None and endpoint is None and examples is None):
+        if isinstance(teacher, Tagger):
+            raise InputError("this teacher is loaded already; give its description and endpoint to `load`")
+        teacher = load(teacher, describe=describe, endpoint=endpoint, examples=examples)
     opened = open_teacher(teacher, golds, dev, shared)
+    llm = None
+    if isinstance(opened.model, ExternalModel) and opened.model.name.prefix == "llm":
+        llm = LLMTeacher(opened.model, golds, budget, encoder)
+    elif budget is not None or encoder is not None:
+        raise InputError(f"{option('budget')} and {option('encoder')} are for llm:NAME")
     if save_teacher is not None:
-        if not isinstance(opened, EncoderTeacher):
+        if not (isinstance(opened, EncoderTeacher) or (llm and llm.has_encoder)):
             raise InputError(f"{option('save_teacher')} is for an encoder that is fine-tuned here, and this one tags")
         check_folder(save_teacher)
     student = _student(opened, model, settings)
@@ -107,6 +127,9 @@ def distill(
     text = Text.read(sources, texts, tokenisation, encoding=encoding, lines=lines, **table)
     if (size := len(text.sentences.tokens)) < _LITTLE_TEXT and not golds:
         log.warning("%s tokens will teach the student little; give some hundred thousand.", f"{size:,}")
+    if llm:
+        opened = llm.assistant(text.sentences, dev, shared, needs_encoder=save_teacher is not None)
+        student = _student(opened, model, settings)
     if text.is_raw:
         student.set_params(lang=tokenisation.lang, tokenisation=tokenisation.kind)
 
@@ -117,14 +140,16 @@ def distill(
         golds = [gold_in_teachers_terms(tagger, gold) for gold in golds]
         dev = dev and gold_in_teachers_terms(tagger, dev)
         text, labelled = _without_unlabelled(text, label(tagger, text.sentences))
-        agreement, held_out_tokens = _teach(student, tagger, text, labelled, golds, dev)
-        student.trained.trained_on["teacher"] = opened.name
+        agreement, held_out_tokens = _teach(student, tagger, text, labelled, golds, dev, llm)
+        student.trained.trained_on["teacher"] = (llm or opened).name
         scores = None
         if dev:
-            student, scores = _better_on_dev(student, tagger, golds, dev)
+            student, scores = _better_on_dev(student, None if llm else tagger, golds, dev)
     if text.is_raw:
         student.trained.tokenisation = tokenisation
-    teacher_speed = opened.speed(labelled) if annotator_of(tagger) else _speed(tagger, text.sentences)
+    teacher_speed = None
+    if not llm:
+        teacher_speed = opened.speed(labelled) if annotator_of(tagger) else _speed(tagger, text.sentences)
     return Distilled(student, agreement, held_out_tokens, teacher_speed, _speed(student, text.sentences), scores)
 
 
@@ -180,7 +205,13 @@ def _without_unlabelled(text: Text, labelled: Labelled) -> tuple[Text, Labelled]
 
 
 def _teach(
-    student: Estimator, teacher: Tagger, text: Text, labelled: Labelled, golds: list[Corpus], dev: Corpus | None
+    student: Estimator,
+    teacher: Tagger,
+    text: Text,
+    labelled: Labelled,
+    golds: list[Corpus],
+    dev: Corpus | None,
+    llm: LLMTeacher | None,
 ) -> tuple[float | None, int]:
     """Train the student, and return its agreement with the teacher and the number of tokens held out for that."""
     if teacher.finds_spans and not golds and not labelled.tags.ids.any():
@@ -203,8 +234,9 @@ def _teach(
         gold_keys = [sentence_keys(gold.sentences) for gold in golds]
         familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))
 
-    check = text.sentences.take(held_out)
-    agreement = _score(labelled.tags.take(held_out), student.best_tags(check), teacher.tag_set)
+    rows, tags = llm.answers_among(held_out) if llm else (held_out, labelled.tags.take(held_out))
+    check = text.sentences.take(rows)
+    agreement = _score(tags, student.best_tags(check), teacher.tag_set)
     sources = [*text.names, *(source for gold in golds for source in gold.sources)]
     student.trained.trained_on["sources"] = [*map(public_name, sources)]
     student.trained.trained_on["agreement"] = agreement and round(agreement, 4)
@@ -212,7 +244,7 @@ def _teach(
 
 
 def _better_on_dev(
-    student: Estimator, teacher: Tagger, golds: list[Corpus], dev: Corpus
+    student: Estimator, teacher: Tagger | None, golds: list[Corpus], dev: Corpus
 ) -> tuple[Estimator, DevScores]:
     """Return the better of the student and a model of the gold corpora alone, and all three scores."""
 
@@ -224,7 +256,7 @@ def _better_on_dev(
         log.info("Training a model on the labels alone, to compare.")
         alone = replace(student).fit(Corpus.concat(golds), dev=dev)
     scores = DevScores(
-        teacher=score(label(teacher, dev.sentences).tags),
+        teacher=None if teacher is None else score(label(teacher, dev.sentences).tags),
         student=score(student.best_tags(dev.sentences)),
         labels_alone=alone and score(alone.best_tags(dev.sentences)),
     )

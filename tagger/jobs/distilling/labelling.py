@@ -100,7 +100,7 @@ def label(teacher: Tagger, sentences: Sentences) -> Labelled:
     try:
         with timed_progress("Labelling", int(lengths[missing].sum())) as advance:
             for units in _group_by_length(missing, lengths):
-                part = _label_units(teacher, annotator, sentences, bounds, units, keys)
+                part = _label_units(teacher, sentences, bounds, units, keys)
                 parts.append(part)
                 if folder:
                     part.answered().write(folder)
@@ -123,18 +123,14 @@ def _unit_keys(sentences: Sentences, bounds: Array) -> Array:
     return keys ^ sentence_keys(Sentences(sentences.spaces.take(inner), inner_offsets))
 
 
-def _label_units(
-    teacher: Tagger, annotator: Annotator, sentences: Sentences, bounds: Array, units: Array, keys: Array
-) -> _Part:
+def _label_units(teacher: Tagger, sentences: Sentences, bounds: Array, units: Array, keys: Array) -> _Part:
     """Label some units. Unit u is the sentences `bounds[u]:bounds[u + 1]`, and has the key `keys[u]`."""
     rows, unit_offsets = ranges(bounds[units], bounds[units + 1])
     chosen = sentences.take(rows)
     if chosen.documents is not None:  # Two documents that now stand side by side may have the same number.
         chosen = replace(chosen, documents=row_of(unit_offsets))
     labelled = _ask(teacher, chosen)
-    is_answered = np.repeat(annotator.has_labelled(chosen), np.diff(chosen.offsets))
-    ids = np.where(is_answered, labelled.tags.ids, UNLABELLED).astype(np.int32)
-    return _Part(keys[units], labelled._replace(tags=Tags(labelled.tags.names, ids, chosen.offsets[unit_offsets])))
+    return _Part(keys[units], labelled._replace(tags=replace(labelled.tags, offsets=chosen.offsets[unit_offsets])))
 
 
 def _ask(teacher: Tagger, sentences: Sentences) -> Labelled:

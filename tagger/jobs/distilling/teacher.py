@@ -1,5 +1,6 @@
 """Everything that can teach, behind one interface: our models, external ones, functions, and untrained encoders."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +15,11 @@ from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE
 from tagger.data.tags import UNLABELLED
 from tagger.jobs.distilling.labelling import Labelled, annotator_of
-from tagger.models import Tagger, Transformer, load
+from tagger.models import Tagger, Transformer
 from tagger.models.external.annotator import UntrainedEncoderError
-from tagger.models.external.function import FunctionAnnotator, SpanFunction
+from tagger.models.external.function import SpanFunction
 from tagger.models.external.model import ExternalModel
-from tagger.models.external.names import ExternalName
+from tagger.models.loading import as_model
 from tagger.models.training_data import TrainingData
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
@@ -101,18 +102,15 @@ class EncoderTeacher(Teacher):
 
 def open_teacher(given: TeacherLike, golds: list[Corpus], dev: Corpus | None, settings: dict[str, Any]) -> Teacher:
     """Return the teacher that the user named. `settings` are those that an encoder shares with its student."""
-    if callable(given):
-        name = ExternalName("function", getattr(given, "__name__", type(given).__name__))
-        return ExternalTeacher(ExternalModel(name=name, annotator=FunctionAnnotator(given)))
     try:
-        model = given if isinstance(given, Tagger) else load(given)
+        model = as_model(given)
     except UntrainedEncoderError:
         return EncoderTeacher(Transformer(base=str(given), **settings), golds, dev)
     if isinstance(model, Transformer) and not hasattr(model, "trained_"):
         return EncoderTeacher(model, golds, dev)
     if isinstance(model, ExternalModel):
         return ExternalTeacher(model)
-    return Teacher(model, model.kind if isinstance(given, Tagger) else PurePath(given).name)
+    return Teacher(model, PurePath(given).name if isinstance(given, str | os.PathLike) else model.kind)
 
 
 def _weights_for_lacking_types(corpus: Corpus, golds: list[Corpus]) -> Array | None:

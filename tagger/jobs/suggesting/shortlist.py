@@ -4,8 +4,10 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, add, combine, distinct, find
+from tagger.data.sentences import Sentences
 from tagger.formats.tools.tasks import Tasks
 from tagger.jobs.suggesting.uncertainty import Words
+from tagger.models.familiarity import sentence_keys
 from tagger.runtime.jit import inline, kernel
 
 _MIN_KEPT, _KEPT_FOR_EACH = 10_000, 10
@@ -77,6 +79,21 @@ class Shortlist:
         _mark_new(words, self._ngram_length, skipped, self._capacity, KeyTable.empty(len(words.keys)), is_new)
         best = order[is_new[skipped:]]
         return held.take(best), best
+
+
+def choose_varied(sentences: Sentences, count: int, overhead: float) -> Array:
+    """Return the numbers of different sentences that cover the most words for their tokens, plus `overhead` for each.
+
+    No model is asked. The choice for a greater `count` includes that for a smaller one.
+    """
+    rows = np.sort(distinct(sentence_keys(sentences))[1])
+    words = Words.of(sentences, np.ones(len(sentences.tokens), np.float32)).take(rows)
+    numbers, _ = distinct(words.keys)
+    weights = np.log1p(np.bincount(numbers)) ** _COMMONNESS_POWER
+    chosen = np.empty(min(count, len(rows)), np.int64)
+    words = words._replace(costs=words.costs + overhead)
+    _choose(words, numbers, weights, np.full(len(rows), np.inf), chosen, np.empty(len(chosen)))
+    return rows[np.sort(chosen)]
 
 
 @inline

@@ -35,11 +35,11 @@ class Chat:
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{_KEY} holds characters that no key has")
         # Text goes to the named server alone: no redirect is followed, and no proxy sees what is for this machine.
-        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=urlsplit(self.endpoint).hostname not in _LOOPBACK)
+        is_local = urlsplit(self.endpoint).hostname in _LOOPBACK
+        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_local)
         self._client = openai.OpenAI(
             base_url=self.endpoint, api_key=self._key or "none", max_retries=_RETRIES, http_client=http
         )
-
         self._sampling: dict[str, Any] = {"temperature": 0}
 
     def ask(self, messages: list[Any], schema: dict[str, Any]) -> Any:
@@ -65,7 +65,10 @@ class Chat:
             return self._client.chat.completions.with_raw_response.create(
                 model=self.model,
                 messages=messages,
-                response_format={"type": "json_schema", "json_schema": {"name": "entities", "strict": True, "schema": schema}},
+                response_format={
+                    "type": "json_schema",
+                    "json_schema": {"name": "entities", "strict": True, "schema": schema},
+                },
                 max_completion_tokens=_LONGEST_ANSWER,
                 **sampling,
             ).content
@@ -80,7 +83,7 @@ class Chat:
             return self._post(messages, schema)
         said = printable(" ".join((said.replace(self._key, "[key]") if self._key else said).split())[:200])
         if status in (401, 403):
-            raise InputError(f"the server turned the request away (HTTP {status}); put its key in {_KEY}", self.endpoint)
+            raise InputError(f"the server denies access (HTTP {status}); put its key in {_KEY}", self.endpoint)
         if status < 400 or status in (404, 405):
             remedy = "check the model's name, and the address, which mostly ends in /v1"
             raise InputError(f"the server answered HTTP {status} ({said}); {remedy}", self.endpoint)

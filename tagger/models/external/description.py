@@ -60,7 +60,9 @@ class Description(NamedTuple):
         def example(row: int) -> Example:
             text, starts, ends = RunningText.of(corpus.sentences.take(slice(row, row + 1)))
             own = (rows == row) & (kinds != "")
-            bounds = zip(starts[spans.starts[own] - offsets[row]], ends[spans.ends[own] - offsets[row] - 1], strict=True)
+            bounds = zip(
+                starts[spans.starts[own] - offsets[row]], ends[spans.ends[own] - offsets[row] - 1], strict=True
+            )
             return text, list(zip((text[start:end] for start, end in bounds), kinds[own].tolist(), strict=True))
 
         return self._replace(examples=tuple(map(example, list(chosen)[:_MOST_EXAMPLES])))

@@ -1,4 +1,4 @@
-"""A user's function from texts to spans, as a teacher."""
+"""A user's function from texts to spans, as an annotator."""
 
 from collections.abc import Callable, Iterable
 
@@ -13,16 +13,18 @@ _BATCH_CHARACTERS = 100_000
 
 
 class FunctionAnnotator(SpanAnnotator):
-    """A function declares no types, so they are the ones that it finds in the text."""
+    """Unless its types are given, they are the ones that it finds in the text that it is prepared for."""
 
-    def __init__(self, function: SpanFunction) -> None:
-        super().__init__(types=[])
-        self._function = function
+    def __init__(self, function: SpanFunction, types: Iterable[str] = ()) -> None:
+        super().__init__(types)
+        self.function = function
 
     def find(self, texts: list[str]) -> Iterable[Iterable[Span] | None]:
-        return self._function(texts)
+        return self.function(texts)
 
     def prepare(self, sentences: Sentences) -> None:
+        if self.types:
+            return
         texts = [each.text for each in self.texts(sentences)]
         types = set()
         with progress("Labelling", len(texts)) as advance:

@@ -34,7 +34,7 @@ class Pretrained(NamedTuple):
 
 def open_classifier(name: ExternalName) -> Encoder:
     """Load a model that is trained to tag."""
-    with _loading(name):
+    with loading(name):
         config = transformers.AutoConfig.from_pretrained(name.location, **_safely(name))
         _check_is_classifier(config, name)
         pretrained = _load(name, config, has_head=True)
@@ -47,7 +47,7 @@ def open_classifier(name: ExternalName) -> Encoder:
 
 def open_base(name: ExternalName, labels: list[str]) -> Pretrained:
     """Load an encoder, and give it a new head for these labels in place of any that it has."""
-    with _loading(name):
+    with loading(name):
         config = transformers.AutoConfig.from_pretrained(name.location, **_safely(name))
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: i for i, label in enumerate(labels)}
@@ -94,7 +94,7 @@ def _quietly() -> Iterator[None]:
 
 
 @contextmanager
-def _loading(name: ExternalName) -> Iterator[None]:
+def loading(name: ExternalName) -> Iterator[None]:
     """Turn the libraries' many ways to fail on a missing or damaged model into one error."""
     try:
         with _quietly(), progress(f"Loading {name}"):

@@ -9,8 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tagger.corpus.corpus import format_count
 from tagger.data.sentences import Sentences
 from tagger.models.external.chat import Chat, NoAnswerError, UnusableAnswerError
+from tagger.models.external.description import Description
 from tagger.models.external.mentions import Mention, locate
 from tagger.models.external.names import ExternalName
 from tagger.models.external.spans import Span, SpanAnnotator
@@ -35,23 +37,28 @@ class LLMAnnotator(SpanAnnotator):
     reads_documents = False
 
     def __init__(self, name: ExternalName) -> None:
-        super().__init__(name.descriptions)
-        self._chat = Chat(name.location, name.endpoint)
-        self._examples = len(name.examples)
-        self._prompt, self._schema = _prompt(name), _schema(self.types)
+        assert name.description
+        super().__init__(name.description.types)
+        self._chat = Chat(name.location, name.description.endpoint)
+        self._examples = len(name.description.examples)
+        self._prompt, self._schema = _prompt(name.description), _schema(self.types)
         self.fingerprint = _hash(json.dumps([self._chat.endpoint, name.location, self._prompt]))
         self._kept = _KeptAnswers(self.fingerprint)
         self._lock = threading.Lock()
 
     def prepare(self, sentences: Sentences) -> None:
         """Ask about all of the text at once, so that its whole size is stated first."""
-        self.answers([each.text for each in self.texts(sentences)])
+        self.has_labelled(sentences)
 
     def find(self, texts: list[str]) -> list[list[Span] | None]:
         wanted = [text for text in texts if text.strip()]
         new = [text for text in wanted if text not in self._kept]
         if len(new) < len(wanted):
-            log.info("%s answers were kept in %s, and are not asked for again.", f"{len(wanted) - len(new):,}", self._kept.path)
+            log.info(
+                "%s answers were kept in %s, and are not asked for again.",
+                f"{len(wanted) - len(new):,}",
+                self._kept.path,
+            )
         if new:
             self._ask_all(new)
         return [self._kept.get(text) if text.strip() else [] for text in texts]
@@ -59,10 +66,10 @@ class LLMAnnotator(SpanAnnotator):
     def _ask_all(self, texts: list[str]) -> None:
         chat = self._chat
         size = sum(map(len, texts)) + len(texts) * sum(len(message["content"]) for message in self._prompt)
-        examples = f" and {self._examples} labelled examples" if self._examples else ""
+        examples = f" and {format_count(self._examples, 'labelled example')}" if self._examples else ""
         # This is a warning so that Python shows it by default.
         log.warning(
-            f"Sending {len(texts):,} sentences{examples} to {chat.model} at {chat.endpoint}: "
+            f"Sending {format_count(len(texts), 'sentence')}{examples} to {chat.model} at {chat.endpoint}: "
             f"{size:,} characters with the prompts, or about {size // 4:,} tokens of English."
         )
         self._failures: Counter[str] = Counter()
@@ -140,10 +147,10 @@ class _KeptAnswers:
             self._unwritten.clear()
 
 
-def _prompt(name: ExternalName) -> list[dict[str, str]]:
-    types = "\n".join(f"- {kind}: {description}" for kind, description in sorted(name.descriptions.items()))
+def _prompt(description: Description) -> list[dict[str, str]]:
+    types = "\n".join(f"- {kind}: {words}" for kind, words in sorted(description.types.items()))
     messages = [{"role": "system", "content": _INSTRUCTIONS.format(types=types)}]
-    for text, mentions in name.examples:
+    for text, mentions in description.examples:
         answer = {"entities": [{"text": words, "type": kind} for words, kind in mentions]}
         messages.append({"role": "user", "content": text})
         messages.append({"role": "assistant", "content": json.dumps(answer, ensure_ascii=False)})

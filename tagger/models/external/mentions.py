@@ -39,5 +39,7 @@ def _places(letters: str, text: str, flags: re.RegexFlag) -> list[tuple[int, int
 
 
 def _is_inside_word(text: str, at: int) -> bool:
-    """Only scripts with case count, since in many others a name runs on into its neighbours or its particles."""
-    return 0 < at < len(text) and all(each.islower() or each.isupper() or each.isdigit() for each in text[at - 1 : at + 1])
+    """Return whether a place is within a word of a script with case. In many others a name joins its neighbours."""
+    return 0 < at < len(text) and all(
+        each.islower() or each.isupper() or each.isdigit() for each in text[at - 1 : at + 1]
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, ClassVar
@@ -10,10 +11,14 @@ import numpy as np
 
 from tagger.data.arrays import Array, run_offsets
 from tagger.data.sentences import Sentences
+from tagger.data.tags import Tags
+from tagger.decoding.batch import Decoding
+from tagger.decoding.pinned import PinnedDecoding
 from tagger.decoding.scorer import ChainScorer
 from tagger.decoding.search import Search
 from tagger.decoding.states import StateSpace
 from tagger.models.external.annotator import Annotator
+from tagger.models.external.function import FunctionAnnotator, SpanFunction
 from tagger.models.external.names import KINDS, ExternalName
 from tagger.models.external.scores import BATCH_TOKENS, ExternalScores
 from tagger.models.tagger import Tagger
@@ -37,12 +42,19 @@ class ExternalModel(Tagger):
             opener = resolve_name(KINDS[name.prefix].opener)
         return ExternalModel(name=name.absolute(), annotator=opener(name))
 
+    @staticmethod
+    def of_function(function: SpanFunction, types: Iterable[str] = ()) -> "ExternalModel":
+        name = ExternalName("function", getattr(function, "__name__", type(function).__name__))
+        return ExternalModel(name=name, annotator=FunctionAnnotator(function, types))
+
     def __post_init__(self) -> None:
         source = ExternalScores(self.annotator, self.name)
         scorer = ChainScorer(StateSpace(source.tag_set), source)
         scorer.batch_tokens = min(scorer.batch_tokens, BATCH_TOKENS)
-        trained = _OfWholeDocuments if self.annotator.reads_documents else Trained
-        self.trained_ = trained(tag_set=source.tag_set, scorer=scorer, tokenisation=self.annotator.tokenisation)
+        trained = _OfWholeDocuments if self.annotator.reads_documents else _OfAnnotator
+        self.trained_ = trained(
+            tag_set=source.tag_set, scorer=scorer, tokenisation=self.annotator.tokenisation, annotator=self.annotator
+        )
         self._fingerprint = self.annotator.fingerprint or secrets.token_hex()
 
     def prepared_for(self, sentences: Sentences) -> "ExternalModel":
@@ -60,10 +72,32 @@ class ExternalModel(Tagger):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle only the name, so that another process loads the model for itself."""
+        if isinstance(self.annotator, FunctionAnnotator):
+            return ExternalModel.of_function, (self.annotator.function, self.annotator.types)
         return ExternalModel.open, (self.name,)
 
 
-class _OfWholeDocuments(Trained):
+@dataclass(kw_only=True)
+class _OfAnnotator(Trained):
+    annotator: Annotator
+
+    def decode(
+        self,
+        sentences: Sentences,
+        search: Search,
+        first: int = 0,
+        wanted: slice | None = None,
+        pins: Tags | None = None,
+    ) -> Decoding:
+        decoding = super().decode(sentences, search, first, wanted, pins)
+        wanted = wanted or slice(None)
+        if len(sentences.tokens) and not (answered := self.annotator.has_labelled(sentences)[wanted]).all():
+            own = decoding.own if isinstance(decoding, PinnedDecoding) else decoding
+            own.unlabelled = np.repeat(~answered, np.diff(sentences.offsets)[wanted])
+        return decoding
+
+
+class _OfWholeDocuments(_OfAnnotator):
     def reach(self, uses_context: bool) -> int:
         return _LONGEST_DOCUMENT
 

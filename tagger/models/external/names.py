@@ -1,10 +1,11 @@
-"""The kinds of external model, and their names: `hf:OWNER/NAME`, `spacy:NAME` or a folder, with options after a `+`."""
+"""The kinds of external model, and their names, such as `hf:OWNER/NAME` or a folder, with options after a `+`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tagger.models.external.description import Description
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
 
@@ -20,11 +21,17 @@ class Kind(NamedTuple):
     """This extra installs the libraries that the module imports."""
     files: tuple[str, ...] = ()
     """A folder that holds all of these is a model of this kind, and needs no prefix."""
+    settings: tuple[str, ...] = ()
+    """A model of this kind takes these keywords of `load`."""
 
 
 KINDS = {
     "spacy": Kind("tagger.models.external.spacy_pipeline:PipelineAnnotator", files=("config.cfg", "meta.json")),
     "hf": Kind("tagger.models.external.hugging_face:open_classifier", extra="transformers", files=(_CONFIG,)),
+    "gliner": Kind(
+        "tagger.models.external.gliner_model:GlinerAnnotator", "gliner", ("gliner_config.json",), ("describe",)
+    ),
+    "llm": Kind("tagger.models.external.llm:LLMAnnotator", extra="llm", settings=("describe", "endpoint", "examples")),
 }
 """Each kind of external model is listed under the prefix of its names."""
 
@@ -34,6 +41,7 @@ class ExternalName(NamedTuple):
     location: str
     """This is a folder, or a name that the model's library knows."""
     options: tuple[str, ...] = ()
+    description: Description | None = None
 
     @staticmethod
     def of(model: PathLike) -> "ExternalName | None":
@@ -61,7 +69,7 @@ class ExternalName(NamedTuple):
 
     @property
     def folder(self) -> Path | None:
-        return Path(self.location) if Path(self.location).is_dir() else None
+        return Path(self.location) if self.prefix != "llm" and Path(self.location).is_dir() else None
 
     def absolute(self) -> "ExternalName":
         """Return a name that holds in any working folder."""
