@@ -1,4 +1,4 @@
-"""The batches that an encoder learns from, drawn anew for each epoch."""
+"""The batches that an encoder learns from."""
 
 import hashlib
 from collections.abc import Iterator
@@ -8,18 +8,16 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array, ranges, row_of
-from tagger.data.spans import Spans
 from tagger.data.tags import UNLABELLED
-from tagger.models.external.encoder import Encoder, Subwords, Window
-from tagger.models.transformer.recipe import Recipe
+from tagger.models.external.encoder import Encoder, Window
 from tagger.runtime.errors import InputError
 
 _LENGTH_NOISE = 0.15  # Sentences are batched by a blurred length, so that they have other neighbours in each epoch.
+_LATER_SUBWORD_WEIGHT = 0.1
+"""A word's later subwords learn to continue it, so that `transformers.pipeline` joins them up."""
 
 
 class Batch(NamedTuple):
-    ids: Array
-    """These are the subwords of the whole epoch, which the windows point into."""
     windows: list[Window]
     tag_weights: Array
     """This float32 (windows, subwords, labels) says how well each tag suits each subword."""
@@ -28,55 +26,41 @@ class Batch(NamedTuple):
 
 
 class Examples:
-    def __init__(self, encoder: Encoder, corpus: Corpus, tag_weights: Array | None, rows: Array) -> None:
-        """Only the sentences `rows` are learned from, and of those only the ones that have some label."""
-        weights = _checked_weights(corpus, tag_weights)
-        is_telling = weights.min(axis=1) < weights.max(axis=1)
-        offsets = corpus.sentences.offsets
-        rows = np.intersect1d(rows, row_of(offsets)[is_telling])
+    def __init__(self, encoder: Encoder, corpus: Corpus, tag_weights: Array | None, held_out: Array) -> None:
+        """The sentences `held_out` are left out, as are those without any label."""
+        weights, offsets = _checked_weights(corpus, tag_weights), corpus.sentences.offsets
+        rows = np.setdiff1d(row_of(offsets)[weights.min(axis=1) < 1], held_out)
         if not len(rows):
             raise InputError("the corpus has only one tag, so there is nothing to learn")
-        self._encoder, self._has_spans = encoder, corpus.tag_set.has_spans
-        self.tags = corpus.tags.take(rows)
-        self.subwords = encoder.subwords(corpus.sentences.take(rows))
-        self.weights = weights[ranges(offsets[rows], offsets[rows + 1])[0]]
+        sentences = corpus.sentences.take(rows)
+        subwords = encoder.subwords(sentences)
+        self.ids, self._windows = subwords.ids, list(encoder.windows(subwords, sentences.offsets))
+
+        tokens, _ = ranges(offsets[rows], offsets[rows + 1])
+        self._tag_weights = weights = weights[tokens[row_of(subwords.offsets)]]
+        is_later = np.ones(len(self.ids), bool)
+        is_later[subwords.offsets[:-1]] = False
+        self._loss_weights = np.where(is_later, _LATER_SUBWORD_WEIGHT, 1) * (weights.min(axis=1) < 1)
+        if corpus.tag_set.has_spans:  # A later subword of a B is an I.
+            weights[is_later, 2::2] = np.maximum(weights[is_later, 2::2], weights[is_later, 1::2])
+            weights[is_later, 1::2] = 0
 
     def digest(self) -> bytes:
-        arrays = *self.subwords, self.tags.offsets, self.tags.ids, self.weights
+        arrays = self.ids, np.array(self._windows), self._tag_weights, self._loss_weights
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
 
-    def epoch(self, recipe: Recipe, random: np.random.Generator) -> list[Batch]:
-        tokens, offsets = self._with_other_mentions(recipe.replaced_mentions, random)
-        places, token_offsets = ranges(self.subwords.offsets[tokens], self.subwords.offsets[tokens + 1])
-        subwords = Subwords(self.subwords.ids[places], token_offsets)
-        if (mask := self._encoder.tokenizer.mask_token_id) is not None:
-            subwords.ids[random.random(len(places)) < recipe.masked_subwords] = mask
+    def epoch(self, size: int, random: np.random.Generator) -> list[Batch]:
+        """Return shuffled batches of about `size` subwords, padding included."""
+        groups = list(_group(self._windows, size, random))
+        return [self._batch(groups[i]) for i in random.permutation(len(groups))]
 
-        is_first = np.zeros(len(places), bool)
-        is_first[token_offsets[:-1]] = True
-        tag_weights = self.weights[tokens[row_of(token_offsets)]]
-        loss_weights = np.where(is_first, 1, recipe.later_subword_weight) * (tag_weights.min(axis=1) < 1)
-        if self._has_spans:  # A later subword of a B is an I.
-            tag_weights[~is_first, 2::2] = np.maximum(tag_weights[~is_first, 2::2], tag_weights[~is_first, 1::2])
-            tag_weights[~is_first, 1::2] = 0
-
-        groups = list(_group(list(self._encoder.windows(subwords, offsets)), recipe.batch_subwords, random))
-        return [_batch(subwords.ids, groups[i], tag_weights, loss_weights) for i in random.permutation(len(groups))]
-
-    def _with_other_mentions(self, share: float, random: np.random.Generator) -> tuple[Array, Array]:
-        """Return an epoch's token numbers and sentence offsets, with a share of the entities replaced."""
-        starts = np.arange(len(self.tags.ids))
-        ends = starts + 1
-        if self._has_spans:
-            spans = Spans.of(self.tags)
-            for type_id in range(len(spans.types)):
-                alike = spans.take(spans.type_ids == type_id)
-                old = alike.take(random.random(len(alike.starts)) < share)
-                new = alike.take(random.choice(len(alike.starts), len(old.starts)))
-                ends[ranges(old.starts, old.ends)[0]] -= 1
-                starts[old.starts], ends[old.starts] = new.starts, new.ends
-        tokens, bounds = ranges(starts, ends)
-        return tokens, bounds[self.tags.offsets]
+    def _batch(self, windows: list[Window]) -> Batch:
+        shape, labels = (len(windows), max(window.length for window in windows)), self._tag_weights.shape[1]
+        batch = Batch(windows, np.ones((*shape, labels), np.float32), np.zeros(shape, np.float32))
+        for row, (start, _, first, last) in enumerate(windows):
+            batch.tag_weights[row, first - start : last - start] = self._tag_weights[first:last]
+            batch.loss_weights[row, first - start : last - start] = self._loss_weights[first:last]
+        return batch
 
 
 def _checked_weights(corpus: Corpus, given: Array | None) -> Array:
@@ -103,12 +87,3 @@ def _group(windows: list[Window], size: int, random: np.random.Generator) -> Ite
         group.append(windows[i])
         longest = max(longest, lengths[i])
     yield group
-
-
-def _batch(ids: Array, windows: list[Window], tag_weights: Array, loss_weights: Array) -> Batch:
-    shape = len(windows), max(window.length for window in windows)
-    batch = Batch(ids, windows, np.ones((*shape, tag_weights.shape[1]), np.float32), np.zeros(shape, np.float32))
-    for row, (start, _, first, last) in enumerate(windows):
-        batch.tag_weights[row, first - start : last - start] = tag_weights[first:last]
-        batch.loss_weights[row, first - start : last - start] = loss_weights[first:last]
-    return batch

@@ -15,7 +15,7 @@ from tagger.models.external.names import ExternalName
 from tagger.models.transformer.checkpoint import Checkpoint
 from tagger.models.transformer.examples import Batch, Examples
 from tagger.models.transformer.optimiser import AdamW
-from tagger.models.transformer.recipe import FROZEN_SHARE, Recipe
+from tagger.models.transformer.recipe import FROZEN_SHARE, HEAD_RATE_FACTOR, Recipe
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.long_jobs import deferring_interrupts, timed_progress
 from tagger.runtime.notices import log
@@ -46,9 +46,9 @@ class FineTuning:
         self._optimiser = AdamW({name: each for name, each in network.named_parameters() if each.requires_grad})
         self.encoder = Encoder(pretrained.tokenizer, network, uses_bfloat16(base))
         self.encoder.vectors = base.as_vectors()
-        self._examples = Examples(self.encoder, corpus, tag_weights, np.delete(np.arange(len(corpus)), held_out))
+        self._examples = Examples(self.encoder, corpus, tag_weights, held_out)
         width, depth = network.config.hidden_size, network.config.num_hidden_layers
-        self._recipe = Recipe.of(len(self._examples.subwords.ids), width, depth, epochs, learning_rate)
+        self._recipe = Recipe.of(len(self._examples.ids), width, depth, epochs, learning_rate)
         self._seed = seed
         self._position = 0, 0  # The next step has this epoch, and this number in it.
         settings = pretrained.fingerprint(), self.encoder.labels, self.encoder.bfloat16, self._recipe, seed
@@ -79,7 +79,7 @@ class FineTuning:
         with timed_progress("Fine-tuning", epochs - first_epoch) as advance:
             for epoch in range(first_epoch, epochs):
                 random = np.random.default_rng([self._seed, epoch])
-                batches = self._examples.epoch(self._recipe, random)
+                batches = self._examples.epoch(self._recipe.batch_subwords, random)
                 seeds = random.integers(1 << 62, size=len(batches)).tolist()
                 steps = range(steps_done if epoch == first_epoch else 0, len(batches))
                 for step in steps:
@@ -97,10 +97,10 @@ class FineTuning:
         The loss at a subword is -log sum_tag(weight[tag] * P(tag)), which for one gold tag is the cross-entropy.
         """
         torch.manual_seed(seed)
-        rate = self._recipe.learning_rate * self._recipe.rate_share(done)
-        head_rates = dict.fromkeys(self._head_names(), rate * self._recipe.head_rate_factor)
+        rate = self._recipe.rate(done)
+        head_rates = dict.fromkeys(self._head_names(), rate * HEAD_RATE_FACTOR)
         self._optimiser.rates = dict.fromkeys(self._optimiser.weights, rate) | head_rates
-        log_probabilities = self.encoder.logits(batch.ids, batch.windows).log_softmax(-1)
+        log_probabilities = self.encoder.logits(self._examples.ids, batch.windows).log_softmax(-1)
         losses = -(log_probabilities + torch.as_tensor(batch.tag_weights, device=DEVICE).log()).logsumexp(-1)
         loss = (losses * torch.as_tensor(batch.loss_weights, device=DEVICE)).sum() / self._recipe.batch_subwords
         if not loss.isfinite():

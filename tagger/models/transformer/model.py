@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _MOST_DEV_TOKENS, _CHECKED_TOKENS = 25_000, 1000
 _HELD_OUT_SHARE, _MOST_HELD_OUT_TOKENS = 0.05, 5000
-_TYPICAL_CALIBRATION = Calibration(slope=0.5, shift=-0.7)
+_TYPICAL_CALIBRATION = Calibration(slope=0.4, shift=-0.7)
 """This lies between those that development sets gave for entities after training on a few hundred sentences."""
 
 
@@ -155,7 +155,7 @@ class Transformer(Estimator):
             scorer.batch_tokens = BATCH_TOKENS
             log.info("Dev %s: %.2f", tag_set.metric, 100 * held_out.score())
         words = data.corpus.sentences.word_types[0]
-        trained = replace(self, calibrate=False)._finish(data, scorer, words, held_out).trained
+        trained = replace(self, calibrate=False, context=False)._finish(data, scorer, words, held_out).trained
         trained.scripts = None  # An encoder knows scripts that the corpus lacks.
         if self.calibrate:
             trained.calibration = _calibration(held_out, tag_set)

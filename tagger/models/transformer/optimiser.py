@@ -11,6 +11,7 @@ from functools import partial
 import torch
 from torch.optim.adamw import adamw
 
+_LARGEST_NORM = 0.05  # Each tensor's gradient is clipped by itself, since the others are not known yet.
 _SETTINGS = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.01, "amsgrad": False, "maximize": False}
 
 
@@ -47,7 +48,10 @@ class AdamW:
     def _update(self, name: str, parameter: torch.Tensor) -> None:
         weight, rate = self.weights[name], self.rates[name]
         mean, square, count = (self.moments[f"{name}/{part}"] for part in ("mean", "square", "count"))
-        adamw([weight], [parameter.grad.float()], [mean], [square], [], [count], fused=True, lr=rate, **_SETTINGS)
+        gradient = parameter.grad.float().contiguous()
+        norm = gradient.view(-1).dot(gradient.view(-1)).sqrt()
+        gradient.mul_((_LARGEST_NORM / norm).clamp(max=1))
+        adamw([weight], [gradient], [mean], [square], [], [count], fused=True, lr=rate, **_SETTINGS)
         parameter.grad = None
         if parameter.dtype != weight.dtype:
             parameter.copy_(weight)
