@@ -6,7 +6,7 @@ import sys
 from tagger.cli.process import process_settings
 from tagger.runtime import imports
 
-_ONE_MODEL_COMMANDS = ("tag", "redact", "suggest", "explain", "evaluate")
+_ONE_MODEL_COMMANDS = ("tag", "redact", "suggest", "explain", "evaluate", "label", "serve")
 """These load their one model before they cut any text, so no later spaCy pipeline will need torch."""
 
 

@@ -20,6 +20,8 @@ COMMANDS = (
     "score",
     "distill",
     "suggest",
+    "label",
+    "serve",
     "explain",
     "inspect",
     "convert",

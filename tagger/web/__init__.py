@@ -1,0 +1,1 @@
+"""This package puts jobs behind HTTP, each with a page. It needs the `web` extra."""
