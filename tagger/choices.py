@@ -31,6 +31,7 @@ FORMAT_MODULES = {
     "doccano": FormatModule("tools.doccano", is_output=True),
     "csv": FormatModule("records.csv", is_output=True),
     "counts": FormatModule("records.counts", is_output=True),
+    "names": FormatModule("records.names", is_output=True),
     "inline": FormatModule("annotated.inline"),
     "word-tag": FormatModule("token_rows.word_tag"),
     "conll": FormatModule("token_rows.conll", is_output=True),

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from tagger.formats.base.documents import DocumentCounter, DocumentMarks
 from tagger.formats.base.format import Format, Tagged, TokenFile, Writer
+from tagger.formats.base.settling import Unsettled, settled
 from tagger.formats.base.source import PIECE_SIZE, STDIN, Source
 from tagger.formats.passages import is_on_hub, open_input, passages_of, passages_of_tokens
 from tagger.formats.registry import format_named, writers
@@ -51,6 +53,8 @@ class Job:
             if getattr(self.options, extra) and extra not in self._writer.extras:
                 able = " or ".join(name for name in known if extra in known[name].extras)
                 raise InputError(f"{self.format} has no place for {option(extra)}; choose the format {able}")
+        if self.options.day_first is not None and not self._writer.add_values:
+            raise InputError(f"{self.format} has no place for the values of dates; choose jsonl, csv or parquet")
         if self._writer.needs_spans and not self.model.finds_spans:
             raise InputError(f"{option('format', self.format)} lists entities, and this model tags single words")
 
@@ -77,15 +81,17 @@ class Job:
         # The pool reads ahead, which would hold back an answer that someone waits for before writing more.
         live = STDIN in sources and (self.options.lines_stand_alone or sys.stdin.isatty())
         with shared_output(output, sources, "tagged") as (stream, failures), bar as advance:
-            tasks_of = partial(self._tasks, render, advance, DocumentCounter(several), several)
+            tasks_of = partial(self._tasks, render, advance, DocumentCounter(several), several, live)
             hold = several and output is not None
             results = run_tasks(sources, tasks_of, failures, map if live else parallel_map, hold)
+            if writer.add_values:
+                results = settled(results, writer.add_values, self.options.day_first)
             if live:
                 results = _flushed(results, stream)
             if writer.write:
                 writer.write(results, stream, several)
             else:
-                stream.writelines(chain([writer.start.encode() + next(results, b"")], results, [writer.end.encode()]))
+                stream.writelines(results)
 
     def _tasks(
         self,
@@ -93,6 +99,7 @@ class Job:
         advance: Callable[[float], None],
         documents: DocumentCounter,
         several: bool,
+        live: bool,
         path: PathLike,
     ) -> Iterator[Task]:
         """Read and split a source here, and leave the tagging and rendering of its passages to any thread."""
@@ -105,7 +112,19 @@ class Job:
             passages, render = self._read(source, format, render, several)
             is_typed = path == STDIN and sys.stdin.isatty()
             for task in prediction_tasks(self.model, passages, self.options, look_ahead=not is_typed):
-                yield partial(_rendered, task, render, documents.marks(task.passage.sentences))
+                yield partial(self._rendered, task, render, documents.marks(task.passage.sentences), live)
+
+    def _rendered(self, task: PredictionTask, render: Render, marks: DocumentMarks | None, live: bool) -> Any:
+        tagged = Tagged(*task(), marks)
+        add_values = self._writer.add_values
+        if not (add_values and self.model.finds_spans):
+            return render(tagged)
+        if not live or self._writer.write:
+            return Unsettled.of(render, tagged, marks and marks.numbers)
+        # Someone waits for this answer, so each row or else each sentence stands alone.
+        passage = tagged.passage
+        documents = np.arange(len(passage.sentences)) if passage.rows is None else passage.rows
+        return next(settled([Unsettled.of(render, tagged, documents)], add_values, self.options.day_first))
 
     def _read(self, source: Source, format: Format, render: Render, several: bool) -> tuple[Iterable[Passage], Render]:
         """Return a source's passages and how to render them. A file of tokens stays as it is in its own format."""
@@ -134,10 +153,6 @@ def _file_size(source: PathLike) -> int:
     with suppress(OSError):  # It is reported when the file is opened.
         return 0 if source == STDIN or is_on_hub(source) else Path(source).stat().st_size
     return 0
-
-
-def _rendered(task: PredictionTask, render: Render, marks: DocumentMarks | None) -> Any:
-    return render(Tagged(*task(), marks))
 
 
 def _flushed(results: Iterator[Any], stream: IO[bytes]) -> Iterator[Any]:

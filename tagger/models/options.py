@@ -37,6 +37,7 @@ class TagOptions:
     constraints: Pins | None = None
     marginals: bool = False
     n_best: int = 0
+    day_first: bool | None = None
 
     @property
     def lines_stand_alone(self) -> bool:

@@ -256,6 +256,7 @@ class Tagger(Settings):
         constraints: Pins | None = None,
         marginals: bool = False,
         n_best: int = 0,
+        day_first: bool | None = None,
     ) -> Document: ...
     @overload
     def tag(
@@ -274,6 +275,7 @@ class Tagger(Settings):
         constraints: Pins | None = None,
         marginals: bool = False,
         n_best: int = 0,
+        day_first: bool | None = None,
     ) -> Documents: ...
     def tag(
         self,
@@ -291,6 +293,7 @@ class Tagger(Settings):
         constraints: Pins | None = None,
         marginals: bool = False,
         n_best: int = 0,
+        day_first: bool | None = None,
     ) -> Document | Documents:
         """Tag raw text, which is cut into tokens as the training corpus was.
 
@@ -308,6 +311,7 @@ class Tagger(Settings):
             constraints: For each sentence, None or a dict from a token's index to a tag or to the tags allowed.
             marginals: Whether `prediction.marginals` holds each token's distribution over the tags.
             n_best: How many of each sentence's likeliest tag sequences `prediction.alternatives` holds.
+            day_first: Whether 04/05/2024 is in May. By default, the other dates of its text decide.
         """
         options = TagOptions(
             lines=lines,
@@ -322,6 +326,7 @@ class Tagger(Settings):
             constraints=constraints,
             marginals=marginals,
             n_best=n_best,
+            day_first=day_first,
         )
         options = self.checked_options(options)
         tokenisation = self.tokenisation_for(options.rules)
@@ -332,11 +337,12 @@ class Tagger(Settings):
             passage = split_texts(texts, tokenisation, lines)
         self.notice_foreign_text(passage)
         prediction = self.tag_passage(passage, options)
-        return Document(passage, prediction) if texts is None else Documents(passage, prediction, len(texts), index)
+        whole = Document(passage, prediction, day_first)
+        return whole if texts is None else Documents(whole, len(texts), index)
 
     def checked_options(self, options: TagOptions) -> TagOptions:
         """Return `options` with the model's own rules and its spelling of the types. Refuse those that do not apply."""
-        for name in () if self.finds_spans else ("ignore", "min_confidence"):
+        for name in () if self.finds_spans else ("ignore", "min_confidence", "day_first"):
             if getattr(options, name) is not None:
                 raise InputError(f"{option(name)} chooses among entities, and this model tags single words")
         self._check_n_best(options.n_best)

@@ -1,5 +1,6 @@
 """A `Document` is one tagged text."""
 
+import json
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,11 +15,12 @@ from tagger.formats.prose.html import TAGGED_STYLE, render_html
 from tagger.formats.prose.pages import MARK_STYLE
 from tagger.runtime.lazy import lazy
 from tagger.text import Passage
+from tagger.values.mentions import Mentions, Values, settle
 
 _NOTEBOOK_SENTENCES = 500
 
 
-class Entity(NamedTuple):
+class _EntityFields(NamedTuple):
     start: int
     """Offsets count code points, so `text[start:end]` is the entity."""
     end: int
@@ -30,6 +32,22 @@ class Entity(NamedTuple):
     """This is `probability`, calibrated."""
     name: str
     """This is `text` without invisible characters, and with single spaces."""
+
+
+class Entity(_EntityFields):
+    """An entity unpacks into its seven fields. What it stands for is in two more attributes."""
+
+    value: str | float | None = None
+    """This is an ISO date, a time, a number or a name's fullest form, and None where the text does not settle it."""
+    currency: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the entity as a line of JSONL has it."""
+        is_money = self.label.upper() == "MONEY"
+        return self._asdict() | {"value": self.value} | ({"currency": self.currency} if is_money else {})
+
+    def __repr__(self) -> str:
+        return f"Entity({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
 
 class Sentence(NamedTuple):
@@ -47,6 +65,12 @@ class Document:
 
     passage: Passage
     prediction: Prediction
+    day_first: bool | None = None
+
+    @lazy
+    def values(self) -> Values:
+        assert self.prediction.spans is not None
+        return settle(Mentions.of(self.passage, self.prediction.spans, self.passage.rows), self.day_first)
 
     @lazy
     def entities(self) -> list[Entity]:
@@ -58,7 +82,16 @@ class Document:
         labels = [spans.types[kind] for kind in spans.type_ids.tolist()]
         scores = self.prediction.probabilities.tolist(), self.prediction.confidences.tolist()
         names = self.passage.names(spans.starts, spans.ends).to_list()
-        return list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, names))
+        entities = list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, names))
+        values = self.values
+        for entity, value in zip(entities, values.texts.to_list(), strict=True):
+            entity.value = value or None
+        numbers = values.take(values.are_numbers)
+        places = np.flatnonzero(values.are_numbers).tolist()
+        for place, text, currency in zip(places, numbers.texts.to_list(), numbers.currencies.to_list(), strict=True):
+            entities[place].value = json.loads(text or "null")
+            entities[place].currency = currency or None
+        return entities
 
     @lazy
     def tokens(self) -> list[str]:
@@ -83,10 +116,10 @@ class Document:
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, ready for `json.dumps`."""
         sentences = [
-            sentence._asdict() | {"entities": [entity._asdict() for entity in sentence.entities]}
+            sentence._asdict() | {"entities": [entity.to_dict() for entity in sentence.entities]}
             for sentence in self.sentences
         ]
-        return {"entities": [entity._asdict() for entity in self.entities], "sentences": sentences}
+        return {"entities": [entity.to_dict() for entity in self.entities], "sentences": sentences}
 
     def _repr_html_(self) -> str:
         """Return what a notebook shows."""
@@ -99,7 +132,8 @@ class Document:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled `Strings` lose what lies between them, which here is part of the text."""
         passage = self.passage
-        return _unpickled, (passage, self.prediction, _with_gaps(passage.written), _with_gaps(passage.words.tokens))
+        written, words = _with_gaps(passage.written), _with_gaps(passage.words.tokens)
+        return _unpickled, (passage, self.prediction, self.day_first, written, words)
 
     def __repr__(self) -> str:
         sentences = self.passage.sentences
@@ -111,5 +145,5 @@ def _with_gaps(tokens: Strings) -> tuple[bytes, Array, Array]:
     return tokens.data[first : tokens.ends.max(initial=0)].tobytes(), tokens.starts - first, tokens.ends - first
 
 
-def _unpickled(passage: Passage, prediction: Prediction, written: Any, words: Any) -> Document:
-    return Document(replace(passage, written=Strings(*written), visible=Strings(*words)), prediction)
+def _unpickled(passage: Passage, prediction: Prediction, day_first: bool | None, written: Any, words: Any) -> Document:
+    return Document(replace(passage, written=Strings(*written), visible=Strings(*words)), prediction, day_first)

@@ -10,7 +10,7 @@ from tagger.data.arrays import Array
 from tagger.data.arrow import is_arrow
 from tagger.data.prediction import Alternatives, Prediction
 from tagger.data.spans import Spans
-from tagger.formats.base.listing import entity_columns, scored_spans
+from tagger.formats.base.listing import entity_columns, scored_spans, value_columns
 from tagger.results.document import Document, Entity, Sentence
 from tagger.runtime.errors import InputError
 from tagger.runtime.lazy import lazy
@@ -18,14 +18,15 @@ from tagger.text import Passage
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
     import pyarrow as pa
 
 
 class Documents(Sequence[Document]):
     """This holds a `Document` for each text, in order. That of a missing text is empty."""
 
-    def __init__(self, passage: Passage, prediction: Prediction, count: int, index: "pd.Index | None" = None) -> None:
-        self._whole = Document(passage, prediction)
+    def __init__(self, whole: Document, count: int, index: "pd.Index | None" = None) -> None:
+        self._whole = whole
         self._count = count
         self._index = index
 
@@ -46,7 +47,9 @@ class Documents(Sequence[Document]):
         """Return a row for each entity or, where the tags are not spans, each token. `row` is its text's position."""
         import pyarrow as pa
 
-        return pa.table(entity_columns(self._whole.passage, self._whole.prediction))
+        whole = self._whole
+        values = {} if whole.prediction.spans is None else value_columns(whole.values)
+        return pa.table(entity_columns(whole.passage, whole.prediction) | values)
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return `to_arrow` as a frame. Where the texts were a Series, each row has its text's index."""
@@ -54,6 +57,12 @@ class Documents(Sequence[Document]):
         if self._index is not None:
             frame.index = self._index.take(frame["row"].to_numpy())
         return frame
+
+    def to_polars(self) -> "pl.DataFrame":
+        """Return `to_arrow` as a frame of Polars, which is installed separately."""
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
 
     @lazy
     def _edges(self) -> tuple[list[int], list[int], list[int]]:
@@ -72,6 +81,7 @@ class _BatchDocument(Document):
     """This is one text of a batch. Python's objects are made for the whole batch at once, which is far quicker."""
 
     def __init__(self, whole: Document, sentences: slice, tokens: slice, spans: slice) -> None:
+        self.day_first = whole.day_first
         self._whole = whole
         self._sentences = sentences
         self._tokens = tokens

@@ -42,11 +42,12 @@ def _bare(name: str) -> str:
 def fullest_spelling(spellings: list[str]) -> str:
     """Return the best of one name's spellings: in mixed case, not inverted, unabbreviated, and with its accents."""
 
-    def rank(name: str) -> tuple[bool, bool, int, bool, bool]:
-        letters = sum(map(str.isalnum, _bare(name)))
-        return not name.islower(), not name.isupper(), letters, "," not in name, not name.isascii()
+    def rank(name: str) -> tuple[int, ...]:
+        bare = _bare(name)
+        letters = sum(map(str.isalnum, bare))
+        return not name.islower(), not name.isupper(), letters, name == bare, "," not in name, not name.isascii()
 
-    return max(spellings, key=lambda name: (*rank(name), -len(name) * (name != _bare(name))))
+    return max(spellings, key=rank) if len(spellings) > 1 else spellings[0]
 
 
 def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[str]:

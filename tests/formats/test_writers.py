@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import tagger
 from tagger.formats.base import numbers
 from tagger.formats.base.format import Tagged
+from tagger.formats.base.settling import Unsettled, settled
 from tagger.formats.prose.pages import hues
 from tagger.formats.registry import writers
 
@@ -28,7 +29,11 @@ def model(request, ner):
 
 def rendered(format, document):
     writer = writers()[format]
-    result = writer.render(Tagged(document.passage, document.prediction))
+    tagged = Tagged(document.passage, document.prediction)
+    if writer.add_values and document.prediction.spans is not None:
+        [result] = settled([Unsettled.of(writer.render, tagged, None)], writer.add_values)
+    else:
+        result = writer.render(tagged)
     if writer.write is None:
         return result.decode()
     writer.write(iter([result]), stream := io.BytesIO(), False)

@@ -16,6 +16,7 @@ from tagger.formats.base.fields import Fields
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.text import Passage, Tokenisation
+from tagger.values.mentions import Mentions, Values
 
 
 class RowBatch(NamedTuple):
@@ -47,6 +48,9 @@ class Tagged(NamedTuple):
     """This is None where the output is known to hold one document so far."""
 
 
+AddValues = Callable[[Any, Mentions, Values], Any]
+
+
 @dataclass(frozen=True)
 class Writer:
     """A writer renders tagged passages on any thread, and they are written in order."""
@@ -56,12 +60,12 @@ class Writer:
     render_in_colour: Callable[[Tagged], bytes] | None = None
     write: Callable[[Iterator[Any], IO[bytes], bool], None] | None = None
     """It makes one output of all that was rendered, and is told whether that comes from several sources."""
+    add_values: AddValues | None = None
+    """It completes a rendered passage of entities, once their documents have ended."""
     extras: tuple[str, ...] = ()
     """The options of `decode` whose results it shows."""
     needs_spans: bool = False
     is_binary: bool = False
-    start: str = ""
-    end: str = ""
     heading: Callable[[str], str] | None = None
     """It returns what stands above each of several sources."""
 

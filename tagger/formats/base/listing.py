@@ -14,6 +14,7 @@ from tagger.data.prediction import Prediction
 from tagger.data.spans import Spans
 from tagger.formats.base.fields import RowPassage, unique_names
 from tagger.text import Passage
+from tagger.values.mentions import Values
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,6 +38,11 @@ class Listing(NamedTuple):
         columns |= {Heading(name, is_field=True): cells for name, cells in fields.items()}
         has_fixed_fields = not isinstance(passage, RowPassage) or passage.fields.are_fixed
         return Listing(columns, has_fixed_fields and not passage.is_part)
+
+    def with_columns(self, own: dict[str, Any]) -> "Listing":
+        """Return the listing with more columns of our own, which stand before the fields."""
+        columns = self.columns | {Heading(name): cells for name, cells in own.items()}
+        return self._replace(columns=dict(sorted(columns.items(), key=lambda item: item[0].is_field)))
 
 
 def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[Heading, set[Any]], Iterator[Listing]]:
@@ -109,6 +115,25 @@ def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Ar
         "probability": arrow_numbers(prediction.probabilities),
         "confidence": arrow_numbers(prediction.confidences),
         **({} if passage.pages is None else {"page": arrow_numbers(passage.pages[spans.starts])}),
+    }
+
+
+def value_columns(values: Values) -> "dict[str, pa.Array]":
+    """Return the values as text, since a column has one type, and again as floats where they are numbers."""
+    import pyarrow as pa
+
+    def with_nulls(array: pa.Array, is_valid: Array) -> pa.Array:
+        validity = pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+        return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
+
+    has_value, has_currency = (column.ends > column.starts for column in (values.texts, values.currencies))
+    has_number = has_value & values.are_numbers
+    numbers = np.zeros(len(has_number))
+    numbers[has_number] = [*map(float, values.texts.take(has_number).to_list())]
+    return {
+        "value": with_nulls(values.texts.to_arrow(), has_value),
+        "number": with_nulls(arrow_numbers(numbers), has_number),
+        "currency": with_nulls(values.currencies.to_arrow(), has_currency),
     }
 
 

@@ -3,22 +3,32 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from html import escape
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import webencodings
 
 from tagger.data import render
 from tagger.formats.base.format import Format, Tagged, Writer
+from tagger.formats.base.settling import HELD_BYTES
 from tagger.formats.base.source import Source
 from tagger.formats.prose import pages
 from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_of
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markup import read_markup
 from tagger.formats.prose.markup_fields import MarkupEditor
+from tagger.formats.records.names import HEADINGS, NameTable, Tally, tally
 from tagger.text import Passage, Tokenisation
 
 TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"
 
+_TABLE_STYLE = """.names { max-height: 60vh; overflow: auto; margin-bottom: 2em; }
+.names table { border-collapse: collapse; width: 100%; }
+.names th, .names td { text-align: start; padding: .15em .6em; border-bottom: 1px solid #8884; unicode-bidi: plaintext; }
+.names th { position: sticky; top: 0; background: Canvas; }
+"""
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _PAGE_START = re.compile(r"\s*(<\?xml[^>]*>\s*|<!--[^>]*-->\s*){0,9}<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
 _HTML_ESCAPES = CONTROL_PICTURES | {character: escape(character) for character in "&<>"}
@@ -56,6 +66,31 @@ def render_html(tagged: Tagged) -> bytes:
     return render.to_bytes('<p class="tagged" dir="auto">', lines, "</p>\n")
 
 
+def _write(parts: Iterator[bytes | tuple[bytes, Tally]], stream: IO[bytes], several: bool) -> None:
+    """Write a page that opens with the table of names, for which the text has to wait."""
+    table = NameTable()
+    with SpooledTemporaryFile(HELD_BYTES) as body:
+        for part in parts:
+            markup, counts = (part, []) if isinstance(part, bytes) else part
+            body.write(markup)
+            table.add(counts)
+        stream.write((pages.page_start("Tagged text", TAGGED_STYLE + _TABLE_STYLE) + _table_markup(table)).encode())
+        body.seek(0)
+        stream.writelines(iter(partial(body.read, HELD_BYTES), b""))
+    stream.write(pages.PAGE_END.encode())
+
+
+def _table_markup(table: NameTable) -> str:
+    header = "".join(f"<th>{heading}</th>" for heading in HEADINGS)
+    rows = "".join(
+        f"<tr><td>{escape(name)}</td><td>{escape(label)}</td><td>{escape(spellings)}</td>"
+        f"<td>{mentions}</td><td>{documents}</td></tr>\n"
+        for name, label, spellings, mentions, documents in table.rows()
+    )
+    page = f'<div class="names"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n' if rows else ""
+    return page.translate(str.maketrans(CONTROL_PICTURES) | {ord("\n"): "\n"})
+
+
 FORMAT = Format(
     _SUFFIXES,
     _recognises,
@@ -63,8 +98,8 @@ FORMAT = Format(
     editor=lambda source: MarkupEditor(html_pieces, _decoded(source).options.encoding),
     writer=Writer(
         render_html,
-        start=pages.page_start("Tagged text", TAGGED_STYLE),
-        end=pages.PAGE_END,
+        add_values=lambda markup, *found: (markup, tally(*found)),
+        write=_write,
         heading=lambda source: f"<h2>{escape(source)}</h2>\n",
     ),
 )

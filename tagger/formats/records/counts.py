@@ -13,7 +13,7 @@ from tagger.formats.base.format import Format, Tagged, Writer
 from tagger.formats.base.listing import Heading, Listing, collect_columns, sentences_of
 from tagger.formats.base.numbers import format_integers
 from tagger.formats.base.places import format_places
-from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
+from tagger.formats.records.csv_cells import add_value_cells, cells_of_fields, csv_quoted, header_line, joined_cells
 
 _KEY = [Heading("document"), Heading("name"), Heading("label")]
 _BEFORE_COUNT = [Heading("file"), *_KEY]
@@ -70,15 +70,15 @@ def _render(tagged: Tagged) -> Listing:
 
 def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> None:
     headings, listings = collect_columns(listings, several)
-    fields = [heading for heading in headings if heading.is_field]
-    stream.write(header_line([*_BEFORE_COUNT, Heading("count"), *fields]))
+    after_count = [Heading("value"), Heading("currency"), *(heading for heading in headings if heading.is_field)]
+    stream.write(header_line([*_BEFORE_COUNT, Heading("count"), *after_count]))
     held: list[_Counts] = []  # These are of the last document, which may go on.
     for listing in listings:
         documents = listing.columns[Heading("document")].keys()
         if not len(documents):
             continue
         before = joined_cells(listing, _BEFORE_COUNT)
-        after = render.join(",", joined_cells(listing, fields)) if fields else render.choose([""], documents * 0)
+        after = render.join(",", joined_cells(listing, after_count))
         held.append(_Counts(documents, joined_cells(listing, _KEY).keys(), np.ones_like(documents), before, after))
         has_doubled = sum(len(part.keys) for part in held) >= 2 * len(held[0].keys)
         if has_doubled or documents[-1] != held[0].documents[0]:
@@ -90,4 +90,4 @@ def _write(listings: Iterator[Listing], stream: IO[bytes], several: bool) -> Non
         stream.write(_merged(held).lines())
 
 
-FORMAT = Format((".csv",), writer=Writer(_render, write=_write, needs_spans=True))
+FORMAT = Format((".csv",), writer=Writer(_render, add_values=add_value_cells, write=_write, needs_spans=True))

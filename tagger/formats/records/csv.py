@@ -15,13 +15,13 @@ from tagger.formats.base.numbers import format_decimals, format_integers
 from tagger.formats.base.places import format_places
 from tagger.formats.base.shown import MarkupPassage, as_shown
 from tagger.formats.base.source import Source
-from tagger.formats.records.csv_cells import cells_of_fields, csv_quoted, header_line, joined_cells
+from tagger.formats.records.csv_cells import add_value_cells, cells_of_fields, csv_quoted, header_line, joined_cells
 from tagger.formats.records.text_rows import holds_texts, text_batches
 from tagger.formats.tables.editor import DelimitedEditor
 from tagger.formats.tables.table import is_named_table, read_delimited
 from tagger.text import Passage
 
-_HEADINGS = [*map(Heading, ["file", "start", "end", "text", "label", "confidence", "sentence"])]
+_HEADINGS = [*map(Heading, ["file", "start", "end", "text", "label", "confidence", "sentence", "value", "currency"])]
 _CONTEXT = 500  # bytes of its sentence on each side of an entity
 
 
@@ -91,5 +91,5 @@ FORMAT = Format(
     _recognises,
     read_rows=_read_rows,
     editor=DelimitedEditor.of,
-    writer=Writer(_render, write=_write, needs_spans=True),
+    writer=Writer(_render, add_values=add_value_cells, write=_write, needs_spans=True),
 )

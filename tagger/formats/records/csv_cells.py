@@ -10,6 +10,7 @@ from tagger.data.strings import Strings
 from tagger.formats.base.fields import RowPassage
 from tagger.formats.base.listing import Heading, Listing, titles
 from tagger.text import Passage
+from tagger.values.mentions import Mentions, Values
 
 _FORMULA_STARTS = np.isin(np.arange(256), [*b"=+-@ \t\r\n"])
 _NO_FORMULA = re.compile(r"[ \n]*([^=+\-@\s].*|[-+][\d\s.,()%/-]*|[-+][\d.]+[eE][-+]?\d+)?", re.DOTALL)
@@ -46,3 +47,7 @@ def joined_cells(listing: Listing, headings: list[Heading], end: str = "") -> St
     blank = render.choose([""], np.zeros(len(next(iter(listing.columns.values()))), int))
     cells = [part for heading in headings for part in (",", listing.columns.get(heading, blank))]
     return render.join(*cells[1:], end)
+
+
+def add_value_cells(listing: Listing, mentions: Mentions, values: Values) -> Listing:
+    return listing.with_columns({"value": csv_quoted(values.texts), "currency": csv_quoted(values.currencies)})

@@ -10,6 +10,7 @@ import numpy as np
 from tagger.corpus.corpus import Corpus
 from tagger.corpus.origin import Origin
 from tagger.data import render
+from tagger.data.arrays import Array
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -30,10 +31,12 @@ from tagger.formats.tables.dialect import SAMPLE_ROWS
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 from tagger.text import Passage
+from tagger.values.mentions import Mentions, Values
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
 _FEWEST_RECORDS = 20
+_GAP = 0xFF  # No UTF-8 has this byte, so it can mark where a value will stand.
 
 
 def _recognises(source: Source) -> bool:
@@ -187,10 +190,28 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
             format_probabilities(prediction.probabilities),
             ', "confidence": ',
             format_probabilities(prediction.confidences),
+            Strings.from_packed(bytes([_GAP]), np.arange(2)),
             "}",
         ),
     )
     return render.join_rows(entities, np.searchsorted(spans.starts, passage.sentences.offsets), ", ")
+
+
+def _add_values(lines: bytes, mentions: Mentions, values: Values) -> bytes:
+    """Return the lines with each entity's value in its gap, and each amount's currency."""
+    gaps = np.flatnonzero(np.frombuffer(lines, np.uint8) == _GAP)
+    starts = np.append(0, gaps + 1)
+    is_money = np.array([label.upper() == "MONEY" for label in mentions.types], bool)[mentions.type_ids]
+    value = _json_member("value", values.texts, np.where(values.are_numbers, 2, 3))
+    currency = _json_member("currency", values.currencies, 3 * is_money)
+    return render.to_bytes(Strings(lines, starts[:-1], gaps), *value, *currency) + lines[starts[-1] :]
+
+
+def _json_member(name: str, texts: Strings, kinds: Array) -> list[Strings]:
+    """Return the parts of an object's next member. `kinds` has 0 for none, 2 for a number, and 3 for a string."""
+    kinds = np.where(texts.ends > texts.starts, kinds, np.minimum(kinds, 1))
+    openings = ["", *(f', "{name}": {start}' for start in ("null", "", '"'))]
+    return [render.choose(openings, kinds), render.json_escaped(texts), render.choose(["", "", "", '"'], kinds)]
 
 
 FORMAT = Format(
@@ -201,5 +222,5 @@ FORMAT = Format(
     editor=_editor,
     write_corpus=_write_corpus,
     has_escapes=True,
-    writer=Writer(_render, extras=("marginals", "n_best")),
+    writer=Writer(_render, add_values=_add_values, extras=("marginals", "n_best")),
 )

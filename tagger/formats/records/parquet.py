@@ -18,12 +18,14 @@ from tagger.formats.base.listing import (
     scored_spans,
     sentences_of,
     titles,
+    value_columns,
 )
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.formats.records.arrow import EDIT_SIZE, arrow_errors, check_nesting, rows_of_batches, validated
 from tagger.formats.records.corpora import parse_arrow
 from tagger.runtime.files import check_unpacked_size
+from tagger.values.mentions import Mentions, Values
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,6 +41,7 @@ _OWN_TYPES = {
     **dict.fromkeys(["row", "start", "end"], "int64"),
     **dict.fromkeys(["text", "name", "label"], "large_string"),
     **dict.fromkeys(["probability", "confidence"], "float64"),
+    **{"value": "large_string", "number": "float64", "currency": "large_string"},
 }
 """These are the columns of an output without rows."""
 
@@ -112,6 +115,10 @@ def _render(tagged: Tagged) -> Listing:
     return Listing.of(passage, own, {name: take(cells, rows, memory_pool=_memory_pool()) for name, cells in columns})
 
 
+def _add_values(listing: Listing, mentions: Mentions, values: Values) -> Listing:
+    return listing.with_columns(value_columns(values))
+
+
 def _memory_pool() -> "pa.MemoryPool":
     """Return the system's pool, since Arrow's own keeps tens of megabytes for each thread."""
     import pyarrow as pa
@@ -168,5 +175,5 @@ FORMAT = Format(
     read_corpus=_read_corpus,
     read_rows=_read_rows,
     editor=_editor,
-    writer=Writer(_render, write=_write, is_binary=True),
+    writer=Writer(_render, add_values=_add_values, write=_write, is_binary=True),
 )
