@@ -41,7 +41,9 @@ _CURRENCIES = {name.lower().replace(" ", "").replace(".", ""): code for name, co
 _WITH_DECIMAL_POINT = ("$", "USD", "GBP", "")
 
 _HEDGE = r"about|around|approx(?:imately|\.)?|roughly|nearly|almost|over|under|only|just|some|exactly|up to|at least"
-_MARGINS = re.compile(rf"\A(?:(?:{_HEDGE}|(?:more|less) than|an estimated|the) |[~≈+] ?)+|(?: only|[/,.]-+)\Z", re.I)
+_MARGINS = re.compile(
+    rf"\A(?:(?:{_HEDGE}|(?:more|less) than|an estimated|the) |[~≈+] ?|an? (?=[\d$€£]))+|(?: only|[/,.]-+)\Z", re.I
+)
 _MINUS = re.compile(r"\A(?:minus |negative |([^\d\s]{0,4} ?)[-−–] ?(?=\D{0,4}\d))", re.I)
 _BRACKETS = re.compile(r"([^()]*)\(([^()]+)\)([^()]*)")
 _PERCENT = re.compile(r"[- ]?(?:[%％]|per[- ]?cent(?:um|s)?\.?|pct\.?|pc)\Z", re.I)
@@ -70,17 +72,16 @@ def _read_signed(text: str, is_money: bool) -> tuple[float, str] | None:
         text = before + inside + after  # Accounts put a loss in brackets.
         minus_signs = 1
     if is_money:
-        amount = _read_money(split_words(text))
+        amount = _read_money(split_words(re.sub(r"\AA\$", "AUD", text)))
     else:
-        number = read_number(split_words(_PERCENT.sub("", text)))
+        figures, signs = _PERCENT.subn("", text)
+        number = read_number(split_words(figures)) if signs or text[-1:].isdigit() else None
         amount = None if number is None else (number, "")
     return (-amount[0], amount[1]) if amount and minus_signs else amount
 
 
 def _read_money(words: list[str]) -> tuple[float, str] | None:
     """Read words that are a currency and a number in either order, with perhaps some hundredths after them."""
-    if words[:2] == ["a", "$"]:
-        words = ["aud", *words[2:]]
     runs = [list(run) for _, run in groupby(words, _is_in_number)]
     prefix = runs.pop(0) if words and not _is_in_number(words[0]) else []
     if not 1 <= len(runs) <= 4:

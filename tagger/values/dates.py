@@ -17,8 +17,8 @@ ORDINALS |= {"twelfth": "twelve"}
 ZONE = r"(?:UTC|GMT|[ECMP][SD]?T|[BIJKH]ST|[CEW]ES?T|A[ECW][SD]T|NZ[SD]T|HKT|SGT|MSK)"
 MERIDIEM = r"[ap](?:\. ?m\b\.?|m\b)"
 
-_FILLERS = {"the", "of", "on", "in", "at", "day", "year", "month", "ad", "ce", "early", "mid", "late", "end"} | WEEKDAYS
-_CLOCK = rf"(?:t|\b)\d\d?(?:(?::\d\d){{1,2}}(?:[.,]\d+)?(?: ?{MERIDIEM})?| ?{MERIDIEM})"
+_FILLERS = {"the", "of", "on", "in", "day", "year", "month", "ad", "ce", "early", "mid", "late", "end"} | WEEKDAYS
+_CLOCK = rf"(?:t|\b(?:at )?)\d\d?(?:(?::\d\d){{1,2}}(?:[.,]\d+)?(?: ?{MERIDIEM})?| ?{MERIDIEM})"
 _ANY_ZONE = rf"(?:z\b| ?\(?\b{ZONE.lower()}\b\)?| ?[-+](?:0\d|1[0-4]):?[034][05]\b| (?:[a-z]+ ){{1,2}}time\b)*"
 _TIME_IN_DATE = re.compile(rf"{_CLOCK}{_ANY_ZONE}| [-+][01]\d[034][05]\Z")
 _PART = re.compile(r"['’]?\d+(?:st|nd|rd|th)?|[^\W\d]+")
@@ -26,11 +26,13 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?\d+")
 _TWO_DAYS = re.compile(r"[a-z]\.? \d\d?(?:st|nd|rd|th)? ?[-–/&] ?\d\d?(?!\d)|(?<!\d)\d\d? ?[-–/&] ?\d\d? [a-z]")
 _LAST_YEAR_OF_2000S, _FIRST_YEAR_OF_1900S = 39, 60
 
-_TIME_MARGINS = re.compile(rf"\A(?:(?:at|about|around|approximately|exactly) )+|(?: sharp)?{_ANY_ZONE}\Z")
+_TIME_MARGINS = re.compile(
+    rf"\A(?:(?:at|about|around|approximately|exactly) )+|(?: sharp|(?<=:\d\d) hours)?{_ANY_ZONE}\Z"
+)
 _PART_OF_DAY = re.compile(
     rf"(?<![a-z])(?:{MERIDIEM}|(?:(?:in|the|at|this) )*(?:morning|afternoon|evening|tonight)|at night)"
 )
-_DIGITAL = re.compile(r"(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?(?: ?(?:h|hrs?|hours))?")
+_DIGITAL = re.compile(r"(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?(?: ?(?:h|hrs?))?")
 _RELATIVE = re.compile(r"(?:an? )?(.+?)(?: minutes?)? (?:(past|after)|to|till?|before) (.+)")
 _NAMED_HOURS = {"noon": 12, "midday": 12, "12 noon": 12, "twelve noon": 12, "midnight": 0, "12 midnight": 0}
 

@@ -98,7 +98,7 @@ def _amounts() -> str:
     cents = rf"(?:,? (?:and )?(?:\d\d?|{words}) (?:cents?|pence|paise)\b)?"
 
     prefix = _either(
-        rf"{code}(?!\d\b(?!\.\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
+        rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
     )
     after_prefix = rf"{_SPACE}{{0,8}}(?:\({amount}\){scale}?|-?{amount}(?:(?:-|–){amount}(?![%-]|/\d))?)"
     second_name = rf"(?: (?:{code}|{doubtful}|dollars)\b(?!{opens_next}))?"
@@ -166,7 +166,9 @@ def _possible_starts(tokens: Strings) -> Array:
     flags = np.append(_word_flags()[tokens.keys() & _HASH_MASK], np.zeros(_REACH, np.uint8))
     is_start = np.zeros(len(tokens), bool)
     _mark_starts(tokens.data, tokens.starts, tokens.ends, flags, is_start)
-    return tokens.starts[is_start]
+    first = tokens.starts[0] if len(tokens) else 0
+    dollars = first + np.flatnonzero(tokens.data[first : tokens.ends.max(initial=0)] == ord("$"))  # as in "~$5"
+    return np.union1d(tokens.starts[is_start], dollars) if len(dollars) else tokens.starts[is_start]
 
 
 @kernel

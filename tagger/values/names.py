@@ -77,7 +77,7 @@ def _organisations(spellings: dict[Name, str]) -> dict[Name, list[Name]]:
     """Return the names that each short one may stand for, by leaving out a legal form or by its initials."""
     longer: dict[Name, list[Name]] = defaultdict(list)
     antecedents: dict[Name, list[Name]] = {}
-    acronyms = {key for key, name in spellings.items() if len(key) == 1 and name.isupper()}
+    acronyms = {key for key, name in spellings.items() if len(key) == 1 and not name[1:].islower()}
     for key in sorted(spellings, key=len, reverse=True):
         if key in longer:
             antecedents[key] = longer[key]

@@ -12,16 +12,17 @@ SCALES |= {"trillion": 1e12, "dozen": 12}
 SHORT_SCALES = {"k": 1e3, "grand": 1e3, "cr": 1e7} | dict.fromkeys(["m", "mm", "mn", "mln", "mil", "mio"], 1e6)
 SHORT_SCALES |= dict.fromkeys(["b", "bn", "bln", "bil"], 1e9) | dict.fromkeys(["t", "tn", "trn"], 1e12)
 DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
-FIGURE = r"(?:\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
+_FIGURE = r"(?:\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
 
 _ALL_SCALES = SCALES | SHORT_SCALES | {f"{word}s": scale for word, scale in SCALES.items()}
-_WORD = re.compile(rf"\d+[/⁄]\d+|(?<![^\W\d])\.\d+|(?!\.){FIGURE}|[^\W\d_]+|[^\s.,]")
+_WORD = re.compile(rf"\d+[/⁄]\d+|(?<![^\W\d])\.\d+|(?!\.){_FIGURE}|[^\W\d_]+|[^\s.,]")
 _JOINING_HYPHEN = re.compile(r"(?<=\w)-(?=[^\W\d])|(?<=\d)-(?=\d/)")
 _NOTATIONS = [
     (re.compile(r"(\d*)(?:\.(\d+))?"), ""),
     (re.compile(r"([1-9]\d{0,2}(?:,\d\d\d?)*,\d{3})(?:\.(\d+))?"), ","),  # India groups by twos.
     (re.compile(r"(\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?"), "."),
 ]
+_FRACTION = re.compile(r"(\d+)[/⁄](\d+)")
 _GROUPING_SPACE = re.compile(r"[\s'’]")
 
 
@@ -41,9 +42,9 @@ def read_figure(word: str) -> float | None:
         return float(word)
     if len(word) == 1:
         return unicodedata.numeric(word, None)
-    numerator, slash, denominator = word.replace("⁄", "/").partition("/")
-    if slash:
-        return int(numerator) / int(denominator) if int(numerator) < int(denominator) else None
+    if fraction := _FRACTION.fullmatch(word):
+        numerator, denominator = map(int, fraction.groups())
+        return numerator / denominator if numerator < denominator else None
     word = _GROUPING_SPACE.sub("", word)
     for notation, separator in _NOTATIONS:
         if match := notation.fullmatch(word):

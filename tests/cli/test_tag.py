@@ -264,7 +264,7 @@ def test_csv_bounds_the_context_of_an_entity(cli, ner):
     Path("long.conll").write_text("Mira\nflew\nto\nPorto\nand\n" * 400 + "\nx\n")
     found = cli("tag", ner, "long.conll", "--format", "csv").out.splitlines()[1:]
     assert len(found) >= 400 and max(map(len, found)) < 1100
-    assert ',"…' in found[200] and found[200].endswith('…"')
+    assert ',"…' in found[200] and found[200].endswith('…","Mira",""')
 
 
 def test_our_column_beside_iob1_is_scored_in_its_own_scheme(cli, ner):

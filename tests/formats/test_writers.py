@@ -64,7 +64,7 @@ def test_jsonl_and_the_document_agree_with_the_text(model, text):
     assert [tag for row in rows for tag in row["tags"]] == document.tags
     for row, sentence in zip(rows, document.sentences, strict=True):
         assert text[row["start"] : row["end"]] == sentence.text
-        assert row["entities"] == [pytest.approx(entity._asdict(), abs=1e-6) for entity in sentence.entities]
+        assert row["entities"] == [pytest.approx(entity.to_dict(), abs=1e-6) for entity in sentence.entities]
     assert all(text[entity.start : entity.end] == entity.text for entity in document.entities)
 
 

@@ -43,7 +43,8 @@ def test_each_text_gets_what_it_gets_alone(ner, texts):
 def test_a_batch_is_a_sequence_and_a_table(ner):
     documents = ner.tag(pd.Series(TEXTS, index=pd.Index(list("abcd"), name="id")))
     assert (len(documents), documents[-1].tokens[0], len(documents[1:])) == (4, "He", 3)
-    expected = [{"row": row, **e._asdict()} for row, each in enumerate(documents) for e in each.entities]
+    rest = {"number": None, "currency": None}
+    expected = [{"row": row, **e.to_dict(), **rest} for row, each in enumerate(documents) for e in each.entities]
     assert documents.to_arrow().to_pylist() == expected
     frame = documents.to_pandas()
     assert (frame.index.name, frame.loc["d", "name"], frame.loc["a", "name"].iloc[-2]) == ("id", "Porto", "Mira Novak")

@@ -26,7 +26,7 @@ TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhe
 
 _TABLE_STYLE = """.names { max-height: 60vh; overflow: auto; margin-bottom: 2em; }
 .names table { border-collapse: collapse; width: 100%; }
-.names th, .names td { text-align: start; padding: .15em .6em; border-bottom: 1px solid #8884; unicode-bidi: plaintext; }
+.names th, .names td { text-align: start; padding: .15em .6em; border-bottom: 1px solid #8884; }
 .names th { position: sticky; top: 0; background: Canvas; }
 """
 _SUFFIXES = (".html", ".htm", ".xhtml")
@@ -87,8 +87,8 @@ def _table_markup(table: NameTable) -> str:
         f"<td>{mentions}</td><td>{documents}</td></tr>\n"
         for name, label, spellings, mentions, documents in table.rows()
     )
-    page = f'<div class="names"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n' if rows else ""
-    return page.translate(str.maketrans(CONTROL_PICTURES) | {ord("\n"): "\n"})
+    markup = f'<div class="names"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n' if rows else ""
+    return markup.translate(str.maketrans(CONTROL_PICTURES))
 
 
 FORMAT = Format(
