@@ -33,6 +33,10 @@ def tag_command(
     types: Annotated[str | None, typer.Option(metavar="A,B", help="Keep only the entities of these types.")] = None,
     ignore: options.IgnoreFile = None,
     rules: options.RulesFiles = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 04/05/2024. By default, its document decides."),
+    ] = None,
     context: options.Context = True,
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Add each token's distribution over the tags.")
@@ -87,6 +91,7 @@ def tag_command(
         beam_width=beam_width,
         marginals=marginals,
         n_best=n_best or 0,
+        day_first=day_first,
     )
     reading = options.given(encoding=encoding, tokenised=tokenised, token_column=column)
     reading |= options.given(sheet=sheet, delimiter=delimiter, header=header)

@@ -23,7 +23,7 @@ def pinned(model, text, **options):
         "Pay {900 EUR MONEY}, {EUR4,300 MONEY}, {49,99 € MONEY}, {1 234,50 € MONEY}, {£0.7mn MONEY} or {-$5 MONEY}.",
         "Fees: {100 EUR MONEY} {200 EUR MONEY}; in 2019 {EUR 5m MONEY}; ~{$3 MONEY}; {$(1,234) MONEY}; {C$5 MONEY}.",
         "The fine is {Rs. 5 crore MONEY} or {Rs.500/- MONEY}, not {20 Lebanese pounds MONEY} or {50¢ MONEY}.",
-        "It is {a hundred and fifty dollars MONEY}, {half a million euros MONEY} or {ten dollars and five cents MONEY}.",
+        "Pay {a hundred and fifty dollars MONEY}, {half a million euros MONEY} or {ten dollars and five cents MONEY}.",
         "It is {two hundred and twenty three thousand four hundred and five dollars MONEY}.",
         "Margins {14% PERCENT} {17% PERCENT}, {-4.5% PERCENT}, {5-10% PERCENT}, {twenty-five per cent PERCENT}.",
         "Version 1.2.10 at 10.0.12.2024, John 3:16, a 10-5-12 record, 48 Sterling Road, 5 pounds, in 2019 dollars.",
