@@ -15,6 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from tagger.formats.base.format import Tagged
+from tagger.formats.base.settling import Unsettled, settled
 from tagger.formats.registry import writers
 from tagger.jobs.predicting import prediction_tasks
 from tagger.jobs.redacting.texts import redact
@@ -100,12 +101,15 @@ def _run_on(thread: ThreadPoolExecutor, job: Callable[[], list[str]]) -> asyncio
 
 def _tagged_json(model: Tagger, options: TagOptions, texts: list[str]) -> list[str]:
     """Return a JSON object for each text, with the entities and sentences that `tag --format jsonl` writes."""
-    render = writers()["jsonl"].render
+    writer = writers()["jsonl"]
     entities: list[list[str]] = [[] for _ in texts]
     sentences: list[list[str]] = [[] for _ in texts]
     passages = split_rows(texts, 0, model.tokenisation_for(options.rules), "a request", options.lines, _PIECE_SIZE)
-    for task in prediction_tasks(model, passages, options):
-        for line in render(Tagged(*task())).splitlines():  # One call for a whole long text would hold the GIL.
+    tagged = (Tagged(*task()) for task in prediction_tasks(model, passages, options))
+    results = (Unsettled.of(writer.render, each, each.passage.rows) for each in tagged)
+    assert writer.add_values
+    for lines in settled(results, writer.add_values) if model.finds_spans else map(writer.render, tagged):
+        for line in lines.splitlines():  # One call for a whole long text would hold the GIL.
             record = json.loads(line)
             del record["source"]
             row = record.pop("row")
