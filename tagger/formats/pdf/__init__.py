@@ -1,0 +1,1 @@
+"""PDF files, whose lines are joined into running text."""

@@ -1,0 +1,135 @@
+"""Joining a PDF's lines into paragraphs, which run on over columns, pages and running heads."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.data.arrays import Array, offsets_of, run_offsets
+from tagger.formats.pdf.lines import HYPHEN, Lines
+
+_EDGE_LINES = 3  # at the top of a page and at its bottom, which may be running heads
+_OTHER_SIZE = 1.2  # times the height of the smaller letters
+_PARAGRAPH_GAP = 1.25  # times the usual step from line to line
+_FULL = 0.85  # of a column's width
+_LEAST_WRAPPED = 20  # characters
+_NUMBER = re.compile(r"\d{1,9}")
+_PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.) ?)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
+_SPACE_OR_MARK = str.maketrans(dict.fromkeys(".,;:!?()'\"", " "))
+_COMPOUND_ENDS = ("based", "backed", "born", "owned", "speaking")
+
+
+class PagedText(NamedTuple):
+    """The characters from `starts[i]` to the next start are on page `pages[i]`."""
+
+    text: str
+    starts: Array
+    pages: Array
+
+
+def join_lines(lines: Lines) -> tuple[PagedText, Array]:
+    """Return the paragraphs with a blank line after each, and the pages that have more than running heads."""
+    is_head, is_repeat = _running_heads(lines)
+    body = np.flatnonzero(~is_head)
+    wraps = _wraps(lines.take(body))
+    pieces = lines.texts + "\n\n"
+    pieces[body[wraps]] = _wrapped(lines.texts[body[wraps]], lines.texts[body[wraps + 1]], lines.texts)
+
+    # A running head stands once, after the paragraph in which it first comes.
+    heads = np.flatnonzero(is_head & ~is_repeat)
+    paragraph_starts = np.setdiff1d(np.arange(len(body) + 1), wraps + 1, assume_unique=True)
+    order = np.insert(body, paragraph_starts[np.searchsorted(paragraph_starts, np.searchsorted(body, heads))], heads)
+    pages = lines.pages[order]
+    runs = run_offsets(pages)
+    texts = [_clean("".join(part)) for part in np.split(pieces[order], runs[1:-1])]
+    paged = PagedText("".join(texts), offsets_of([*map(len, texts)])[:-1], pages[runs[:-1]])
+    return paged, np.unique(lines.pages[body])
+
+
+def _clean(text: str) -> str:
+    """Return the text with its surrogate pairs joined, and without PDFium's own marks."""
+    text = text.replace(HYPHEN, "-").replace("\r", " ").replace("\0", "")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _running_heads(lines: Lines) -> tuple[Array, Array]:
+    """Return whether each line is a running head or foot, and whether it only numbers its page or repeats another."""
+    is_head, is_repeat = np.zeros((2, len(lines.texts)), bool)
+    usual_height = np.median(lines.heights)
+    earlier: defaultdict[tuple[str, int], list[tuple[int, int, list[int]]]] = defaultdict(list)
+    for page in np.split(np.lexsort((lines.bottoms, lines.pages)), run_offsets(lines.pages)[1:-1]):
+        number = int(lines.pages[page[0]])
+        if len(page) < 2:
+            continue
+        for line in dict.fromkeys([*page[:_EDGE_LINES].tolist(), *page[-_EDGE_LINES:].tolist()]):
+            text = lines.texts[line]
+            figures = [*map(int, _NUMBER.findall(text))]
+            alike = earlier[_NUMBER.sub("", text), round(lines.bottoms[line] / usual_height)]
+            for other, other_number, other_figures in alike[-2:]:  # Left and right pages may take turns.
+                if len(figures) == len(other_figures) and all(
+                    ours - theirs in (0, number - other_number)
+                    for ours, theirs in zip(figures, other_figures, strict=True)
+                ):
+                    is_head[line] = is_head[other] = is_repeat[line] = True
+                    is_repeat[other] |= bool(_PAGE_NUMBER.fullmatch(text)) and figures != other_figures
+            alike.append((line, number, figures))
+        for line, inner in page[:2], page[:-3:-1]:
+            text = lines.texts[line]
+            is_apart = abs(lines.bottoms[line] - lines.bottoms[inner]) > 2 * usual_height
+            has_number = str(number) in _NUMBER.findall(text)
+            is_head[line] |= is_apart and (has_number or lines.heights[line] < 0.95 * usual_height)
+            is_repeat[line] |= is_apart and has_number and bool(_PAGE_NUMBER.fullmatch(text))
+    return is_head, is_repeat
+
+
+def _wraps(lines: Lines) -> Array:
+    """Return the lines whose paragraph goes on in the next line."""
+    texts, pages, lefts, rights, bottoms, heights = lines
+    if len(texts) < 2:
+        return np.zeros(0, np.int64)
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+    runs_on = np.array([text[0].islower() for text in texts[1:]])
+    is_hyphenated = np.array([text[-1] == HYPHEN for text in texts[:-1]])
+    steps = np.diff(bottoms) / np.maximum(heights[:-1], 1)
+    in_column = (np.diff(pages) == 0) & (steps > -1) & (lefts[1:] < rights[:-1])
+    columns = offsets_of(~in_column)
+
+    # A line that is followed by a small letter has wrapped, so it shows the spacing and the margin around it.
+    known = np.flatnonzero(runs_on & in_column & (sizes[:-1] >= _LEAST_WRAPPED) & (steps > 0.5))
+    usual_step = np.median(steps[known]) if len(known) else steps[steps > 0.5].min(initial=2)
+    is_close = ~in_column | (steps < _PARAGRAPH_GAP * usual_step) | (runs_on & (steps < 3))
+    margins = np.maximum.reduceat(rights, run_offsets(columns)[:-1])[columns]
+    if len(known):
+        after = np.searchsorted(known, np.arange(len(texts)))
+        near = known.take([after - 1, after], mode="clip")  # (2, lines)
+        near_margins = np.where(columns[near] == columns, rights[near], -np.inf).max(0)
+        margins = np.where(np.isfinite(near_margins), near_margins, margins)
+
+    next_words = np.array([text.find(" ") + 1 or len(text) for text in texts[1:]])
+    needed = (rights - lefts)[:-1] * (1 + next_words / sizes[:-1])
+    is_full = (needed > _FULL * (margins - lefts)[:-1]) & (sizes[:-1] >= _LEAST_WRAPPED)
+    is_same_size = np.maximum(heights[1:], heights[:-1]) < _OTHER_SIZE * np.minimum(heights[1:], heights[:-1])
+    return np.flatnonzero(is_close & (runs_on | is_hyphenated | (is_full & is_same_size)))
+
+
+def _wrapped(lines: Array, following: Array, all_lines: Array) -> Array:
+    """Return the lines as they join the following ones: with a space, a hyphen, or neither within a word."""
+    joined = lines + " "
+    broken = [number for number, line in enumerate(lines) if line[-1] in "-\xad\u2010\ufffe" and line[-2:-1].isalnum()]
+    words = set(" ".join(all_lines).lower().translate(_SPACE_OR_MARK).split()) if broken else set()
+    for number in broken:
+        line = lines[number][:-1]
+        head = re.split(r"\W", line.rpartition(" ")[2])[-1]
+        tail = re.split(r"\W", following[number], maxsplit=1)[0]
+        joined[number] = line + "-" * _is_compound(head, tail, words)
+    return joined
+
+
+def _is_compound(head: str, tail: str, words: set[str]) -> bool:
+    """Return whether a hyphen at a line's end belongs to its word, as far as the document's other words tell."""
+    if not (head + tail).isalpha() or (head.isupper() and len(head) > 1) != tail.isupper():
+        return True
+    if (head + tail).lower() in words:
+        return False
+    return tail.istitle() or tail in _COMPOUND_ENDS or f"{head}-{tail}".lower() in words
