@@ -32,11 +32,10 @@ def read_pdf(source: Source) -> tuple["PagedText", list[int]]:
 
     data = source.as_bytes()
     source.advance(len(data))
-    lines, page_count = read_lines(data, source.name)
+    lines, empty_pages = read_lines(data, source.name)
     if not len(lines.texts):
         raise InputError("no page of this PDF has a text layer; if it is a scan, run OCR on it first", source.name)
-    paged, filled = join_lines(lines)
-    return paged, np.setdiff1d(np.arange(1, page_count + 1), filled).tolist()
+    return join_lines(lines), empty_pages
 
 
 def _report(empty_pages: list[int], source: Source) -> None:
@@ -44,7 +43,7 @@ def _report(empty_pages: list[int], source: Source) -> None:
         listed = ", ".join(map(str, empty_pages[:_MOST_LISTED]))
         listed += f" and {more:,} more" if (more := len(empty_pages) - _MOST_LISTED) > 0 else ""
         pages = f"page {listed} has" if len(empty_pages) == 1 else f"pages {listed} have"
-        log.warning("%s: %s no text layer, or only running heads. A scan needs OCR first.", source.name, pages)
+        log.warning("%s: %s no text layer to read. A scan needs OCR first.", source.name, pages)
 
 
 def _read_text(source: Source, tokenisation: Tokenisation) -> Iterator[Passage]:

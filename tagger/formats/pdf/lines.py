@@ -24,6 +24,7 @@ _WORD = re.compile(r"\S+")
 _LEAST_COLUMN = 10  # heights of its letters; a table's cells are mostly narrower
 _LEAST_ROW = 50  # characters in a line that runs across two columns
 _SAMPLED_ROWS = 4
+_MOST_STAMPED = 4  # lines of text that may be stamped on a scan
 _PDFIUM = threading.Lock()  # The library is not safe on several threads.
 
 Span = tuple[int, int]
@@ -38,30 +39,52 @@ class Lines(NamedTuple):
     rights: Array
     bottoms: Array
     heights: Array
+    levels: Array
+    """These go from 0 at the top of the page to 1 at its bottom."""
 
     def take(self, which: Array) -> "Lines":
         return Lines(*(column[which] for column in self))
 
 
-def read_lines(data: bytes, name: str) -> tuple[Lines, int]:
-    """Return the lines of a PDF, and the number of its pages."""
+def read_lines(data: bytes, name: str) -> tuple[Lines, list[int]]:
+    """Return the lines of a PDF, and the pages that have no text layer."""
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
-            texts, boxes = zip(*(_read_page(document, number) for number in range(len(document))), strict=True)
+            read = [_read_page(document, number) for number in range(len(document))]
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise InputError("this PDF is encrypted; save a copy without its password", name) from None
         raise InputError("this PDF is damaged, or is no PDF", name) from None
-    lefts, tops, rights, bottoms = np.concatenate(boxes).reshape(-1, 2, 4).T  # Each is (first and last, lines).
+    pages = np.repeat(np.arange(len(read)), [len(page.lines) for page in read])
+    turns = np.array([page.quarter_turns for page in read])[pages]
+    lefts, tops, rights, bottoms = _as_shown(np.concatenate([page.boxes for page in read]).reshape(-1, 2, 4), turns)
+    _, (page_tops,), _, (page_bottoms,) = _as_shown(np.array([[page.frame] for page in read])[pages], turns)
     heights = bottoms - tops
     bottom = np.where(heights[0] >= heights[1], *bottoms)  # The smaller character may be a superscript.
-    pages = np.repeat(np.arange(1, len(texts) + 1), [*map(len, texts)])
-    lines = np.array([line for page in texts for line in page], object)
-    return Lines(lines, pages, lefts.min(0), rights.max(0), bottom, heights.max(0)), len(texts)
+    levels = (bottom - page_tops) / np.maximum(page_bottoms - page_tops, 1)
+    texts = np.array([line for page in read for line in page.lines], object)
+    lines = Lines(texts, pages + 1, lefts.min(0), rights.max(0), bottom, heights.max(0), levels)
+    return lines, [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
 
 
-def _read_page(document: pypdfium2.PdfDocument, number: int) -> tuple[list[str], Array]:
-    """Return a page's lines, and (2 * lines, 4): the left, top, right and bottom of their first and last characters."""
+def _as_shown(boxes: Array, quarter_turns: Array) -> Array:
+    """Return boxes of the shape (lines, characters, 4) as (4, characters, lines), turned as their pages are shown."""
+    sides = (np.arange(4) - quarter_turns[:, None, None]) % 4
+    return (np.take_along_axis(boxes * (-1, 1, 1, -1), sides, 2) * (-1, -1, 1, 1)).T
+
+
+class _Page(NamedTuple):
+    """A box is a left, top, right and bottom, in the file's own coordinates."""
+
+    lines: list[str]
+    boxes: Array
+    """(2 * lines, 4): the box of each line's first character, and that of its last."""
+    frame: tuple[float, ...]
+    quarter_turns: int
+    is_scan: bool
+
+
+def _read_page(document: pypdfium2.PdfDocument, number: int) -> _Page:
     page = raw.FPDF_LoadPage(document, number)
     handle = raw.FPDFText_LoadPage(page)
     try:
@@ -71,12 +94,26 @@ def _read_page(document: pypdfium2.PdfDocument, number: int) -> tuple[list[str],
         spans = layer.lines()
         if gutters := layer.gutters(spans):
             spans = layer.in_columns(spans, gutters)
-        outwards = layer.boxes([place for start, end in spans for place in (start, end - 1)]) * (-1, 1, 1, -1)
-        turned = outwards[:, np.arange(4) - raw.FPDFPage_GetRotation(page)]
-        return [layer.text[start:end] for start, end in spans], turned * (-1, -1, 1, 1)
+        raw.FPDF_GetPageBoundingBox(page, frame := raw.FS_RECTF())
+        return _Page(
+            [layer.text[start:end] for start, end in spans],
+            layer.boxes([place for start, end in spans for place in (start, end - 1)]),
+            (frame.left, frame.top, frame.right, frame.bottom),
+            raw.FPDFPage_GetRotation(page),
+            len(spans) <= _MOST_STAMPED and _is_mostly_picture(page),
+        )
     finally:
         raw.FPDFText_ClosePage(handle)
         raw.FPDF_ClosePage(page)
+
+
+def _is_mostly_picture(page: Any) -> bool:
+    left, bottom, right, top = sides = [ctypes.c_float() for _ in range(4)]
+    area = 0.0
+    for item in map(partial(raw.FPDFPage_GetObject, page), range(raw.FPDFPage_CountObjects(page))):
+        if raw.FPDFPageObj_GetType(item) == raw.FPDF_PAGEOBJ_IMAGE and raw.FPDFPageObj_GetBounds(item, *sides):
+            area += (right.value - left.value) * (top.value - bottom.value)
+    return 2 * area > raw.FPDF_GetPageWidthF(page) * raw.FPDF_GetPageHeightF(page)
 
 
 class _TextLayer:

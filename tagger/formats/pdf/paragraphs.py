@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from tagger.data.arrays import Array, offsets_of, run_offsets
 from tagger.formats.pdf.lines import HYPHEN, Lines
 
 _EDGE_LINES = 3  # at the top of a page and at its bottom, which may be running heads
+_MARGIN = 0.15  # of a page's height, within which running heads stand
 _OTHER_SIZE = 1.2  # times the height of the smaller letters
 _PARAGRAPH_GAP = 1.25  # times the usual step from line to line
 _FULL = 0.85  # of a column's width
@@ -28,8 +31,8 @@ class PagedText(NamedTuple):
     pages: Array
 
 
-def join_lines(lines: Lines) -> tuple[PagedText, Array]:
-    """Return the paragraphs with a blank line after each, and the pages that have more than running heads."""
+def join_lines(lines: Lines) -> PagedText:
+    """Return the paragraphs, with a blank line after each."""
     is_head, is_repeat = _running_heads(lines)
     body = np.flatnonzero(~is_head)
     wraps = _wraps(lines.take(body))
@@ -43,8 +46,7 @@ def join_lines(lines: Lines) -> tuple[PagedText, Array]:
     pages = lines.pages[order]
     runs = run_offsets(pages)
     texts = [_clean("".join(part)) for part in np.split(pieces[order], runs[1:-1])]
-    paged = PagedText("".join(texts), offsets_of([*map(len, texts)])[:-1], pages[runs[:-1]])
-    return paged, np.unique(lines.pages[body])
+    return PagedText("".join(texts), offsets_of([*map(len, texts)])[:-1], pages[runs[:-1]])
 
 
 def _clean(text: str) -> str:
@@ -56,36 +58,37 @@ def _clean(text: str) -> str:
 def _running_heads(lines: Lines) -> tuple[Array, Array]:
     """Return whether each line is a running head or foot, and whether it only numbers its page or repeats another."""
     is_head, is_repeat = np.zeros((2, len(lines.texts)), bool)
-    usual_height = np.median(lines.heights)
+    height = float(np.median(lines.heights))
     earlier: defaultdict[tuple[str, int], list[tuple[int, int, list[int]]]] = defaultdict(list)
-    for page in np.split(np.lexsort((lines.bottoms, lines.pages)), run_offsets(lines.pages)[1:-1]):
-        number = int(lines.pages[page[0]])
-        if len(page) < 2:
-            continue
-        for line in dict.fromkeys([*page[:_EDGE_LINES].tolist(), *page[-_EDGE_LINES:].tolist()]):
-            text = lines.texts[line]
-            figures = [*map(int, _NUMBER.findall(text))]
-            alike = earlier[_NUMBER.sub("", text), round(lines.bottoms[line] / usual_height)]
-            for other, other_number, other_figures in alike[-2:]:  # Left and right pages may take turns.
-                if len(figures) == len(other_figures) and all(
-                    ours - theirs in (0, number - other_number)
-                    for ours, theirs in zip(figures, other_figures, strict=True)
-                ):
-                    is_head[line] = is_head[other] = is_repeat[line] = True
-                    is_repeat[other] |= bool(_PAGE_NUMBER.fullmatch(text)) and figures != other_figures
-            alike.append((line, number, figures))
-        for line, inner in page[:2], page[:-3:-1]:
-            text = lines.texts[line]
-            is_apart = abs(lines.bottoms[line] - lines.bottoms[inner]) > 2 * usual_height
-            has_number = str(number) in _NUMBER.findall(text)
-            is_head[line] |= is_apart and (has_number or lines.heights[line] < 0.95 * usual_height)
-            is_repeat[line] |= is_apart and has_number and bool(_PAGE_NUMBER.fullmatch(text))
+    for line, is_apart in _edge_lines(lines, height):
+        text, page = lines.texts[line], int(lines.pages[line])
+        numbers = [*map(int, _NUMBER.findall(text))]
+        alike = earlier[_NUMBER.sub("0", text), round(lines.bottoms[line] / height)]
+        for other, other_page, other_numbers in alike[-2:]:
+            if {ours - theirs for ours, theirs in zip(numbers, other_numbers, strict=True)} <= {0, page - other_page}:
+                is_head[line] = is_head[other] = is_repeat[line] = True
+                is_repeat[other] |= numbers != other_numbers and bool(_PAGE_NUMBER.fullmatch(text))
+        alike.append((line, page, numbers))
+        if is_apart and not is_head[line]:
+            is_head[line] = page in numbers or lines.heights[line] < 0.95 * height
+            is_repeat[line] = page in numbers and bool(_PAGE_NUMBER.fullmatch(text))
     return is_head, is_repeat
+
+
+def _edge_lines(lines: Lines, height: float) -> Iterator[tuple[int, bool]]:
+    """Yield each line that stands where a running head may, and whether a wide gap parts it from the page's middle."""
+    for page in np.split(np.lexsort((lines.bottoms, lines.pages)), run_offsets(lines.pages)[1:-1]):
+        for edge in page[: _EDGE_LINES + 1], page[::-1][: _EDGE_LINES + 1]:
+            gaps = [abs(outer - inner) / height for outer, inner in pairwise(lines.bottoms[edge].tolist())]
+            for depth, level in enumerate(lines.levels[edge[:-1]].tolist()):
+                is_at_edge = level < _MARGIN if edge[0] == page[0] else level > 1 - _MARGIN
+                if is_at_edge and (len(page) > 3 * _EDGE_LINES or max(gaps[depth:]) > 1.5):
+                    yield int(edge[depth]), gaps[depth] > 2 and sum(gaps[:depth]) < 0.5
 
 
 def _wraps(lines: Lines) -> Array:
     """Return the lines whose paragraph goes on in the next line."""
-    texts, pages, lefts, rights, bottoms, heights = lines
+    texts, pages, lefts, rights, bottoms, heights, _ = lines
     if len(texts) < 2:
         return np.zeros(0, np.int64)
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))

@@ -1,0 +1,1 @@
+"""Mail: one message in a file, or many in a mailbox."""
