@@ -20,6 +20,8 @@ FORMAT_MODULES = {
     "docbin": FormatModule("records.docbin"),
     "cells": FormatModule("records.cells"),
     "excel": FormatModule("records.excel"),
+    "pdf": FormatModule("pdf.format"),
+    "mail": FormatModule("mail.format"),
     "markdown": FormatModule("prose.markdown"),
     "html": FormatModule("prose.html", is_output=True),
     # From here on formats look at the text, and a page declares its encoding, so it must come before them.

@@ -11,11 +11,11 @@ from tagger.formats.base.format import Format, Writer
 from tagger.formats.base.source import ARCHIVE_SUFFIXES, ReadOptions, Source, open_source
 from tagger.formats.tables.table import is_named_table
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import PathLike, suffix_of
+from tagger.runtime.files import PathLike, suffix_of, unpacked_name
 
 _TEXT_SUFFIXES = (".xml", ".svg", ".yaml", ".yml", ".toml")
 OTHER_SUFFIXES = (
-    *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pdf", *_TEXT_SUFFIXES),
+    *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", *_TEXT_SUFFIXES),
     *(".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
     *(*ARCHIVE_SUFFIXES, ".png", ".jpg"),
 )
@@ -54,10 +54,21 @@ def editable_format(source: Source) -> Format:
 def check_same_format(source: Source, format: Format, output: PathLike) -> None:
     """Refuse a name for an edited copy of `source` that promises another format. Any text may be named .txt."""
     suffix = suffix_of(output)
+    if format.is_edited_as_text:
+        if suffix != ".txt" and (suffix in OTHER_SUFFIXES or any(suffix in f.suffixes for f in all_formats().values())):
+            kind = format.suffixes[0][1:].upper()
+            raise InputError(f"a {kind} is redacted only into text, so end the output's name in .txt", source.name)
+        return
     promised = [each for name, each in all_formats().items() if suffix in each.suffixes and name != "text"]
     is_foreign = not promised and suffix in OTHER_SUFFIXES and suffix not in _TEXT_SUFFIXES
     if suffix != source.suffix and (is_foreign or (promised and format not in promised)):
         raise InputError(f"a file is written back in its own format, so its output cannot be {suffix}", source.name)
+
+
+def edited_name(name: Path) -> Path:
+    """Return the name of a file's edited copy, which ends in .txt if that holds only its text."""
+    as_text = any(format.is_edited_as_text and suffix_of(name) in format.suffixes for format in all_formats().values())
+    return unpacked_name(name).with_suffix(".txt") if as_text else name
 
 
 def read_source(source: Source) -> Corpus:

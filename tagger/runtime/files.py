@@ -57,7 +57,9 @@ def read_blocks(stream: IO[bytes], source: str, size: int = 1 << 18) -> Iterator
 
 def check_unpacked_size(size: int, path: PathLike, source: str) -> None:
     """Refuse to hold in memory what a small file unpacks to, once that is out of all proportion."""
-    if size > MOST_UNPACKED_BYTES and size > MOST_UNPACKED_RATIO * Path(path).stat().st_size:
+    if size <= MOST_UNPACKED_BYTES:
+        return
+    if not Path(path).is_file() or size > MOST_UNPACKED_RATIO * Path(path).stat().st_size:  # An attachment has no file.
         limit = f"{MOST_UNPACKED_BYTES >> 20} MB and {MOST_UNPACKED_RATIO} times its size"
         raise InputError(f"this unpacks to more than the limit of {limit}; use a part, or a plain text file", source)
 

@@ -9,7 +9,7 @@ _BINARY = {
     rb"PK\x03\x04.*xl/": "an Excel workbook; end its name in .xlsx",
     rb"PK(\x03\x04|\x05\x06)": "a zip archive, or an office document, which is one; unpack it or save it as plain text",
     rb"\xd0\xcf\x11\xe0": "an old Word or Excel file; save it as plain text, CSV or .xlsx",
-    rb"%PDF-": "a PDF; extract its text first",
+    rb"%PDF-": "a PDF",
     rb"\x1f\x8b\x08": "compressed with gzip; end its name in .gz",
     rb"BZh\d1AY&SY": "compressed with bzip2; end its name in .bz2",
     rb"\xfd7zXZ": "compressed with xz; end its name in .xz",
@@ -33,7 +33,7 @@ _TEXT = {
     r"\{\\rtf": "RTF; save it as plain text",
     r"version https://git-lfs": "a Git LFS pointer and not the data; fetch that with `git lfs pull`",
 }
-_ENCODED = {"mail": ".eml .emlx .mbox .mbx .msg .mht .mhtml", "RTF": ".rtf"}
+_ENCODED = {"mail or a web archive": ".emlx .msg .mht .mhtml", "RTF": ".rtf"}
 _PARTLY_ENCODED = {
     "XML": ".xml .svg",
     "a notebook": ".ipynb",
@@ -50,7 +50,7 @@ _MIME_HEADERS = re.compile(
 def encoded_format(suffix: str, head: str, in_part: bool = False) -> str | None:
     """Return what a file is if it looks like plain text, but its words are encoded, or `in_part` may be."""
     if _MIME_HEADERS.match(head):
-        return "mail"
+        return "mail under another name than .eml or .mbox"
     if head.startswith(r"{\rtf"):
         return "RTF"
     formats = _ENCODED | _PARTLY_ENCODED if in_part else _ENCODED

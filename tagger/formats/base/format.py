@@ -87,6 +87,8 @@ class Format:
     """It returns None for a file without tokens."""
     editor: Callable[[Source], Editor[Any]] | None = None
     """It returns what reads all of this file's fields and writes them back. A format with one can be redacted."""
+    is_edited_as_text: bool = False
+    """Whether the editor writes only the file's text."""
 
     write_corpus: Callable[[Corpus, Tags], Iterable[bytes]] | None = None
     """It yields ways to write a corpus with these tags, the best first."""

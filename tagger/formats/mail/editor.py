@@ -178,6 +178,8 @@ class MailEditor:
             if binary_format(attachment.first_bytes) == "an image":
                 mail.notices.append((part, "this picture is kept, and is not searched"))
                 return _section(part, attachment, None)
+            if _ENCODED_BLOCK.match(attachment.first_bytes.lstrip()):
+                raise InputError("it is encoded or encrypted")
             if (key := (mail.number, index)) not in self._editors:
                 format = editable_format(attachment.reopened())
                 assert format.editor

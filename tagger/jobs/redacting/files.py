@@ -15,7 +15,7 @@ from tagger.formats.base.editor import Editor, FieldBatch
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import STDIN, ReadOptions, Source, open_source
-from tagger.formats.registry import check_same_format, editable_format, format_named
+from tagger.formats.registry import check_same_format, editable_format, edited_name, format_named
 from tagger.jobs.folders import run_files
 from tagger.jobs.redacting.checking import OutputCheck
 from tagger.jobs.redacting.fields import FieldRedactor
@@ -121,7 +121,7 @@ class Redaction:
         }
 
     def output_name(self, name: Path) -> Path:
-        return Path(self._names.redact(name))
+        return edited_name(Path(self._names.redact(name)))
 
     def write(self, sources: Sequence[PathLike], output: PathLike | None = None) -> None:
         """Write the sources that pass the check to one file, which appears whole or not at all, or standard output."""
@@ -131,7 +131,7 @@ class Redaction:
         with shared_output(output, sources, "redacted") as (stream, failures):
             for path in sources:
                 with failures.skipping(path), self._open(path) as (source, format):
-                    if len(sources) > 1 and format is not format_named("text"):
+                    if len(sources) > 1 and format is not format_named("text") and not format.is_edited_as_text:
                         raise InputError(f"this needs an output of its own; name a folder with {option('output_dir')}")
                     if output:
                         check_same_format(source, format, output)
