@@ -1,13 +1,13 @@
 """The lines of a PDF's text layer, in reading order and with their places."""
 
 import ctypes
+import itertools
 import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,22 +23,36 @@ _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WORD = re.compile(r"\S+")
 _LEAST_COLUMN = 10  # heights of its letters; a table's cells are mostly narrower
 _LEAST_ROW = 50  # characters in a line that runs across two columns
+_LEAST_GUTTER = 7  # points, with the width of the letter before it
 _SAMPLED_ROWS = 4
 _MOST_STAMPED = 4  # lines of text that may be stamped on a scan
 _PDFIUM = threading.Lock()  # The library is not safe on several threads.
+
+
+def _unchecked(function: Any, result: Any, pointers: int) -> Any:
+    """Return a function of a text layer and a character that takes plain addresses, which is several times as quick."""
+    return ctypes.cast(
+        function, ctypes.PYFUNCTYPE(result, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * pointers)
+    )
+
+
+_get_origin = _unchecked(raw.FPDFText_GetCharOrigin, ctypes.c_int, 2)
+_get_matrix = _unchecked(raw.FPDFText_GetMatrix, ctypes.c_int, 1)
+_get_font_size = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double, 0)
 
 Span = tuple[int, int]
 
 
 class Lines(NamedTuple):
-    """Each array is (lines,). Places are in points, on the page as it is shown, and grow to the right and down."""
+    """Each array is (lines,). Places are in points, and grow along the text and down from line to line."""
 
     texts: Array
     pages: Array
     lefts: Array
     rights: Array
-    bottoms: Array
+    baselines: Array
     heights: Array
+    """These are the sizes of the fonts."""
     levels: Array
     """These go from 0 at the top of the page to 1 at its bottom."""
 
@@ -56,31 +70,25 @@ def read_lines(data: bytes, name: str) -> tuple[Lines, list[int]]:
             raise InputError("this PDF is encrypted; save a copy without its password", name) from None
         raise InputError("this PDF is damaged, or is no PDF", name) from None
     pages = np.repeat(np.arange(len(read)), [len(page.lines) for page in read])
-    turns = np.array([page.quarter_turns for page in read])[pages]
-    lefts, tops, rights, bottoms = _as_shown(np.concatenate([page.boxes for page in read]).reshape(-1, 2, 4), turns)
-    _, (page_tops,), _, (page_bottoms,) = _as_shown(np.array([[page.frame] for page in read])[pages], turns)
-    heights = bottoms - tops
-    bottom = np.where(heights[0] >= heights[1], *bottoms)  # The smaller character may be a superscript.
-    levels = (bottom - page_tops) / np.maximum(page_bottoms - page_tops, 1)
+    origins, matrices, sizes = (np.concatenate(arrays) for arrays in zip(*(page.places for page in read), strict=True))
+    a, b, c, d = matrices[:, :4].T
+    turns = np.exp(-1j * np.arctan2(b, a))[:, None]  # These make each line run to the right.
+    first, last = (origins * turns).T
+    corners = -(np.array([page.corners for page in read])[pages] * turns).imag
+    levels = (-first.imag - corners.min(1)) / np.maximum(np.ptp(corners, axis=1), 1)
+    heights = np.maximum(np.abs(sizes) * np.sqrt(np.abs(a * d - b * c)), 1)
     texts = np.array([line for page in read for line in page.lines], object)
-    lines = Lines(texts, pages + 1, lefts.min(0), rights.max(0), bottom, heights.max(0), levels)
+    lefts, rights = np.sort([first.real, last.real], axis=0)
+    lines = Lines(texts, pages + 1, lefts, rights + heights / 2, -first.imag, heights, levels)
     return lines, [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
 
 
-def _as_shown(boxes: Array, quarter_turns: Array) -> Array:
-    """Return boxes of the shape (lines, characters, 4) as (4, characters, lines), turned as their pages are shown."""
-    sides = (np.arange(4) - quarter_turns[:, None, None]) % 4
-    return (np.take_along_axis(boxes * (-1, 1, 1, -1), sides, 2) * (-1, -1, 1, 1)).T
-
-
 class _Page(NamedTuple):
-    """A box is a left, top, right and bottom, in the file's own coordinates."""
+    """A point is a complex number, in the file's own coordinates."""
 
     lines: list[str]
-    boxes: Array
-    """(2 * lines, 4): the box of each line's first character, and that of its last."""
-    frame: tuple[float, ...]
-    quarter_turns: int
+    places: tuple[Array, Array, Array]
+    corners: tuple[complex, complex]
     is_scan: bool
 
 
@@ -95,13 +103,9 @@ def _read_page(document: pypdfium2.PdfDocument, number: int) -> _Page:
         if gutters := layer.gutters(spans):
             spans = layer.in_columns(spans, gutters)
         raw.FPDF_GetPageBoundingBox(page, frame := raw.FS_RECTF())
-        return _Page(
-            [layer.text[start:end] for start, end in spans],
-            layer.boxes([place for start, end in spans for place in (start, end - 1)]),
-            (frame.left, frame.top, frame.right, frame.bottom),
-            raw.FPDFPage_GetRotation(page),
-            len(spans) <= _MOST_STAMPED and _is_mostly_picture(page),
-        )
+        corners = complex(frame.left, frame.top), complex(frame.right, frame.bottom)
+        is_scan = len(spans) <= _MOST_STAMPED and _is_mostly_picture(page)
+        return _Page([layer.text[start:end] for start, end in spans], layer.places(spans), corners, is_scan)
     finally:
         raw.FPDFText_ClosePage(handle)
         raw.FPDF_ClosePage(page)
@@ -116,6 +120,10 @@ def _is_mostly_picture(page: Any) -> bool:
     return 2 * area > raw.FPDF_GetPageWidthF(page) * raw.FPDF_GetPageHeightF(page)
 
 
+def _addresses(rows: Array) -> Iterator[int]:
+    return itertools.count(rows.ctypes.data, rows.strides[0])
+
+
 class _TextLayer:
     """A page's text comes in the order in which it was drawn, which is nearly always column by column."""
 
@@ -126,7 +134,7 @@ class _TextLayer:
         size = max(raw.FPDFText_GetText(handle, 0, count, units) - 1, 0)
         # Each half of a surrogate pair stays a character, since PDFium counts it as one.
         self.text = np.frombuffer(units, np.uint16, size).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-        self._character = int if size == count else partial(raw.FPDFText_GetCharIndexFromTextIndex, handle)
+        self._is_whole = size == count
 
     def lines(self) -> list[Span]:
         spans = []
@@ -137,12 +145,20 @@ class _TextLayer:
             start = end
         return spans
 
-    def boxes(self, places: list[int]) -> Array:
-        """Return (places, 4): the left, top, right and bottom of the characters at these places in the text."""
-        boxes = (raw.FS_RECTF * len(places))()
-        for character, box in zip(map(self._character, places), boxes, strict=True):
-            raw.FPDFText_GetLooseCharBox(self._handle, character, box)
-        return np.frombuffer(boxes, np.float32).reshape(-1, 4)
+    def places(self, lines: list[Span]) -> tuple[Array, Array, Array]:
+        """Return the origins of each line's first and last characters, and the first one's matrix and font size."""
+        characters = self._characters([place for start, end in lines for place in (start, end - 1)])
+        origins, matrices = np.zeros(len(characters), complex), np.zeros((len(lines), 6), np.float32)
+        handle = itertools.repeat(ctypes.addressof(self._handle.contents))
+        list(map(_get_origin, handle, characters, _addresses(origins.real), _addresses(origins.imag)))
+        list(map(_get_matrix, handle, characters[::2], _addresses(matrices)))
+        return origins.reshape(-1, 2), matrices, np.fromiter(map(_get_font_size, handle, characters[::2]), float)
+
+    def _characters(self, places: list[int]) -> list[int]:
+        """Return PDFium's numbers for these places, which also count the characters that it leaves out of the text."""
+        if self._is_whole:
+            return places
+        return [raw.FPDFText_GetCharIndexFromTextIndex(self._handle, place) for place in places]
 
     def gutters(self, lines: list[Span]) -> list[float]:
         """Return where each column but the first starts, if the page was drawn row by row across its columns."""
@@ -154,7 +170,7 @@ class _TextLayer:
 
     def _gaps(self, start: int, end: int) -> Iterator[tuple[float, float]]:
         """Yield each gap in a line that is wider than a space and has a column's width of text on both sides."""
-        first, last = self._character(start), self._character(end - 1)
+        first, last = self._characters([start, end - 1])
         left, top, right, bottom = sides = [ctypes.c_double() for _ in range(4)]
         runs: list[list[float]] = []
         height = 0.0
@@ -164,17 +180,19 @@ class _TextLayer:
             if not runs or left.value - runs[-1][1] > height:
                 runs.append([left.value, right.value])
             runs[-1][1] = right.value
-        for before, after in pairwise(runs):
+        for before, after in itertools.pairwise(runs):
             if min(before[1] - before[0], after[1] - after[0]) > _LEAST_COLUMN * height:
                 yield before[1], after[0]
 
     def in_columns(self, lines: list[Span], gutters: list[float]) -> list[Span]:
         """Cut the lines at the gutters, and order them by column between any lines that run across, as titles do."""
-        box = raw.FS_RECTF()
+        handle = ctypes.addressof(self._handle.contents)
+        origin = np.zeros(2)
+        x_address, y_address = itertools.islice(_addresses(origin), 2)
 
         def left_of(place: int) -> float:
-            raw.FPDFText_GetLooseCharBox(self._handle, self._character(place), box)
-            return box.left
+            _get_origin(handle, *self._characters([place]), x_address, y_address)
+            return origin.item(0)
 
         ordered: list[Span] = []
         columns: list[list[Span]] = [[] for _ in range(len(gutters) + 1)]
@@ -182,11 +200,11 @@ class _TextLayer:
             words = [word.span() for word in _WORD.finditer(self.text, start, end)]
             cuts = [bisect_left(words, x, key=lambda word: left_of(word[0])) for x in gutters]
             crossed = zip(cuts, gutters, strict=True)
-            if any(cut and left_of(words[cut - 1][1] - 1) + (box.top - box.bottom) / 2 > x for cut, x in crossed):
+            if any(cut and left_of(words[cut - 1][1] - 1) > x - _LEAST_GUTTER for cut, x in crossed):
                 ordered += [*(span for column in columns for span in column), (start, end)]
                 columns = [[] for _ in columns]
                 continue
-            for column, (first, stop) in zip(columns, pairwise([0, *cuts, len(words)]), strict=True):
+            for column, (first, stop) in zip(columns, itertools.pairwise([0, *cuts, len(words)]), strict=True):
                 if first < stop:
                     column.append((words[first][0], words[stop - 1][1]))
         return ordered + [span for column in columns for span in column]

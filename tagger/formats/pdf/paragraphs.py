@@ -13,13 +13,14 @@ from tagger.formats.pdf.lines import HYPHEN, Lines
 
 _EDGE_LINES = 3  # at the top of a page and at its bottom, which may be running heads
 _MARGIN = 0.15  # of a page's height, within which running heads stand
-_OTHER_SIZE = 1.2  # times the height of the smaller letters
+_OTHER_SIZE = 1.15  # times the height of the smaller letters
 _PARAGRAPH_GAP = 1.25  # times the usual step from line to line
 _FULL = 0.85  # of a column's width
 _LEAST_WRAPPED = 20  # characters
 _NUMBER = re.compile(r"\d{1,9}")
+_NON_WORD = re.compile(r"\W")
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.) ?)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
-_SPACE_OR_MARK = str.maketrans(dict.fromkeys(".,;:!?()'\"", " "))
+_SPACE_OR_MARK = bytes.maketrans(b".,;:!?()'\"", b" " * 10)
 _COMPOUND_ENDS = ("based", "backed", "born", "owned", "speaking")
 
 
@@ -63,7 +64,7 @@ def _running_heads(lines: Lines) -> tuple[Array, Array]:
     for line, is_apart in _edge_lines(lines, height):
         text, page = lines.texts[line], int(lines.pages[line])
         numbers = [*map(int, _NUMBER.findall(text))]
-        alike = earlier[_NUMBER.sub("0", text), round(lines.bottoms[line] / height)]
+        alike = earlier[_NUMBER.sub("0", text), round(lines.baselines[line] / height)]
         for other, other_page, other_numbers in alike[-2:]:
             if {ours - theirs for ours, theirs in zip(numbers, other_numbers, strict=True)} <= {0, page - other_page}:
                 is_head[line] = is_head[other] = is_repeat[line] = True
@@ -77,30 +78,30 @@ def _running_heads(lines: Lines) -> tuple[Array, Array]:
 
 def _edge_lines(lines: Lines, height: float) -> Iterator[tuple[int, bool]]:
     """Yield each line that stands where a running head may, and whether a wide gap parts it from the page's middle."""
-    for page in np.split(np.lexsort((lines.bottoms, lines.pages)), run_offsets(lines.pages)[1:-1]):
+    for page in np.split(np.lexsort((lines.baselines, lines.pages)), run_offsets(lines.pages)[1:-1]):
         for edge in page[: _EDGE_LINES + 1], page[::-1][: _EDGE_LINES + 1]:
-            gaps = [abs(outer - inner) / height for outer, inner in pairwise(lines.bottoms[edge].tolist())]
+            gaps = [abs(outer - inner) / height for outer, inner in pairwise(lines.baselines[edge].tolist())]
             for depth, level in enumerate(lines.levels[edge[:-1]].tolist()):
                 is_at_edge = level < _MARGIN if edge[0] == page[0] else level > 1 - _MARGIN
-                if is_at_edge and (len(page) > 3 * _EDGE_LINES or max(gaps[depth:]) > 1.5):
+                if is_at_edge and (len(page) > 3 * _EDGE_LINES or max(gaps[depth:]) > 1.7):
                     yield int(edge[depth]), gaps[depth] > 2 and sum(gaps[:depth]) < 0.5
 
 
 def _wraps(lines: Lines) -> Array:
     """Return the lines whose paragraph goes on in the next line."""
-    texts, pages, lefts, rights, bottoms, heights, _ = lines
+    texts, pages, lefts, rights, baselines, heights, _ = lines
     if len(texts) < 2:
         return np.zeros(0, np.int64)
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))
     runs_on = np.array([text[0].islower() for text in texts[1:]])
     is_hyphenated = np.array([text[-1] == HYPHEN for text in texts[:-1]])
-    steps = np.diff(bottoms) / np.maximum(heights[:-1], 1)
+    steps = np.diff(baselines) / heights[:-1]
     in_column = (np.diff(pages) == 0) & (steps > -1) & (lefts[1:] < rights[:-1])
     columns = offsets_of(~in_column)
 
     # A line that is followed by a small letter has wrapped, so it shows the spacing and the margin around it.
     known = np.flatnonzero(runs_on & in_column & (sizes[:-1] >= _LEAST_WRAPPED) & (steps > 0.5))
-    usual_step = np.median(steps[known]) if len(known) else steps[steps > 0.5].min(initial=2)
+    usual_step = np.median(steps[known]) if len(known) else steps[steps > 0.5].min(initial=2.0)
     is_close = ~in_column | (steps < _PARAGRAPH_GAP * usual_step) | (runs_on & (steps < 3))
     margins = np.maximum.reduceat(rights, run_offsets(columns)[:-1])[columns]
     if len(known):
@@ -120,19 +121,24 @@ def _wrapped(lines: Array, following: Array, all_lines: Array) -> Array:
     """Return the lines as they join the following ones: with a space, a hyphen, or neither within a word."""
     joined = lines + " "
     broken = [number for number, line in enumerate(lines) if line[-1] in "-\xad\u2010\ufffe" and line[-2:-1].isalnum()]
-    words = set(" ".join(all_lines).lower().translate(_SPACE_OR_MARK).split()) if broken else set()
+    words = set(_folded(" ".join(all_lines)).translate(_SPACE_OR_MARK).split()) if broken else set()
     for number in broken:
         line = lines[number][:-1]
-        head = re.split(r"\W", line.rpartition(" ")[2])[-1]
-        tail = re.split(r"\W", following[number], maxsplit=1)[0]
+        head = _NON_WORD.split(line.rpartition(" ")[2])[-1]
+        tail = _NON_WORD.split(following[number], maxsplit=1)[0]
         joined[number] = line + "-" * _is_compound(head, tail, words)
     return joined
 
 
-def _is_compound(head: str, tail: str, words: set[str]) -> bool:
+def _is_compound(head: str, tail: str, words: set[bytes]) -> bool:
     """Return whether a hyphen at a line's end belongs to its word, as far as the document's other words tell."""
     if not (head + tail).isalpha() or (head.isupper() and len(head) > 1) != tail.isupper():
         return True
-    if (head + tail).lower() in words:
+    if _folded(head + tail) in words:
         return False
-    return tail.istitle() or tail in _COMPOUND_ENDS or f"{head}-{tail}".lower() in words
+    return tail.istitle() or tail in _COMPOUND_ENDS or _folded(f"{head}-{tail}") in words
+
+
+def _folded(text: str) -> bytes:
+    """Return the text with its ASCII in lower case, as bytes, which are several times as quick to split."""
+    return text.encode(errors="replace").lower()
