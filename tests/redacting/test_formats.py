@@ -129,7 +129,7 @@ def test_a_folder(cli, model_file, tmp_path):
     (tmp_path / "in/again.txt").write_text("We met [PER 1] and [PER 2].\nAlso [PER 1].\n")
     run = cli("redact", model_file, tmp_path / "in", "--output-dir", tmp_path / "out")
     assert run.status == 1
-    assert "a.eml: this is mail" in run.err
+    assert "a.eml: this is not mail" in run.err
     assert not (tmp_path / "out/a.eml").exists()
     assert (tmp_path / "out/again.txt").exists()
     assert pq.read_table(tmp_path / "out/deep/t.parquet").to_pylist() == table("[PER 1]", "[PER 1]").to_pylist()

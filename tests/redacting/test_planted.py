@@ -1,10 +1,13 @@
 """Names and numbers are planted anywhere in each format, and the outputs are read by other parsers than ours."""
 
 import csv
+import email
+import email.policy
 import html
 import io
 import json
 import re
+from email.headerregistry import Address
 from urllib.parse import quote, unquote
 
 import pyarrow as pa
@@ -19,6 +22,7 @@ import tagger
 from tagger.jobs.redacting.fields import FieldRedactor
 from tagger.jobs.redacting.files import Redaction
 from tagger.jobs.redacting.finding import Finder
+from tests.documents import column, mailbox, message, pdf
 
 NAMES = ["Mira Novak", "Zoë Kovač"]
 SECRETS = [*NAMES, "ivo.p@example.org", "4111111111111111", "4111 1111 1111 1111", "+1 415 555 2671", "536-22-8741"]
@@ -131,6 +135,41 @@ def write_arrow(table, file):
         writer.write_table(table)
 
 
+def mail_files(values, count):
+    def write(texts, cte, charset):
+        subject, name, note, body, page, file_name, attached, cell, inner, preamble = texts
+        table = io.StringIO()
+        csv.writer(table).writerows([("id", "text"), (1, cell)])
+        files = [(file_name.replace("\t", " ") + ".txt", attached.encode()), ("t.csv", table.getvalue().encode())]
+        to = [Address(name, "ivo.p", "example.org")] if TRACES.search(name) else "undisclosed-recipients:;"
+        inner = message(inner, cte=cte, Subject=inner)
+        mail = message(body, [*files, inner], f"<p>{html.escape(page)}</p>", cte, Subject=subject, To=to, X_Note=note)
+        next(part for part in mail.walk() if not part.is_multipart()).set_content(body, cte=cte, charset=charset)
+        mail.preamble = preamble.encode("ascii", "ignore").decode() if "Zoë" not in preamble else None
+        return mail
+
+    encodings = st.sampled_from([("8bit", "utf-8"), ("quoted-printable", "utf-8"), ("base64", "gb18030")])
+    mails = st.builds(lambda texts, pair: write(texts, *pair), st.tuples(*[texts(values)] * 10), encodings)
+    if count == 1:
+        return st.builds(lambda mail, end: mail.as_bytes(policy=mail.policy.clone(linesep=end)), mails, LINE_ENDS)
+    return st.lists(mails, min_size=1, max_size=count).map(lambda mails: mailbox(*mails))
+
+
+def pdf_files(values):
+    lines = texts([value for value in values if value.isascii()]).map(lambda text: text.replace("\t", " "))
+    pages = st.lists(st.lists(lines, min_size=1, max_size=3).map(column), min_size=1, max_size=3)
+    return pages.map(lambda pages: pdf(*pages))
+
+
+def read_mail(data):
+    mails = [email.message_from_bytes(each, policy=email.policy.default) for each in re.split(rb"\n(?=From )", data)]
+    parts = [part for mail in mails for part in mail.walk()]
+    contents = [part.preamble if part.is_multipart() else part.get_content() for part in parts]
+    texts = [each.decode() if isinstance(each, bytes) else each for each in contents]
+    return str([texts, [part.items() for part in parts]]), [part.get_content_type() for part in parts]
+
+
+LINE_ENDS = st.sampled_from(["\n", "\r\n"])
 FILES = {
     "a.txt": lambda values: st.lists(texts(values), max_size=5).map(lambda lines: "\r\n\r\n".join(lines).encode()),
     "a.html": lambda values: markup(HTML, values),
@@ -140,6 +179,8 @@ FILES = {
     "a.csv": csv_files,
     "a.parquet": lambda values: columnar_files(values, pq.write_table),
     "a.arrow": lambda values: columnar_files(values, write_arrow),
+    "a.eml": lambda values: mail_files(values, 1),
+    "a.mbox": lambda values: mail_files(values, 2),
 }
 
 
@@ -155,6 +196,8 @@ def read(name, data):
         table = pq.read_table(io.BytesIO(data)) if name.endswith(".parquet") else pa.ipc.open_file(data).read_all()
         levels = table["category"].chunk(0).dictionary.to_pylist()
         return str([table.to_pylist(), table.schema.metadata, levels]), [types_in(table.to_pylist()), len(levels)]
+    if name.endswith((".eml", ".mbox")):
+        return read_mail(data)
     text = data.decode()
     if name.endswith((".json", ".jsonl")):
         records = [*map(json.loads, [text] if name.endswith(".json") else text.splitlines())]
@@ -178,8 +221,9 @@ def redact_file(tmp_path_factory):
 
     def redact_file(name, data):
         (folder / name).write_bytes(data)
-        job.write([folder / name], folder / f"out-{name}")
-        return (folder / f"out-{name}").read_bytes()
+        output = folder / f"out-{name}".replace(".pdf", ".txt")
+        job.write([folder / name], output)
+        return output.read_bytes()
 
     return redact_file
 
@@ -192,6 +236,14 @@ def test_nothing_that_is_planted_survives(redact_file, name, data):
     text, shape = read(name, redact_file(name, original))
     assert not TRACES.findall(text)
     assert shape == read(name, original)[1]
+
+
+@pytest.mark.slow
+@given(pdf_files(SECRETS + PLAIN))
+def test_nothing_that_is_planted_in_a_pdf_survives_in_its_text(redact_file, original):
+    text = redact_file("a.pdf", original).decode()
+    assert text.strip()
+    assert not TRACES.findall(text)
 
 
 @pytest.mark.slow

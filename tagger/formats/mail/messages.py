@@ -27,7 +27,11 @@ _SEPARATOR = re.compile(rb"\nFrom [^\n]{0,500}\n(?=[!-9;-~]{1,100}:)")
 _SEPARATOR_REACH = 1000  # bytes
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.IGNORECASE)
 _QUOTE_MARKS = rb"(?:> ?)+"
-_DAMAGE = (errors.MissingHeaderBodySeparatorDefect, errors.MultipartInvariantViolationDefect)
+_DAMAGE = (
+    errors.MissingHeaderBodySeparatorDefect,
+    errors.MultipartInvariantViolationDefect,
+    errors.InvalidBase64LengthDefect,
+)
 
 
 class AsWritten(Compat32):
@@ -63,6 +67,8 @@ def read_messages(source: Source) -> Iterator[tuple[Message, bytes]]:
             raise InputError(f"this mail has parts more than {MOST_DEPTH} deep", source.name) from None
         if not (is_mailbox(source) or message.keys()):
             raise InputError("this is not mail, since it starts with no header", source.name)
+        if not is_mailbox(source) and _is_damaged(message):
+            raise InputError("this mail is damaged", source.name)
         yield message, data
 
 
@@ -93,6 +99,11 @@ def _check_depth(part: Message, depth: int) -> None:
         raise RecursionError
     for child in children(part):
         _check_depth(child, depth + 1)
+
+
+def _is_damaged(part: Message) -> bool:
+    """Return whether a part cannot be decoded, so that it may hold encoded text."""
+    return any(isinstance(defect, _DAMAGE) for defect in part.defects)
 
 
 def children(part: Message) -> list[Message]:
@@ -153,13 +164,11 @@ def is_body(part: Message) -> bool:
 
 def content(part: Message) -> bytes:
     """Return a part's bytes, without their transfer encoding."""
-    if any(isinstance(defect, _DAMAGE) for defect in part.defects):
-        raise InputError("it is damaged")
     written = part.get("content-transfer-encoding", "")
     if (found := re.search("base64|quoted-printable", written.lower())) and found[0] != written.lower():
         part.replace_header("content-transfer-encoding", found[0])  # The library would not decode "base64 ".
     data = cast(bytes, part.get_payload(decode=True))
-    if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):
+    if _is_damaged(part):
         raise InputError("it is damaged")
     return data
 

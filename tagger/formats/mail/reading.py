@@ -74,8 +74,6 @@ def _paragraphs(part: Message, source: Source, place: str, attachments: list[Mes
         try:
             data = messages.body_text(part, source)
         except InputError as error:
-            if not messages.is_mailbox(source):
-                raise InputError(f"the body of this mail cannot be read, since {error}", source.name) from None
             log.warning("%s: a body is not read, since %s.", place, error)
             return
         pieces = html_pieces(data) if part.get_content_subtype() == "html" else messages.plain_pieces(part, data)

@@ -21,9 +21,9 @@ HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen at a line's end, and no line break after it."""
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WORD = re.compile(r"\S+")
-_LEAST_COLUMN = 10  # heights of its letters; a table's cells are mostly narrower
+_LEAST_COLUMN = 120  # points; a table's cells are mostly narrower
 _LEAST_ROW = 50  # characters in a line that runs across two columns
-_LEAST_GUTTER = 7  # points, with the width of the letter before it
+_LEAST_GUTTER = 2.6  # letters' widths, from the start of the letter before it
 _SAMPLED_ROWS = 4
 _MOST_STAMPED = 4  # lines of text that may be stamped on a scan
 _PDFIUM = threading.Lock()  # The library is not safe on several threads.
@@ -181,7 +181,7 @@ class _TextLayer:
                 runs.append([left.value, right.value])
             runs[-1][1] = right.value
         for before, after in itertools.pairwise(runs):
-            if min(before[1] - before[0], after[1] - after[0]) > _LEAST_COLUMN * height:
+            if min(before[1] - before[0], after[1] - after[0]) > _LEAST_COLUMN:
                 yield before[1], after[0]
 
     def in_columns(self, lines: list[Span], gutters: list[float]) -> list[Span]:
@@ -194,13 +194,19 @@ class _TextLayer:
             _get_origin(handle, *self._characters([place]), x_address, y_address)
             return origin.item(0)
 
+        def crosses(words: list[Span], cut: int, gutter: float) -> bool:
+            last = words[cut - 1][1] - 1
+            if cut == len(words):
+                return left_of(last) > gutter
+            letter = (left_of(last) - left_of(words[0][0])) / max(last - words[0][0], 1)
+            return left_of(last) > gutter or left_of(words[cut][0]) - left_of(last) < _LEAST_GUTTER * letter
+
         ordered: list[Span] = []
         columns: list[list[Span]] = [[] for _ in range(len(gutters) + 1)]
         for start, end in lines:
             words = [word.span() for word in _WORD.finditer(self.text, start, end)]
             cuts = [bisect_left(words, x, key=lambda word: left_of(word[0])) for x in gutters]
-            crossed = zip(cuts, gutters, strict=True)
-            if any(cut and left_of(words[cut - 1][1] - 1) > x - _LEAST_GUTTER for cut, x in crossed):
+            if any(cut and crosses(words, cut, x) for cut, x in zip(cuts, gutters, strict=True)):
                 ordered += [*(span for column in columns for span in column), (start, end)]
                 columns = [[] for _ in columns]
                 continue

@@ -20,7 +20,7 @@ _LEAST_WRAPPED = 20  # characters
 _NUMBER = re.compile(r"\d{1,9}")
 _NON_WORD = re.compile(r"\W")
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.) ?)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
-_SPACE_OR_MARK = bytes.maketrans(b".,;:!?()'\"", b" " * 10)
+_COMPOUND = re.compile(r"\b(?=(\w++-\w+))")
 _COMPOUND_ENDS = ("based", "backed", "born", "owned", "speaking")
 
 
@@ -79,10 +79,11 @@ def _running_heads(lines: Lines) -> tuple[Array, Array]:
 def _edge_lines(lines: Lines, height: float) -> Iterator[tuple[int, bool]]:
     """Yield each line that stands where a running head may, and whether a wide gap parts it from the page's middle."""
     for page in np.split(np.lexsort((lines.baselines, lines.pages)), run_offsets(lines.pages)[1:-1]):
-        for edge in page[: _EDGE_LINES + 1], page[::-1][: _EDGE_LINES + 1]:
+        top = page[lines.levels[page] < 1 - _MARGIN][: _EDGE_LINES + 1]
+        for edge in top, page[::-1][: _EDGE_LINES + 1]:
             gaps = [abs(outer - inner) / height for outer, inner in pairwise(lines.baselines[edge].tolist())]
             for depth, level in enumerate(lines.levels[edge[:-1]].tolist()):
-                is_at_edge = level < _MARGIN if edge[0] == page[0] else level > 1 - _MARGIN
+                is_at_edge = level < _MARGIN if edge is top else level > 1 - _MARGIN
                 if is_at_edge and (len(page) > 3 * _EDGE_LINES or max(gaps[depth:]) > 1.7):
                     yield int(edge[depth]), gaps[depth] > 2 and sum(gaps[:depth]) < 0.5
 
@@ -121,24 +122,17 @@ def _wrapped(lines: Array, following: Array, all_lines: Array) -> Array:
     """Return the lines as they join the following ones: with a space, a hyphen, or neither within a word."""
     joined = lines + " "
     broken = [number for number, line in enumerate(lines) if line[-1] in "-\xad\u2010\ufffe" and line[-2:-1].isalnum()]
-    words = set(_folded(" ".join(all_lines)).translate(_SPACE_OR_MARK).split()) if broken else set()
+    compounds = {word.lower() for line in all_lines if "-" in line for word in _COMPOUND.findall(line)}
     for number in broken:
         line = lines[number][:-1]
         head = _NON_WORD.split(line.rpartition(" ")[2])[-1]
         tail = _NON_WORD.split(following[number], maxsplit=1)[0]
-        joined[number] = line + "-" * _is_compound(head, tail, words)
+        joined[number] = line + "-" * (f"{head}-{tail}".lower() in compounds or _is_compound(head, tail))
     return joined
 
 
-def _is_compound(head: str, tail: str, words: set[bytes]) -> bool:
-    """Return whether a hyphen at a line's end belongs to its word, as far as the document's other words tell."""
+def _is_compound(head: str, tail: str) -> bool:
+    """Return whether the two sides of a hyphen show that it belongs to their word, as in "Jean-Pierre" or "UN-led"."""
     if not (head + tail).isalpha() or (head.isupper() and len(head) > 1) != tail.isupper():
         return True
-    if _folded(head + tail) in words:
-        return False
-    return tail.istitle() or tail in _COMPOUND_ENDS or _folded(f"{head}-{tail}") in words
-
-
-def _folded(text: str) -> bytes:
-    """Return the text with its ASCII in lower case, as bytes, which are several times as quick to split."""
-    return text.encode(errors="replace").lower()
+    return (tail.istitle() and head not in ("Mc", "Mac")) or tail in _COMPOUND_ENDS

@@ -95,7 +95,7 @@ def test_a_page_is_decoded_as_it_declares(cli, tmp_path, file, charset, name):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.eml", "To: a@b.org\n\nHello"),
+        ("a.mht", "To: a@b.org\n\nHello"),
         ("a.txt", "To: a@b.org,\r\n c@d.org\r\nContent-Transfer-Encoding: base64\r\n\r\nTWlyYQ=="),
         ("a", "{\\rtf1 Zo\\'eb}"),
     ],
