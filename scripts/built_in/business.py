@@ -1,7 +1,12 @@
-"""Business text, joined to the stand-off labels that conventions.md describes."""
+"""Business text, joined to the stand-off labels that conventions.md describes.
+
+python -m scripts.built_in.business FOLDER SPLIT > excerpts.jsonl
+"""
 
 import gzip
 import json
+import sys
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -46,3 +51,13 @@ def training_records(path: Path) -> list[dict[str, Any]]:
     """Return the records of a file of business text, labelled or not, without the yardstick's documents."""
     held_out = {row["doc"] for split in YARDSTICK for row in read_records(LABELS / f"{split}.jsonl")}
     return [record for record in read_records(path) if record["doc"] not in held_out]
+
+
+def print_records(excerpts: Iterable[Excerpt]) -> None:
+    """Print excerpts as JSON Lines that `tagger.read` takes."""
+    for excerpt in excerpts:
+        print(json.dumps({"text": excerpt.text, "entities": excerpt.entities}))
+
+
+if __name__ == "__main__":
+    print_records(labelled_excerpts(Path(sys.argv[1]), sys.argv[2]))

@@ -1,0 +1,90 @@
+import gzip
+import json
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import tagger
+from scripts.built_in import business, generated
+
+TYPES = {"PER", "ORG", "LOC", "ADDRESS", "DATE", "TIME", "MONEY", "PERCENT"}
+FLOOR = 0.75
+
+
+def rows(split):
+    return business.read_records(business.LABELS / f"{split}.jsonl")
+
+
+def unmarked(line):
+    text, *rest = re.split(r"\[([^|]+)\|([A-Z]+)\]", line.replace("¶", "\n"))
+    entities = set()
+    for name, kind, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        entities.add((len(text), len(text) + len(name), kind))
+        text += name + after
+    return text, entities
+
+
+def save_texts(folder, records):
+    path = folder / "en_business" / "email.jsonl.gz"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.compress("".join(f"{json.dumps(record)}\n" for record in records).encode()))
+    return path
+
+
+def test_en_ner_keeps_its_f1_on_sentences_that_it_never_saw():
+    model, right, total = tagger.load("en-ner"), 0, 0
+    for line in Path(__file__).with_name("english_sentences.txt").read_text("utf-8").splitlines():
+        text, gold = unmarked(line)
+        found = {(entity.start, entity.end, entity.label) for entity in model.tag(text).entities}
+        right += len(gold & found)
+        total += len(gold) + len(found)
+    assert 2 * right / total >= FLOOR
+
+
+def test_the_splits_share_no_document():
+    dev, test, train = ({row["doc"] for row in rows(split)} for split in ("dev", "test", "train"))
+    assert len(dev | test | train) == len(dev) + len(test) + len(train)
+
+
+@pytest.mark.parametrize("split", ["dev", "test", "train"])
+def test_labels_lie_in_order_within_their_excerpts(split):
+    for row in rows(split):
+        bounds = [0, *(bound for start, end, _ in row["entities"] for bound in (start, end)), row["end"] - row["start"]]
+        assert bounds == sorted(bounds)
+        assert {kind for _, _, kind in row["entities"]} <= TYPES
+
+
+def test_training_leaves_out_the_documents_of_the_yardstick(tmp_path):
+    records = [{"text": "Hello", "doc": rows(split)[0]["doc"]} for split in ("dev", "test", "train")]
+    assert business.training_records(save_texts(tmp_path, records)) == records[2:]
+
+
+def test_labels_are_joined_only_to_the_text_that_was_labelled(tmp_path, monkeypatch):
+    row = {"file": "email", "record": 0, "source": "us", "start": 4, "end": 10, "entities": [[3, 6, "PER"]]}
+    (tmp_path / "dev.jsonl").write_text(json.dumps(row | {"digest": business.digest("Hi Ivy")}))
+    monkeypatch.setattr(business, "LABELS", tmp_path)
+    save_texts(tmp_path, [{"text": "Re: Hi Ivy!"}])
+    assert business.labelled_excerpts(tmp_path, "dev") == [("Hi Ivy", [(3, 6, "PER")], "email", "us")]
+    save_texts(tmp_path, [{"text": "Re: Hi Eve!"}])
+    with pytest.raises(ValueError, match="line 1: this is not the text"):
+        business.labelled_excerpts(tmp_path, "dev")
+
+
+def test_generated_text_is_repeatable_and_its_labels_fit_it():
+    def generate(count):
+        generator = generated.Generator(sources, Random(0))
+        return [generator.excerpt() for _ in range(count)]
+
+    sources = defaultdict(lambda: lambda: "Xy")
+    excerpts = generate(1000)
+    assert generate(20) == excerpts[:20]
+    assert {name for name in sources if not name.startswith("fake_")} == set(generated.NAME_LISTS.split())
+    assert {kind for excerpt in excerpts for _, _, kind in excerpt.entities} == TYPES
+    for text, entities, *_ in excerpts:
+        assert not re.search("[\x02-\x04¶]", text)
+        assert all(text[start:end] == text[start:end].strip() != "" for start, end, _ in entities)
+        assert all(first[1] <= second[0] for first, second in pairwise(entities))
