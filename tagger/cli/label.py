@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 EXAMPLE = "tagger label notes/ -o labels.jsonl --types DRUG,DOSE"
 
 
+@options.loads_models
 def label_command(
+    loading: options.Loading,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Your text, as `tag` reads it, or folders.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="LABELS.jsonl", help="The answers. A rerun goes on with them.")
@@ -74,7 +76,7 @@ def label_command(
             raise typer.BadParameter("it would be read as text; name a file outside the input", param_hint="--output")
     names = [name.strip() for name in (types or "").split(",") if name.strip()]
     with sole_writer(output), server.listen("127.0.0.1", port) as listener:
-        start = load(model) if model else None
+        start = load(model, **loading) if model else None
         chosen = Tokenisation(tokenisation.value, lang or "en") if tokenisation else None
         cutting = start.tokenisation_ if start else chosen
         with progress("Reading the text"):

@@ -12,7 +12,9 @@ from tagger.runtime.notices import log
 EXAMPLE = "tagger serve en-ner --port 8000"
 
 
+@options.loads_models
 def serve_command(
+    loading: options.Loading,
     model: options.Model,
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
     port: options.Port = 8000,
@@ -39,7 +41,7 @@ def serve_command(
             rules=Rules(rules) if rules else None, ignore=IgnoreList.of(ignore) if ignore else None
         )
         secret = read_key(key) if key else None
-        app = serving_app(load(model), Path(model).name, tag_options, secret, [host, *(allow_host or [])])
+        app = serving_app(load(model, **loading), Path(model).name, tag_options, secret, [host, *(allow_host or [])])
         if not ip_address(listener.getsockname()[0]).is_loopback:
             log.warning("The server has no password and no encryption, and other machines can reach it.")
         log.info("Serving %s at %s until Ctrl-C.", model, server.address(listener))

@@ -271,7 +271,12 @@ def test_the_page_outlasts_a_reload_a_kill_and_a_second_tab(start, open_tab, new
     press(page, "0 Enter")
     expect(page.locator("#problem")).to_contain_text("Another tab")
     expect(page.locator("mark")).to_have_attribute("data-label", "LOC")
+    press(page, "s")
+    expect(page.locator("#hint")).to_contain_text("You skipped")
     assert [record["tags"][:1] for record in records(output)] == [["B-LOC"], []]
+    press(page, "b Shift+S")
+    expect(page.locator("#skipped")).to_have_text("2")
+    assert output.read_text() == ""
 
 
 @slow

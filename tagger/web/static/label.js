@@ -36,7 +36,8 @@ function edited() {
 }
 
 function hint() {
-  if (sentence.saved) return sentence.saved.length ? "This is the saved answer." : "You skipped this one.";
+  if (sentence.saved?.length) return "This is the saved answer. Shift+S withdraws it.";
+  if (sentence.saved) return "You skipped this one.";
   if (sentence.held_out) return "Held out to measure the model, so it comes without tags.";
   return sentence.tags.some(tag => tag && tag !== "O") ? "Correct the model's tags." : "The model has no tags to offer.";
 }
@@ -62,7 +63,7 @@ async function go(at) {
   byId("back").disabled = at === 0;
   byId("card").classList.toggle("held-out", Boolean(sentence?.held_out));
   byId("hint").textContent = sentence ? hint() : "";
-  byId("source").textContent = sentence ? `· ${sentence.source}` : "";
+  byId("source").textContent = sentence ? `From ${sentence.source}.` : "";
   if (!sentence) return;
   const draft = tab.drafts[sentence.key];
   const isCurrent = draft?.tags.length === sentence.tags.length && String(draft.saved) === String(sentence.saved);
@@ -114,12 +115,15 @@ const commands = {
     if (sentence && editor.findUntagged()) throw new Error("every word needs a tag");
     return sentence && answer(editor.tags);
   },
-  skip: () => sentence && answer([]),
+  skip: () => sentence && (sentence.saved ? go(tab.at + 1) : answer([])),
+  withdraw: () => sentence && answer([]),
   back: () => tab.at > 0 && go(tab.at - 1),
   clear: () => sentence && editor.label(null),
   undo: () => sentence && editor.open(sentence.words, sentence.tags),
 };
-const COMMAND_KEYS = {Enter: "accept", s: "skip", b: "back", 0: "clear", Backspace: "clear", Delete: "clear", Escape: "undo"};
+const COMMAND_KEYS = {
+  Enter: "accept", s: "skip", S: "withdraw", b: "back", 0: "clear", Backspace: "clear", Delete: "clear", Escape: "undo",
+};
 
 /** Return the key as a Latin keyboard has it, so that shortcuts work whatever script the person types in. */
 function latinKey({key, code, shiftKey}) {
