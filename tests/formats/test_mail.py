@@ -115,6 +115,18 @@ def test_headers_stay_valid_and_names_spread_from_them(run):
     assert (attached.get_filename(), attached.get_content()) == ("[PER 1] [PER 1] cv.txt", b"by [PER 3]")
 
 
+def test_a_service_is_not_taken_for_a_person(run):
+    redacted = parsed(run("redact", "a.eml", message("The Team is here.", From="The Rail Team <a@x.org>")).out)
+    assert redacted["from"] == "The Rail Team <EMAIL-1@redacted.invalid>"
+    assert redacted.get_content() == "The Team is here.\n"
+
+
+def test_a_boundary_and_the_text_around_the_parts_are_searched(run):
+    data = b'Content-Type: multipart/mixed; boundary="Mira Novak"\n\nNovak\n--Mira Novak\n\nit\n--Mira Novak--\nNovak'
+    out = run("redact", "a.eml", data).out
+    assert ("Novak" in out, parsed(out).get_body().get_content()) == (False, "it")
+
+
 def test_what_cannot_be_searched_is_removed_and_pictures_are_named(run):
     files = [("a.zip", b"PK\x03\x04Mira Novak"), ("p.png", PNG), ("b.pdf", pdf(column(["Mira Novak"])))]
     key = "-----BEGIN PGP PUBLIC KEY BLOCK-----\nTWlyYQ\n-----END PGP PUBLIC KEY BLOCK-----"

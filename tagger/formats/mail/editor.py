@@ -50,6 +50,7 @@ class _Mail:
     """This holds one message while it is edited."""
 
     number: int
+    place: str
     message: Message
     sections: list[_Section]
     notices: list[tuple[Message | None, str]]
@@ -108,12 +109,13 @@ class MailEditor:
         self._message_ids: dict[str, int] = {}
         self._editors: dict[tuple[int, int], Editor[Any]] = {}
         """An attachment's copy is checked by the editor of its original, found by the numbers of message and part."""
+        self._written_as_text: set[tuple[int, int]] = set()
 
     def read(self, source: Source) -> Iterator[MailBatch]:
         mails: list[_Mail] = []
         size = 0
         for number, (message, data) in enumerate(messages.read_messages(source)):
-            mail = _Mail(number, message, [], [])
+            mail = _Mail(number, messages.place_of(source, number), message, [], [])
             for index, part in enumerate(message.walk()):
                 content = [] if part.is_multipart() else [self._content(mail, part, index, source)]
                 mail.sections += [self._headers(mail, part), *content]
@@ -132,9 +134,8 @@ class MailEditor:
                 for section in mail.sections:
                     section.write([next(inner) for _ in section.batches])
                 output.write(_as_bytes(mail.message, is_mailbox))
-                place = f"{source.name}#{mail.number}" if is_mailbox else source.name
                 for part, notice in dict.fromkeys(mail.notices):
-                    log.warning("%s%s: %s.", place, f"/{messages.attachment_name(part)}" if part else "", notice)
+                    log.warning("%s%s: %s.", mail.place, f"/{messages.attachment_name(part)}" if part else "", notice)
 
     def _headers(self, mail: _Mail, part: Message) -> _Section:
         """Return the section of a part's headers, and of the text around its own parts."""
@@ -170,26 +171,29 @@ class MailEditor:
 
     def _content(self, mail: _Mail, part: Message, index: int, source: Source) -> _Section:
         """Return the section of a part's content. What cannot be searched is removed, but for a picture."""
+        key = mail.number, index
         try:
             if messages.is_body(part):
                 return _body(mail, part, source)
-            place = f"{source.name}#{mail.number}" if messages.is_mailbox(source) else source.name
-            attachment = messages.open_attachment(part, source, place)
+            attachment = messages.open_attachment(part, source, mail.place)
             if binary_format(attachment.first_bytes) == "an image":
                 mail.notices.append((part, "this picture is kept, and is not searched"))
                 return _section(part, attachment, None)
             if _ENCODED_BLOCK.match(attachment.first_bytes.lstrip()):
                 raise InputError("it is encoded or encrypted")
-            if (key := (mail.number, index)) not in self._editors:
+            if key in self._written_as_text and not attachment.is_binary:
+                return _body(mail, part, source)
+            if key not in self._editors:
                 format = editable_format(attachment.reopened())
                 assert format.editor
                 editor = format.editor(attachment.reopened())
                 if format.is_edited_as_text:
+                    self._written_as_text.add(key)
                     return _as_text(mail, part, attachment, editor, source)
                 self._editors[key] = editor
             return _section(part, attachment, self._editors[key])
         except InputError as error:
-            self._editors.pop((mail.number, index), None)
+            self._editors.pop(key, None)
             mail.notices.append((part, f"this is removed, since it cannot be searched ({messages.cause_of(error)})"))
             _replace_by_text(part, _REMOVED)
             return _Section([], lambda edited: None)

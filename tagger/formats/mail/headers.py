@@ -20,6 +20,10 @@ _OF_PROSE = ("subject", "thread-topic", "comments", "keywords", "content-descrip
 _OF_SYNTAX = re.compile(r"(?:mime-version|content-transfer-encoding|content-length):\s*[\w.-]*\s*")
 _STANDARD_NAME = re.compile(r"content-\w+|received|date|subject|x-mailer|user-agent")
 _ADDRESS_PART = re.compile(r"""("(?:\\.|[^"\\])*"|=\?[^?\s]+\?\w\?[^?]*\?=)|[<>(),;:]""")
+_OF_SERVICES = re.compile(
+    r"(?i)\b(?:the|via|team|support|services?|news\w*|mail|notifications?|no-?reply|admin\w*|office|list|inc|ltd)\b"
+)
+"""A sender with such a word is searched as any text is. As a person's name, each of its words would go everywhere."""
 _OPAQUE = re.compile(r"[A-Za-z0-9+/]{40}")
 _PLACEHOLDER = re.compile(r"\[(\S+) (\w+)\]")
 _DOMAIN = "@redacted.invalid"
@@ -113,8 +117,9 @@ def _address_runs(name: str, value: str) -> list[Run]:
         if mark == ">" or re.fullmatch(r'[^\s"]+@\S+', written):
             field = _field(written, FieldKind.SHOWN, f"{name} email", _address)
         else:
-            title = name if mark == ":" else f"{name} full name"  # A colon follows the name of a group.
-            field = written and Field(written, header_text(unquote(written)), FieldKind.SHOWN, title, _phrase)
+            text = header_text(unquote(written))
+            is_person = mark != ":" and not _OF_SERVICES.search(text)  # A colon follows the name of a group.
+            field = written and Field(written, text, FieldKind.SHOWN, f"{name} full name" * is_person, _phrase)
         runs += [before, field, after + mark]
         start = following
     return runs
@@ -135,7 +140,7 @@ def _parameter_runs(name: str, value: str) -> list[Run] | None:
         elif key in ("name", "filename"):
             suffix = _suffix(text)
             stem = text.removesuffix(suffix)
-            words = stem if "@" in stem else stem.replace("_", " ")
+            words = stem if "@" in stem else re.sub("_|(?<=[a-z]{3})(?=[A-Z])", " ", stem)
             runs.append(Field(parameter(key, "", text), words, FieldKind.SHOWN, key, partial(parameter, key, suffix)))
         else:
             spell = _boundary if key == "boundary" else partial(parameter, key, "")
@@ -178,4 +183,4 @@ def _phrase(text: str) -> str:
 
 
 def _unstructured(text: str) -> str:
-    return Header(text, "us-ascii" if text.isascii() else "utf-8").encode()
+    return Header(text, "us-ascii", maxlinelen=900).encode() if text.isascii() else Header(text, "utf-8").encode()

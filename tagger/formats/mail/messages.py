@@ -55,6 +55,10 @@ def is_mailbox(source: Source) -> bool:
     return source.first_bytes.startswith(b"From ") and source.suffix != ".eml"
 
 
+def place_of(source: Source, number: int) -> str:
+    return f"{source.name}#{number}" if is_mailbox(source) else source.name
+
+
 def read_messages(source: Source) -> Iterator[tuple[Message, bytes]]:
     """Yield each message with its bytes."""
     for data in _split(source):

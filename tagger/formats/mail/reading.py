@@ -47,7 +47,7 @@ def _parts(source: Source, tokenisation: Tokenisation) -> Iterator[Iterator[Pass
 
     stop = 0
     for stop, (message, _) in enumerate(messages.read_messages(source), 1):
-        place = f"{source.name}#{stop - 1}" if is_mailbox else source.name
+        place = messages.place_of(source, stop - 1)
         attachments: list[Message] = []
         texts.append("\n\n".join(_paragraphs(message, source, place, attachments)))
         size += len(texts[-1])
