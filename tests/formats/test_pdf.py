@@ -66,8 +66,9 @@ def test_a_hyphen_goes_unless_it_belongs_to_the_word(end, start, expected):
     assert paragraphs_of(column([first + end, start])) == [first + expected]
 
 
-def test_a_word_is_joined_over_a_page_number():
-    first = column(["It is a line that runs on to Ethio-"]) + text_at(280, 30, "1")
+@pytest.mark.parametrize("number", ["1", "- 1 -", "iv"])
+def test_a_word_is_joined_over_a_page_number(number):
+    first = column(["It is a line that runs on to Ethio-"]) + text_at(280, 30, number)
     assert paragraphs_of(first, column(["pia."])) == ["It is a line that runs on to Ethiopia."]
 
 

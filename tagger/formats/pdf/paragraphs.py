@@ -18,6 +18,7 @@ _PARAGRAPH_GAP = 1.25  # times the usual step from line to line
 _FULL = 0.85  # of a column's width
 _LEAST_WRAPPED = 20  # characters
 _NUMBER = re.compile(r"\d{1,9}")
+_ROMAN = re.compile("x{0,3}(?:i[vx]|v?i{0,3})")
 _NON_WORD = re.compile(r"\W")
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.) ?)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
 _COMPOUND = re.compile(r"\b(?=(\w++-\w+))")
@@ -71,8 +72,8 @@ def _running_heads(lines: Lines) -> tuple[Array, Array]:
                 is_repeat[other] |= numbers != other_numbers and bool(_PAGE_NUMBER.fullmatch(text))
         alike.append((line, page, numbers))
         if is_apart and not is_head[line]:
-            is_head[line] = page in numbers or lines.heights[line] < 0.95 * height
-            is_repeat[line] = page in numbers and bool(_PAGE_NUMBER.fullmatch(text))
+            is_repeat[line] = bool(_ROMAN.fullmatch(text) or (page in numbers and _PAGE_NUMBER.fullmatch(text)))
+            is_head[line] = is_repeat[line] or page in numbers or lines.heights[line] < 0.95 * height
     return is_head, is_repeat
 
 
@@ -121,8 +122,9 @@ def _wraps(lines: Lines) -> Array:
 def _wrapped(lines: Array, following: Array, all_lines: Array) -> Array:
     """Return the lines as they join the following ones: with a space, a hyphen, or neither within a word."""
     joined = lines + " "
-    broken = [number for number, line in enumerate(lines) if line[-1] in "-\xad\u2010\ufffe" and line[-2:-1].isalnum()]
-    compounds = {word.lower() for line in all_lines if "-" in line for word in _COMPOUND.findall(line)}
+    broken = [at for at, line in enumerate(lines.tolist()) if line[-1] in "-\xad\u2010\ufffe" and line[-2:-1].isalnum()]
+    hyphenated = {word for line in all_lines.tolist() if "-" in line for word in line.split() if "-" in word}
+    compounds = set(_COMPOUND.findall(" ".join(hyphenated).lower())) if broken else set()
     for number in broken:
         line = lines[number][:-1]
         head = _NON_WORD.split(line.rpartition(" ")[2])[-1]
