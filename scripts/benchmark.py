@@ -23,6 +23,7 @@ _LIBRARIES = ("numba", "numpy", "rustling", "nltk", "python-crfsuite", "hmmlearn
 def main(data: str, *names: str) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # before any library sizes its threads
     from scripts.bench import accuracy, distilling, english, jobs, markov, memory, redaction, rules, suggesting
+    from scripts.bench.documents import documents
     from scripts.bench.presidio import redaction_memory, redaction_speed
     from scripts.bench.taggers import Jobs
     from scripts.bench.timing import timed_row
@@ -36,7 +37,7 @@ def main(data: str, *names: str) -> None:
         accuracy.context,
     ]
     scored += [accuracy.raw_text, accuracy.unlabelled, distilling.distilling, rules.rules, suggesting.suggesting]
-    scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory, redaction_memory]
+    scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory, redaction_memory, documents]
     timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, markov.numbers, redaction_speed]
     tables = {table.__name__: table for table in timed + scored}
     if unknown := set(names) - set(tables):
