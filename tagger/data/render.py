@@ -1,6 +1,7 @@
 """This module builds text from columns of strings, without a Python object for each."""
 
 import json
+from functools import cache
 
 import numpy as np
 
@@ -39,16 +40,22 @@ def to_bytes(*parts: Strings | str) -> bytes:
 
 def replace_ascii(strings: Strings, replacements: dict[str, str]) -> Strings:
     """Spell some ASCII characters another way."""
-    spellings = [replacements.get(chr(byte), "").encode() for byte in range(128)]
-    table, bounds = np.frombuffer(b"".join(spellings), np.uint8), offsets_of([*map(len, spellings), *[0] * 128])
-    changed = np.zeros(256, bool)
-    changed[[ord(character) for character in replacements]] = True
+    changed, table, bounds = _replacement_table(tuple(replacements.items()))
     cuts, data = np.zeros(len(strings) + 1, np.int64), np.empty(0, np.uint8)
     if _replace(strings.data, strings.starts, strings.ends, changed, table, bounds, cuts, data):
         data = np.empty(cuts[-1], np.uint8)
         _replace(strings.data, strings.starts, strings.ends, changed, table, bounds, cuts, data)
         return Strings.from_packed(data, cuts)
     return strings
+
+
+@cache
+def _replacement_table(replacements: tuple[tuple[str, str], ...]) -> tuple[Array, Array, Array]:
+    """Return whether each byte is replaced, (256,), and the new spellings with their bounds, (257,)."""
+    spellings = {ord(old): new.encode() for old, new in replacements}
+    table = [spellings.get(byte, b"") for byte in range(256)]
+    changed = np.isin(np.arange(256), list(spellings))
+    return changed, np.frombuffer(b"".join(table), np.uint8), offsets_of([*map(len, table)])
 
 
 def json_escaped(strings: Strings) -> Strings:
