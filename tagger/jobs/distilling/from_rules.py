@@ -1,6 +1,7 @@
 """Making a student's examples from the matches of rules, whose O means only that nothing matched.
 
 A few sentences for each different match teach what such entities look like, and hold few of those that the rules miss.
+Their other words may be entities too, and the terms that the text lacks are put in the places of those that it has.
 With gold sentences, a model of those says where else entities may be, and the student decides where it is unsure
 (partial labels: Tsuboi et al. 2008).
 """
@@ -11,6 +12,7 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array, row_of, run_offsets
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
+from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
 from tagger.features.rules.atoms import Atoms
@@ -18,14 +20,18 @@ from tagger.jobs.distilling.examples import SOFTENING, SoftCorpus, with_gold
 from tagger.jobs.distilling.labelling import Labelled
 from tagger.models import CRF, Tagger
 from tagger.models.rules_model import RulesModel
+from tagger.text import Tokenisation, split_text
 
 DROPOUT = 0.5
 """It is higher than usual, since a student that leans on the terms' own words finds nothing else."""
 
 _MENTIONS, _MENTIONS_WITH_GOLD = 2, 3
+_MOST_ABSENT_TERMS = 10_000  # of a rule
 _FIRST_DOUBT, _SECOND_DOUBT = (0.6, 0.97), (0.5, 0.8)
 """A token is left to the student if its probability of O lies between these."""
 _LEAST_CONFIDENCE = 0.25
+_UNMATCHED_BEGIN, _UNMATCHED_INSIDE = 0.3, 0.15
+"""Without gold sentences, B and I suit a word that no rule matched so well, and O has a weight of 1."""
 
 
 def mix_rules(
@@ -35,7 +41,13 @@ def mix_rules(
     tag_set = teacher.tag_set.including(name for gold in golds for name in gold.tags.names)
     rows = _few_of_each(sentences, matched.tags, _MENTIONS_WITH_GOLD if golds else _MENTIONS)
     if not golds:
-        return SoftCorpus.of_teacher(sentences.take(rows), matched.take(rows), tag_set)
+        tokenisation = Tokenisation(helper.tokenisation or "words", helper.lang or "en")
+        corpus = _with_absent_terms(teacher, sentences.take(rows), matched.tags.take(rows), tokenisation)
+        examples = SoftCorpus.of_gold(corpus, tag_set)
+        is_unmatched = examples.tags.ids == OUTSIDE
+        examples.weights[is_unmatched, 1::2] = _UNMATCHED_BEGIN
+        examples.weights[is_unmatched, 2::2] = _UNMATCHED_INSIDE
+        return examples
 
     def guessed(part: Sentences, doubt: tuple[float, float]) -> SoftCorpus:
         prediction = helper.decode(part, rules=teacher.rules, marginals=True, min_confidence=_LEAST_CONFIDENCE)
@@ -56,6 +68,26 @@ def mix_rules(
         )
         few = [guessed(sentences.take(rows), _SECOND_DOUBT)] * 3
     return with_gold([gold], SoftCorpus.concat([*few, guessed(sentences, _SECOND_DOUBT)]))
+
+
+def _with_absent_terms(teacher: RulesModel, sentences: Sentences, matches: Tags, tokenisation: Tokenisation) -> Corpus:
+    """Return the sentences, and copies of them in which each term that they lack replaces a match of its type."""
+    words, tags, spans = list(sentences), matches.to_lists(), Spans.of(matches)
+    present = Atoms.of(sentences.tokens).keys_of_runs(spans.starts, spans.ends)
+    owners, random = row_of(sentences.offsets), np.random.default_rng(0)
+    for rule in teacher.rules.rules:
+        alike = np.flatnonzero(np.isin(spans.types, rule.label)[spans.type_ids])
+        terms = Strings.from_list(rule.terms)
+        absent = np.flatnonzero(~np.isin(Atoms.of(terms).keys_of_texts(), present))
+        for number in random.permutation(absent)[:_MOST_ABSENT_TERMS] if len(alike) else []:
+            term = split_text(rule.terms[number], tokenisation).sentences.tokens.to_list()
+            labels = [f"{'I' if i else 'B'}-{rule.label}" for i in range(len(term))]
+            for match in random.choice(alike, _MENTIONS):
+                row = owners[spans.starts[match]]
+                start, end = spans.starts[match] - sentences.offsets[row], spans.ends[match] - sentences.offsets[row]
+                words.append([*words[row][:start], *term, *words[row][end:]])
+                tags.append([*tags[row][:start], *labels, *tags[row][end:]])
+    return Corpus.of(words, tags)
 
 
 def _completed(teacher: RulesModel, golds: list[Corpus], tag_set: TagSet, helper: CRF) -> SoftCorpus:

@@ -55,7 +55,7 @@ class LLMAnnotator(SpanAnnotator):
         new = [text for text in wanted if text not in self._kept]
         if len(new) < len(wanted):
             log.info(
-                "%s answers were kept in %s, and are not asked for again.",
+                "Answers that were kept, and cost nothing: %s, in %s.",
                 f"{len(wanted) - len(new):,}",
                 self._kept.path,
             )
