@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import tagger
-from scripts.bench.corpora import BC5CDR, read
+from scripts.bench.corpora import BC5CDR, Task, read
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Row
 from tagger.data.spans import Spans
@@ -16,9 +16,13 @@ TERMS, SENTENCES, SEEDS = 200, 100, 3
 
 
 def rules(jobs: Jobs, split: str = "test") -> Iterator[Row]:
-    """F1 on bc5cdr, as the mean of some draws. Terms, sentences and the unlabelled text are all from `train`."""
+    """F1, as the mean of some draws. Terms, sentences and the unlabelled text are all from `train`."""
     yield ["Terms", "Rules alone", "Sentences alone", "Distilled from rules", "From both", "Least gain of a draw"]
-    train, test = read(jobs.data, BC5CDR, "train"), read(jobs.data, BC5CDR, split)
+    for task in BC5CDR, Task("skills"):
+        yield from _rows(task, read(jobs.data, task, "train"), read(jobs.data, task, split))
+
+
+def _rows(task: Task, train: tagger.Corpus, test: tagger.Corpus) -> Iterator[Row]:
     words, spans = train.sentences.tokens.to_list(), Spans.of(train.tags)
     counts = Counter((" ".join(words[start:end]).lower(), kind) for start, end, kind in zip(*spans[1:], strict=True))
     ranked = [entity for entity, _ in counts.most_common()]
@@ -36,4 +40,4 @@ def rules(jobs: Jobs, split: str = "test") -> Iterator[Row]:
             students = (tagger.distill(teacher, train, train=corpus).student for corpus in (None, gold))
             scores.append([100 * model.score(test) for model in (teacher, tagger.CRF().fit(gold), *students)])
         gain = min(both - max(alone, labelled) for alone, labelled, _, both in scores)
-        yield [choice, *(f"{score:.1f}" for score in np.mean(scores, axis=0)), f"{gain:+.1f}"]
+        yield [f"{task}, {choice.lower()}", *(f"{score:.1f}" for score in np.mean(scores, axis=0)), f"{gain:+.1f}"]

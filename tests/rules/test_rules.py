@@ -299,3 +299,12 @@ def test_a_student_of_rules_finds_more_than_they_do(root, with_gold):
     teacher = RulesModel(rules=Rules(tables))
     student = tagger.distill(teacher, train, train=train.take(slice(20)) if with_gold else None).student
     assert student.score(test) > teacher.score(test)
+
+
+def test_a_student_of_rules_learns_the_terms_that_its_text_lacks_and_leaves_common_words_alone():
+    present, absent = [f"drug{letter}" for letter in "abcdefghijklmnopqrst"], ["folic acid", "zinc"]
+    teacher = RulesModel(rules=Rules({"DRUG": {"terms": present + absent}}))
+    forms = "we gave {} to him", "she took her {} today", "{} is what they took"
+    student = tagger.distill(teacher, [form.format(name).split() for name in present for form in forms]).student
+    sentences = [["they", "took", "zinc"], ["folic", "acid", "today"], ["we", "gave", "her", "to", "him"]]
+    assert student.predict(sentences) == teacher.predict(sentences)
