@@ -1,5 +1,3 @@
-"""This module defines `tagger audit`."""
-
 import json
 from typing import Annotated
 

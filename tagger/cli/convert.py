@@ -1,5 +1,3 @@
-"""This module defines `tagger convert`."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -28,5 +26,7 @@ def convert_command(
     corpus_format(output)  # This refuses a wrong suffix before the work of reading.
     check_not_among(output, [corpus])
     data = read(corpus, lang=lang, **reading)
+    if lang and not any(origin.layout.startswith("character spans") for origin in data.origins):
+        raise typer.BadParameter("this corpus is cut into tokens already", param_hint="--lang")
     save_corpus(data, output, scheme and scheme.value)
     log.info("Wrote %s.", output)

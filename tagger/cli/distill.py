@@ -1,5 +1,3 @@
-"""The `tagger distill` command."""
-
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagger.choices import Lines, StudentKind, TokenisationKind
+from tagger.choices import Lines, StudentKind
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among, model_files
 from tagger.cli.train import DevSplit, read_dev
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 
 EXAMPLE = "tagger distill hf:dslim/bert-base-NER articles/ -o fast.model"
 
-_TEXT, _STUDENT = "Reading the text", "The student"
+_STUDENT = "The student"
 
 
 @options.reads_corpora
@@ -72,15 +70,12 @@ def distill_command(
     seed: Annotated[
         int | None, typer.Option(min=0, help="The seed of training (default 0).", rich_help_panel=_STUDENT)
     ] = None,
-    column: Annotated[str | None, typer.Option(help="Of a table's texts, or of tokens.", rich_help_panel=_TEXT)] = None,
-    lines: Annotated[
-        Lines, typer.Option(help="Each line is a sentence, or lines only wrap paragraphs.", rich_help_panel=_TEXT)
-    ] = Lines.auto,
-    lang: options.Lang = None,
-    tokenisation: Annotated[
-        TokenisationKind | None,
-        typer.Option(metavar="KIND", help=f"How to cut it: {', '.join(TokenisationKind)}.", rich_help_panel=_TEXT),
+    column: Annotated[
+        str | None, typer.Option(help="Of a table's texts, or of tokens.", rich_help_panel=options.INPUT)
     ] = None,
+    lines: options.LinesChoice = Lines.auto,
+    lang: options.Lang = None,
+    tokenisation: options.Tokenisation = None,
     as_json: options.Json = False,
 ) -> None:
     """Have a slow model label your text, and train a fast one on it."""
@@ -114,11 +109,8 @@ def distill_command(
         budget=budget,
         encoder=encoder,
         column=column,
-        encoding=reading["encoding"],
-        sheet=reading["sheet"],
-        delimiter=reading["delimiter"],
-        header=reading["header"],
         lines=lines.value,
+        **for_text,
         **loading,
         **settings,
     )

@@ -1,5 +1,3 @@
-"""This module defines `tagger explain`."""
-
 import json
 from pathlib import Path
 from typing import Annotated

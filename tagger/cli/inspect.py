@@ -1,5 +1,3 @@
-"""This module defines `tagger inspect`."""
-
 import json
 from collections.abc import Iterator
 from typing import Annotated, Any

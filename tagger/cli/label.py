@@ -1,5 +1,3 @@
-"""This module defines `tagger label`."""
-
 import os
 import shlex
 import sys
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tagger.choices import Lines, TokenisationKind
+from tagger.choices import Lines
 from tagger.cli import options
 from tagger.runtime.files import check_output
 from tagger.runtime.notices import log, progress
@@ -23,7 +21,9 @@ EXAMPLE = "tagger label notes/ -o labels.jsonl --types DRUG,DOSE"
 
 
 @options.loads_models
+@options.reads_text
 def label_command(
+    reading: options.Reading,
     loading: options.Loading,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Your text, as `tag` reads it, or folders.")],
     output: Annotated[
@@ -41,16 +41,8 @@ def label_command(
     port: options.Port = 8001,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     lang: options.Lang = None,
-    tokenisation: Annotated[
-        TokenisationKind | None,
-        typer.Option(metavar="KIND", help=f"How to cut raw text: {', '.join(TokenisationKind)}."),
-    ] = None,
+    tokenisation: options.Tokenisation = None,
     lines: options.LinesChoice = Lines.auto,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    sheet: options.SheetName = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
 ) -> None:
     """Label sentences on a page, the most useful first, while a model learns from the answers."""
     if output.suffix != ".jsonl":
@@ -68,7 +60,8 @@ def label_command(
     from tagger.text import Tokenisation
     from tagger.web.labelling import labelling_app
 
-    reading = options.given(encoding=encoding, sheet=sheet, delimiter=delimiter, header=header)
+    column = reading.pop("column")
+    reading = options.given(**reading)
     check_reading(files, reading)
     for path in answer_paths(output):
         check_output(path, files)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tagger.choices import Decoder, Lines
+from tagger.choices import Decoder, Lines, TokenisationKind
 
 INPUT = "Reading the input"
 DESCRIBED = "For llm:NAME and gliner:NAME"
@@ -67,12 +67,12 @@ Tokenised = Annotated[
     bool | None,
     typer.Option("--tokenised/--raw", help="The input is CoNLL or CoNLL-U, or is running text.", rich_help_panel=INPUT),
 ]
-Column = Annotated[
+_Column = Annotated[
     str | None,
     typer.Option("--column", "--token-column", help="Of the tokens, or of a table's texts.", rich_help_panel=INPUT),
 ]
-Encoding = Annotated[str | None, typer.Option(help="For files that are not UTF-8.", rich_help_panel=INPUT)]
-SheetName = Annotated[str | None, typer.Option(help="Of a workbook.", rich_help_panel=INPUT)]
+_Sheet = Annotated[str | None, typer.Option(help=_READING["sheet"], rich_help_panel=INPUT)]
+Encoding = Annotated[str | None, typer.Option(help=_READING["encoding"], rich_help_panel=INPUT)]
 Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help=_READING["delimiter"], rich_help_panel=INPUT)]
 Header = Annotated[str | None, typer.Option(metavar="ROW", help=_READING["header"], rich_help_panel=INPUT)]
 HubPart = Annotated[str | None, typer.Option(help="Of a data set on the hub.", rich_help_panel=INPUT)]
@@ -84,13 +84,19 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report page.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Do not count entities whose tags are ill-formed.")]
 Lang = Annotated[str | None, typer.Option(metavar="CODE", help="The language whose rules cut raw text into words.")]
+Tokenisation = Annotated[
+    TokenisationKind | None, typer.Option(metavar="KIND", help=f"How to cut raw text: {', '.join(TokenisationKind)}.")
+]
+Key = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A secret that gives a value the same placeholder everywhere.")
+]
 Port = Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on; 0 takes any free one.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 ]
 
 Reading = dict[str, Any]
-"""These are keywords for `tagger.read`."""
+"""These are keywords for `tagger.read` or, under `reads_text`, for `tagger.suggest`."""
 Loading = dict[str, Any]
 """These are keywords for `tagger.load`."""
 Command = Callable[..., None]
@@ -101,18 +107,17 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _option_group(group: str, helps: dict[str, str], panel: str) -> Callable[[Command], Command]:
+def _option_group(group: str, annotations: dict[str, Any]) -> Callable[[Command], Command]:
     """Return a decorator that gives a command these options. It gets their values as its parameter `group`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathering(**values: Any) -> None:
-            gathered = {name: values.pop(name) for name in helps}
+            gathered = {name: values.pop(name) for name in annotations}
             command(**{group: gathered}, **values)
 
         parameters = [parameter for parameter in signature(command).parameters.values() if parameter.name != group]
-        for name, help in helps.items():
-            option = Annotated[str | None, typer.Option(help=help, rich_help_panel=panel)]
+        for name, option in annotations.items():
             parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
         vars(gathering)["__signature__"] = signature(command).replace(parameters=parameters)
         return gathering
@@ -120,5 +125,11 @@ def _option_group(group: str, helps: dict[str, str], panel: str) -> Callable[[Co
     return decorate
 
 
-reads_corpora = _option_group("reading", _READING, "Reading a corpus")
-loads_models = _option_group("loading", _LOADING, DESCRIBED)
+def _string_options(helps: dict[str, str], panel: str) -> dict[str, Any]:
+    return {name: Annotated[str | None, typer.Option(help=help, rich_help_panel=panel)] for name, help in helps.items()}
+
+
+_TEXT_OPTIONS = {"column": _Column, "encoding": Encoding, "sheet": _Sheet, "delimiter": Delimiter, "header": Header}
+reads_text = _option_group("reading", _TEXT_OPTIONS)
+reads_corpora = _option_group("reading", _string_options(_READING, "Reading a corpus"))
+loads_models = _option_group("loading", _string_options(_LOADING, DESCRIBED))

@@ -12,11 +12,16 @@ from tagger.runtime.files import PathLike, check_output
 from tagger.runtime.parsing import read_toml
 
 
-def output_folder(output: str | None, output_dir: Path | None) -> Path | None:
+def output_folder(output: str | None, output_dir: Path | None, overwrite: bool) -> Path | None:
     """Return the folder that either option names."""
     if output and output_dir:
         raise typer.BadParameter("give -o or --output-dir, not both")
-    return Path(output) if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else output_dir
+    folder = Path(output) if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else output_dir
+    if overwrite and not folder:
+        raise typer.BadParameter(
+            "it needs --output-dir, as a single output is replaced anyway", param_hint="--overwrite"
+        )
+    return folder
 
 
 def model_files(*names: str, **loading: str | None) -> Iterator[Path]:

@@ -1,5 +1,3 @@
-"""`tagger redact`."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +27,7 @@ def redact_command(
     log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="List each replacement's place, type and reason, not its value.")
     ] = None,
-    key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A secret that gives a value the same placeholder everywhere.")
-    ] = None,
+    key: options.Key = None,
     types: Annotated[str | None, typer.Option(metavar="A,B", help="Also replace entities of these types.")] = None,
     rules: options.RulesFiles = None,
     ignore: options.IgnoreFile = None,
@@ -55,7 +51,7 @@ def redact_command(
     in its own format, and is kept only if it reads back with the same structure and nothing that was found. A model
     misses some names, so check the result before you share it.
     """
-    output_dir = output_folder(output, output_dir)
+    output_dir = output_folder(output, output_dir, overwrite)
     output = None if output_dir or output == "-" else output
     if not output_dir and any(Path(name).is_dir() for name in files or []):
         raise typer.BadParameter("a folder's files are written one by one; name their folder with --output-dir")

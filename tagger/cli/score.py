@@ -1,5 +1,3 @@
-"""This module defines `tagger score`."""
-
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any

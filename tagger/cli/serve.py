@@ -1,5 +1,3 @@
-"""This module defines `tagger serve`."""
-
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
@@ -23,9 +21,7 @@ def serve_command(
     ] = None,
     rules: options.RulesFiles = None,
     ignore: options.IgnoreFile = None,
-    key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A secret that gives a value the same placeholder everywhere.")
-    ] = None,
+    key: options.Key = None,
 ) -> None:
     """Tag and redact texts over HTTP, with a page to try the model on."""
     from tagger.web import server  # isort: skip  # This names the extra, if it is missing.

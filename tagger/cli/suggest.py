@@ -1,7 +1,5 @@
-"""This module defines `tagger suggest`."""
-
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,9 +12,11 @@ from tagger.runtime.notices import log
 EXAMPLE = "tagger suggest ner.model notes/ -n 200 -o tasks.json"
 
 
+@options.reads_text
 @options.loads_models
 def suggest_command(
     loading: options.Loading,
+    reading: options.Reading,
     model: options.Model,
     files: Annotated[list[str], typer.Argument(metavar="FILE", help="The pool: anything that can be tagged.")],
     n: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many sentences to choose.")] = 100,
@@ -29,11 +29,6 @@ def suggest_command(
     ] = None,
     lines: options.LinesChoice = Lines.auto,
     tokenised: options.Tokenised = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    sheet: options.SheetName = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
 ) -> None:
     """Choose the sentences most worth labelling, and write them with the model's tags for a labelling tool."""
     from tagger.formats.tools.label_studio import tell_configuration
@@ -45,11 +40,8 @@ def suggest_command(
     tool = tool_for(output, format and format.value)
     if output != "-":
         check_output(output, [*model_files(model, **loading), *expand_folders([*files, *(exclude or [])])])
-    reading: dict[str, Any] = {"encoding": encoding, "tokenised": tokenised}
-    reading |= {"sheet": sheet, "delimiter": delimiter, "header": header}
-    chosen = suggest(
-        load(model, **loading), files, n, exclude=exclude or (), column=column, lines=lines.value, **reading
-    )
+    tagger = load(model, **loading)
+    chosen = suggest(tagger, files, n, exclude=exclude or (), lines=lines.value, tokenised=tokenised, **reading)
     if output == "-":
         chosen.write_to(sys.stdout.buffer, tool)
     else:

@@ -1,5 +1,3 @@
-"""This module defines `tagger tag`."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -14,9 +12,11 @@ from tagger.runtime.files import check_output
 EXAMPLE = "tagger tag ner.model notes.txt -o notes.jsonl"
 
 
+@options.reads_text
 @options.loads_models
 def tag_command(
     loading: options.Loading,
+    reading: options.Reading,
     model: options.Model,
     files: Annotated[
         list[str] | None,
@@ -50,18 +50,13 @@ def tag_command(
     beam_width: options.BeamWidth = None,
     lines: options.LinesChoice = Lines.auto,
     tokenised: options.Tokenised = None,
-    column: options.Column = None,
-    encoding: options.Encoding = None,
-    sheet: options.SheetName = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
     split: options.HubPart = None,
     subset: options.HubPart = None,
     revision: options.HubPart = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Tag raw text, HTML, Markdown, tokenised files, or the texts of a table."""
-    output_dir = output_folder(output, output_dir)
+    output_dir = output_folder(output, output_dir, overwrite)
     if scheduler is not None and not output_dir:
         raise typer.BadParameter("--scheduler writes a file for each input; name their folder with --output-dir")
 
@@ -93,8 +88,8 @@ def tag_command(
         n_best=n_best or 0,
         day_first=day_first,
     )
-    reading = options.given(encoding=encoding, tokenised=tokenised, token_column=column)
-    reading |= options.given(sheet=sheet, delimiter=delimiter, header=header)
+    column = reading.pop("column")
+    reading = options.given(**reading, token_column=column, tokenised=tokenised)
     reading |= options.given(split=split, subset=subset, revision=revision)
     try:
         check_reading(files, reading)

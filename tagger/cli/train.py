@@ -1,5 +1,3 @@
-"""The `tagger train` command."""
-
 import time
 from contextlib import ExitStack
 from inspect import signature
@@ -8,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tagger.choices import MODELS, ModelKind, Smoothing, TokenisationKind
+from tagger.choices import MODELS, ModelKind, Smoothing
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError, option
@@ -45,10 +43,7 @@ def train_command(
     dev: Annotated[str | None, typer.Option(metavar="CORPUS", help="Held-out data to stop and calibrate by.")] = None,
     dev_split: DevSplit = None,
     lang: options.Lang = None,
-    tokenisation: Annotated[
-        TokenisationKind | None,
-        typer.Option(metavar="KIND", help=f"How to cut raw text: {', '.join(TokenisationKind)}."),
-    ] = None,
+    tokenisation: options.Tokenisation = None,
     calibrate: Annotated[bool, typer.Option(help="Calibrate the confidences.")] = True,
     context: Annotated[bool, typer.Option(help="Let a name's other mentions in its document inform it.")] = True,
     order: Annotated[int | None, _for("HMM", "Condition on 1 tag before (default), or 2.", min=1, max=2)] = None,

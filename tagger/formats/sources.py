@@ -1,44 +1,33 @@
 """Reading what the user names (a file, a folder, a hub corpus or a data set) as a corpus."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from tagger.corpus.corpus import Corpus, format_count, format_names
-from tagger.corpus.origin import Origin, report_problems
+from tagger.corpus.origin import report_problems
 from tagger.corpus.schemes import type_of
 from tagger.corpus.spellings import spelling_key
 from tagger.formats import splits
 from tagger.formats.annotated.offsets import parse_convention
 from tagger.formats.base.plausibility import check_corpus
-from tagger.formats.base.source import TABLE_SUFFIXES, ReadOptions
+from tagger.formats.base.source import ReadOptions
 from tagger.formats.base.token_table import NoSpans
 from tagger.formats.folders import read_folder
 from tagger.formats.passages import is_on_hub
 from tagger.formats.records.corpora import read_dataset
-from tagger.formats.records.excel import WORKBOOK_SUFFIXES
 from tagger.formats.registry import read_file
+from tagger.formats.scopes import options_for_origin, refuse_unusable
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import PathLike, suffix_of
+from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress
 
 if TYPE_CHECKING:
     import datasets
 
 _SLOW_TO_READ = 1 << 22  # bytes
-_SCOPES = {
-    "subset": "a hub corpus or a folder",
-    "revision": "a hub corpus",
-    "label_names": "tags that are integers",
-    "sheet": "a workbook",
-    "delimiter": "a table in a text file",
-    "header": "a table in a text file or a workbook",
-    "encoding": "text files",
-    "offsets": "spans that are given by their offsets",
-}
-"""These options apply to some sources only. The readers themselves refuse a column that they lack."""
 
 
 def read(
@@ -100,9 +89,17 @@ def read_corpora(sources: Sequence[Any], shared: Collection[str] = (), **options
 
 def check_options(sources: Sequence[Any], corpora: list[Corpus], options: dict[str, Any]) -> None:
     """Refuse an option that had no say in how any of the sources became its corpus."""
-    for name in [name for name in _SCOPES if options.get(name) is not None and corpora]:
-        if not any(_applies(name, options[name], *pair) for pair in zip(sources, corpora, strict=True)):
-            raise InputError(f"{option(name)} applies only to {_SCOPES[name]}; leave it out", corpora[0].sources[0])
+    usable = {"split"}  # A source without splits is read whole, with a warning.
+    for source, corpus in zip(sources, corpora, strict=True):
+        usable.update(*map(options_for_origin, corpus.origins))
+        if is_on_hub(source):
+            usable |= {"subset", "revision"}
+        elif isinstance(source, str | os.PathLike) and Path(source).is_dir():
+            usable.add("subset")
+        if (names := options.get("label_names")) is not None and _has_any_type(corpus, _parse_label_names(names)):
+            usable.add("label_names")
+    if corpora:
+        refuse_unusable(options, usable, corpora[0].sources[0])
 
 
 def as_corpus(data: Any, tags: Any = None, default_split: str = "train") -> Corpus:
@@ -152,26 +149,9 @@ def _read_source(
     return corpus
 
 
-def _applies(name: str, value: Any, source: Any, corpus: Corpus) -> bool:
-    if name in ("subset", "revision"):
-        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-        return is_on_hub(source) or (name == "subset" and is_folder)
-    if name == "label_names":
-        known = {spelling_key(type_of(tag), has_spans=True) for tag in _parse_label_names(value).values()}
-        return any(spelling_key(type_of(tag), has_spans=True) in known for tag in corpus.written.names if tag != "O")
-    return any(name in _file_options(origin) for origin in corpus.origins)
-
-
-def _file_options(origin: Origin) -> Iterator[str]:
-    suffix = suffix_of(origin.name)
-    if suffix in WORKBOOK_SUFFIXES:
-        yield from ("sheet", "header")
-    elif origin.unit == "line":
-        yield "encoding"
-        if suffix in TABLE_SUFFIXES or not origin.layout.startswith(("JSON", "word", "Web", "character", "token")):
-            yield from ("delimiter", "header")
-    if " spans" in origin.layout and "inline" not in origin.layout:
-        yield "offsets"
+def _has_any_type(corpus: Corpus, names: dict[int, str]) -> bool:
+    known = {spelling_key(type_of(tag), has_spans=True) for tag in names.values()}
+    return any(spelling_key(type_of(tag), has_spans=True) in known for tag in corpus.written.names if tag != "O")
 
 
 def _parse_label_names(given: str | Sequence[str]) -> dict[int, str]:

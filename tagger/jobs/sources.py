@@ -12,20 +12,12 @@ from typing import IO, Any, TypeAlias
 from tagger.corpus import Corpus
 from tagger.data.sentences import Sentences
 from tagger.formats.base.source import STDIN
-from tagger.formats.passages import is_on_hub
-from tagger.formats.registry import format_named
+from tagger.formats.scopes import SCOPES, options_for_name, refuse_unusable
 from tagger.models.inputs import SentencesLike
-from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import PathLike, check_output, packed_write, suffix_of
+from tagger.runtime.errors import InputError
+from tagger.runtime.files import PathLike, check_output, packed_write
 from tagger.runtime.notices import log
 
-_SCOPES = {
-    **dict.fromkeys(["split", "subset", "revision"], ("a data set on the hub", {"hub"})),
-    "sheet": ("a workbook", {"workbook"}),
-    "delimiter": ("a table in a text file", {"plain"}),
-    "header": ("a table in a text file or a workbook", {"plain", "workbook"}),
-    "encoding": ("a text file", {"plain", "marked up"}),
-}
 _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """Only writing gives these, so going on with the next source would leave a torn output."""
 
@@ -72,22 +64,8 @@ def _walk(folder: Path, outputs: Path | None) -> Iterator[Path]:
 
 def check_reading(names: Sequence[PathLike], reading: Mapping[str, object]) -> None:
     """Refuse an option for reading that can apply to none of these inputs. Their names decide, so none is opened."""
-    given = [name for name in _SCOPES if reading.get(name) is not None]
-    sorts = {_sort_of(path) for path in expand_folders(names)} if given else set()
-    for name in given:
-        scope, able = _SCOPES[name]
-        if sorts and sorts.isdisjoint(able):
-            raise InputError(f"{option(name)} applies only to {scope}, and no input is one; leave it out")
-
-
-def _sort_of(path: PathLike) -> str:
-    if is_on_hub(path):
-        return "hub"
-    if (suffix := suffix_of(path)) in format_named("excel").suffixes:
-        return "workbook"
-    if suffix in (".parquet", ".arrow", ".feather", ".spacy"):
-        return "binary"
-    return "marked up" if suffix in (".json", ".jsonl", ".ndjson", ".html", ".htm", ".md") else "plain"
+    if names and any(reading.get(name) is not None for name in SCOPES):
+        refuse_unusable(reading, {name for path in expand_folders(names) for name in options_for_name(path)})
 
 
 def error_message(error: InputError | OSError, source: PathLike) -> str:

@@ -62,3 +62,11 @@ def test_what_cannot_be_written_is_refused(cli, tmp_path, output, flags, message
     run = cli("convert", tmp_path / "in.jsonl", tmp_path / output, *flags)
     assert (run.status, message in run.err) == (1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
+
+
+def test_a_language_is_only_for_text_that_must_be_cut(cli, tmp_path):
+    (tmp_path / "tokens.conll").write_text("Ivo B-PER\nging O\n")
+    (tmp_path / "spans.jsonl").write_text('{"text": "Ivo ging.", "label": [[0, 3, "PER"]]}')
+    run = cli("convert", tmp_path / "tokens.conll", tmp_path / "out.conll", "--lang", "de")
+    assert (run.status, "--lang" in run.err, (tmp_path / "out.conll").exists()) == (2, True, False)
+    assert cli("convert", tmp_path / "spans.jsonl", tmp_path / "out.conll", "--lang", "de").status == 0

@@ -37,3 +37,10 @@ def test_redacted_text_is_not_given_the_name_of_another_format(cli, output):
 
 def test_a_small_pool_is_not_blamed_for_repeats(cli):
     assert "The pool has only 1 sentence" in cli("suggest", "rules/r.toml", "a.txt").err
+
+
+@pytest.mark.parametrize("command", ["tag", "redact"])
+def test_overwrite_needs_a_folder(cli, tmp_path, command):
+    (tmp_path / "a.txt").write_text("Ivo left.")
+    run = cli(command, "pii", tmp_path / "a.txt", "-o", tmp_path / "b.txt", "--overwrite")
+    assert (run.status, "--output-dir" in run.err, (tmp_path / "b.txt").exists()) == (2, True, False)
