@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 
 import tagger
 from tagger import InputError, Rules
+from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
+from tagger.jobs.distilling.from_rules import mix_rules
+from tagger.jobs.distilling.labelling import label
 from tagger.jobs.predicting import prediction_tasks
 from tagger.models.options import TagOptions
 from tagger.models.rules_model import RulesModel
@@ -301,10 +304,10 @@ def test_a_student_of_rules_finds_more_than_they_do(root, with_gold):
     assert student.score(test) > teacher.score(test)
 
 
-def test_a_student_of_rules_learns_the_terms_that_its_text_lacks_and_leaves_common_words_alone():
-    present, absent = [f"drug{letter}" for letter in "abcdefghijklmnopqrst"], ["folic acid", "zinc"]
-    teacher = RulesModel(rules=Rules({"DRUG": {"terms": present + absent}}))
-    forms = "we gave {} to him", "she took her {} today", "{} is what they took"
-    student = tagger.distill(teacher, [form.format(name).split() for name in present for form in forms]).student
-    sentences = [["they", "took", "zinc"], ["folic", "acid", "today"], ["we", "gave", "her", "to", "him"]]
-    assert student.predict(sentences) == teacher.predict(sentences)
+def test_a_student_of_rules_is_shown_the_terms_that_its_text_lacks_and_doubts_their_o():
+    teacher = RulesModel(rules=Rules({"DRUG": {"terms": ["Aspirin", "folic acid"]}, "PER": {"terms": ["Mira"]}}))
+    text = Sentences.of([["take", "Aspirin", "daily"], ["no", "match"]])
+    examples = mix_rules(teacher, text, label(teacher, text), [], tagger.CRF())
+    assert list(examples.sentences) == [["take", "Aspirin", "daily"], *[["take", "folic", "acid", "daily"]] * 2]
+    assert examples.tags.to_lists()[1] == ["O", "B-DRUG", "I-DRUG", "O"]
+    assert (examples.weights[:3] > 0).sum(axis=1).tolist() == [5, 1, 5]
