@@ -72,12 +72,12 @@ class Corpus:
         """Work out the scheme of one source's tags, and put them in the standard form."""
         origin = replace(origin, problems=list(origin.problems))
         written = _unify_spellings(written, origin, lines)
-        for stray in schemes.strays(written)[:1]:
+        for tag in schemes.unprefixed_tags(written)[:1]:
             message = (
-                f"the tag {stray!r} stands among span tags but is neither O nor prefixed, as B-PER is; "
+                f"the tag {tag!r} stands among span tags but is neither O nor prefixed, as B-PER is; "
                 "correct it, or write _ for a word piece or an unknown tag"
             )
-            raise origin.error(message, lines[np.argmax(written.ids == written.names.index(stray))])
+            raise origin.error(message, lines[np.argmax(written.ids == written.names.index(tag))])
         scheme = schemes.detect(written)
         tags = schemes.to_iob2(written, scheme) if scheme else written.numbered_as(sorted(written.names))
         origin.scheme = scheme

@@ -120,7 +120,7 @@ def _are_bare_types(counts: dict[str, int]) -> bool:
     return counts["O"] == max(counts.values()) or are_entity_types(types)
 
 
-def strays(written: Tags) -> list[str]:
+def unprefixed_tags(written: Tags) -> list[str]:
     """Return the tags without a prefix in what is otherwise a column of prefixed span tags."""
     counts = tag_counts(written)
     odd = [name for name in counts if not _parse(name)]

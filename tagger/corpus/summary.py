@@ -6,7 +6,6 @@ import numpy as np
 
 from tagger.corpus.corpus import Corpus
 from tagger.corpus.matching import spans_of
-from tagger.corpus.origin import Origin
 from tagger.text import infer_tokenisation
 
 _EXAMPLES = 4
@@ -27,7 +26,7 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         examples = list(dict.fromkeys(joiner.join(tokens.take(run).to_list()) for run in runs))
         labels[spans.types[kind]] = {"count": int(counts[kind]), "examples": examples[:_EXAMPLES]}
     return {
-        "sources": [*map(_describe_origin, corpus.origins)],
+        "sources": [vars(each) | {"problems": [p._asdict() for p in each.problems]} for each in corpus.origins],
         "scheme": corpus.scheme,
         "tag_columns": corpus.layers or [corpus.column],
         "tokenisation": tokenisation.settings(),
@@ -39,7 +38,3 @@ def summarise(corpus: Corpus, lang: str | None = None) -> dict[str, Any]:
         "entities": len(spans.type_ids) if corpus.scheme else None,
         "labels": labels,
     }
-
-
-def _describe_origin(origin: Origin) -> dict[str, Any]:
-    return vars(origin) | {"problems": [problem._asdict() for problem in origin.problems]}

@@ -83,11 +83,11 @@ def named_sources(setting: Any) -> list[tuple[str, Any]]:
     return [(PurePath(source).name if _is_path(source) else str(i), source) for i, source in enumerate(sources, 1)]
 
 
-def read_gazetteer(source: Any, tokenisation: Tokenisation, encoding: str | None = None) -> Gazetteer:
+def read_gazetteer(source: Any, tokenisation: Tokenisation) -> Gazetteer:
     """Return the gazetteer of a file with a name on each line, or of the names themselves."""
     if _is_path(source) and not Path(source).exists():
         raise InputError("no such file for a gazetteer; in Python, names go in a list of their own: [names]", source)
-    names: Iterable[str] = read_names(source, encoding) if _is_path(source) else source
+    names: Iterable[str] = read_names(source) if _is_path(source) else source
     sentences = split_text("\n".join(" ".join(name.split()) for name in names), tokenisation, "sentences").sentences
     if not len(sentences):
         raise InputError("this gazetteer holds no names", source if _is_path(source) else None)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagger.data.arrays import join_offsets
 from tagger.data.pinned import PinnedSentences
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
-from tagger.data.strings import Strings
 from tagger.models import Tagger
 from tagger.models.options import TagOptions
 from tagger.text import Passage
@@ -88,12 +86,9 @@ def _joined(parts: list[Sentences]) -> Sentences:
     """Join sentences. Unlike `Sentences.concat`, this lets a document run on from one part into the next."""
     if len(parts) == 1:
         return parts[0]
-    tokens = Strings.concat([part.tokens for part in parts])
-    documents = np.concatenate([np.asarray(part.documents) for part in parts])
-    offsets = join_offsets([part.offsets for part in parts])
-    known = [part.spaces for part in parts if part.spaces is not None]
-    spaces = Strings.concat(known) if len(known) == len(parts) else None
+    whole = Sentences.concat(parts)
+    whole.documents = np.concatenate([np.asarray(part.documents) for part in parts])
     if pinned := [part for part in parts if isinstance(part, PinnedSentences)]:
         pins = np.concatenate([part.pins for part in pinned])
-        return PinnedSentences(tokens, offsets, documents, spaces, pins=pins, pinned_by=pinned[0].pinned_by)
-    return Sentences(tokens, offsets, documents, spaces)
+        return PinnedSentences(**vars(whole), pins=pins, pinned_by=pinned[0].pinned_by)
+    return whole

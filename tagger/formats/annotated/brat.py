@@ -42,7 +42,7 @@ def _read_corpus(source: Source) -> TokenTable:
         text = "".join(beside.pieces())
     spans = _parse_standoff(source.utf8.decode(), text, origin)
     if path.read_bytes().startswith(codecs.BOM_UTF8) and any(text[s.start - 1 : s.end - 1] == s.quote for s in spans):
-        text = " " + text  # brat counts the byte order span
+        text = " " + text  # brat counts the byte order mark
     return tokenise_examples([Example(1, text, spans)], origin, source.options)
 
 

@@ -72,7 +72,7 @@ class Column:
             in_runs = 2 * np.count_nonzero(head[1:] == head[:-1]) >= len(head) > 2  # as the ids of sentences are
             return NUMBERS if in_runs or all(map(_NUMBER.fullmatch, names)) else CODES
         few = len(self.sample.names) < 40 or self.commonest == "O"
-        if few and (schemes.detect(self.sample) or schemes.strays(self.sample)):
+        if few and (schemes.detect(self.sample) or schemes.unprefixed_tags(self.sample)):
             return SPANS
         return PARTS_OF_SPEECH if schemes.are_parts_of_speech(names) else WORDS
 

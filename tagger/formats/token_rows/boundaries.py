@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, run_offsets
 from tagger.formats.base.columns import GROUP_NAME, NUMBERS, SPANS, Column, is_among
 from tagger.formats.base.documents import DOCUMENT_NAME
 from tagger.formats.base.plausibility import LONGEST_LONE_SENTENCE
@@ -38,11 +38,6 @@ def document_starts(columns: list[Column]) -> Array:
     return _union(_numbered_starts([column for column in columns if DOCUMENT_NAME.fullmatch(column.name)], []))
 
 
-def run_starts(values: Array) -> Array:
-    """Return where each run of equal values starts."""
-    return np.append(0, np.flatnonzero(values[1:] != values[:-1]) + 1)
-
-
 def _numbered_starts(groups: list[Column], others: list[Column]) -> dict[Column, Array]:
     """Return the columns of ids, each with the tokens at which its id changes or its count of tokens starts again."""
     starts = {}
@@ -52,7 +47,7 @@ def _numbered_starts(groups: list[Column], others: list[Column]) -> dict[Column,
         filled = np.flatnonzero(cells.ends > cells.starts)  # An id may stand on a sentence's first row alone.
         if not len(filled):
             continue
-        changes = filled[run_starts(ids[filled])]
+        changes = filled[run_offsets(ids[filled])[:-1]]
         in_runs = len(changes) == len(values) - (len(filled) < len(ids)) and 2 * len(changes) <= len(ids)
         if groups or (in_runs and filled[0] == 0 and len(changes) > 1):
             starts[column] = np.append(0, changes)
@@ -69,7 +64,7 @@ def _restarting_ids(columns: list[Column], documents: Array) -> dict[Column, Arr
         if not all(value.isdecimal() and len(value) < 19 for value in values.to_list()):
             continue
         numbers = np.array([int(value) for value in values.to_list()])[ids]
-        changes = run_starts(numbers)
+        changes = run_offsets(numbers)[:-1]
         falls = np.flatnonzero(np.diff(numbers) < 0) + 1
         start_alike = len(set(numbers[documents].tolist())) == 1
         if start_alike and np.isin(falls, documents).all() and 2 < 2 * len(changes) <= len(ids):

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagger.corpus import schemes
 from tagger.corpus.origin import ONTONOTES, Origin
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, run_offsets
 from tagger.data.strings import Strings
 from tagger.formats.base.columns import (
     GROUP_NAME,
@@ -104,8 +104,8 @@ def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
             message = f"column {words.name} holds no words; name the tokens' column with {option('token_column')}"
             raise origin.error(message, table.lines[rows[0]])
 
-    starts = boundaries.run_starts(np.cumsum(is_break)[rows])
-    tokens = TokenTable(origin, columns, np.append(starts, len(rows)), table.lines[rows], words, layers)
+    tokens = TokenTable(origin, columns, run_offsets(np.cumsum(is_break)[rows]), table.lines[rows], words, layers)
+    starts = tokens.offsets[:-1]
     id_columns: list[Column] = []
     if origin.layout != CONLLU:
         starts, id_columns = boundaries.find_sentences(tokens, has_breaks=bool(is_break[rows[0] :].any()))
@@ -122,14 +122,11 @@ def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
     return ColumnFile(table, tokens, header)
 
 
-def parse_columns(text: bytes, source: str, options: ReadOptions) -> TokenTable:
-    return read_columns(text, source, options).tokens
-
-
 def parse_cells(rows: list[list[str]], source: str, options: ReadOptions) -> TokenTable:
     """Parse rows that are cut into cells already, and are numbered from 1."""
     lines = ("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in row) for row in rows)
-    return parse_columns("".join(line + "\n" for line in lines).encode(), source, replace(options, delimiter="\t"))
+    text = "".join(line + "\n" for line in lines).encode()
+    return read_columns(text, source, replace(options, delimiter="\t")).tokens
 
 
 def _rows_between_sentences(table: Table) -> Array:

@@ -13,14 +13,14 @@ from tagger.formats.base.numbers import format_distributions, format_integers
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.formats.token_rows.cells import as_cells, document_lines, tag_cells
-from tagger.formats.token_rows.column_files import DOCUMENT_MARK, parse_columns
+from tagger.formats.token_rows.column_files import DOCUMENT_MARK, read_columns
 from tagger.formats.token_rows.recognising import has_token_rows
 from tagger.formats.token_rows.tokenised import read_tokenised
 
 
 def _read_corpus(source: Source) -> TokenTable:
     refuse_foreign_text(source.head, source.name)
-    return parse_columns(source.utf8, source.name, source.options)
+    return read_columns(source.utf8, source.name, source.options).tokens
 
 
 def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:

@@ -51,7 +51,7 @@ class ExternalModel(Tagger):
         source = ExternalScores(self.annotator, self.name)
         scorer = ChainScorer(StateSpace(source.tag_set), source)
         scorer.batch_tokens = min(scorer.batch_tokens, BATCH_TOKENS)
-        trained = _OfWholeDocuments if self.annotator.reads_documents else _OfAnnotator
+        trained = _DocumentAnnotatorPipeline if self.annotator.reads_documents else _AnnotatorPipeline
         self.trained_ = trained(
             tag_set=source.tag_set, scorer=scorer, tokenisation=self.annotator.tokenisation, annotator=self.annotator
         )
@@ -78,7 +78,7 @@ class ExternalModel(Tagger):
 
 
 @dataclass(kw_only=True)
-class _OfAnnotator(Trained):
+class _AnnotatorPipeline(Trained):
     annotator: Annotator
 
     def decode(
@@ -97,7 +97,7 @@ class _OfAnnotator(Trained):
         return decoding
 
 
-class _OfWholeDocuments(_OfAnnotator):
+class _DocumentAnnotatorPipeline(_AnnotatorPipeline):
     def reach(self, uses_context: bool) -> int:
         return _LONGEST_DOCUMENT
 

@@ -89,9 +89,9 @@ def _our_labels(labels: list[str], name: ExternalName) -> tuple[TagSet, list[int
 def _without_placeholders(labels: list[str]) -> list[str]:
     """Replace with O the labels that a model of spans gives to special tokens and later subwords: [PAD], X and such."""
     real = [label for label in labels if not _SPECIAL_TOKEN.fullmatch(label) and label != "X"]
-    strays = schemes.strays(_as_tags([real])) if real else []
-    real = [label for label in real if label not in strays]
-    if not strays and not (real and schemes.detect(_as_tags([real]))):
+    unprefixed = schemes.unprefixed_tags(_as_tags([real])) if real else []
+    real = [label for label in real if label not in unprefixed]
+    if not unprefixed and not (real and schemes.detect(_as_tags([real]))):
         return labels
     return [label if label in real else "O" for label in labels]
 

@@ -8,7 +8,6 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import row_of
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import TagSet
-from tagger.data.tags import UNLABELLED
 
 _LONGEST, _PART = 512, 128  # tokens
 
@@ -20,7 +19,7 @@ def split_long_sentences(corpus: Corpus) -> Corpus:
     if not is_long.any():
         return corpus
     owners, labels = row_of(offsets), corpus.tags.ids
-    is_inside = TagSet.is_inside(labels) & (labels != UNLABELLED) & corpus.tag_set.has_spans
+    is_inside = TagSet.is_inside(labels) & corpus.tag_set.has_spans
     possible = np.flatnonzero(is_long[owners] & ~is_inside)
     starts = np.union1d(offsets[:-1][np.diff(offsets) > 0], possible[np.diff(possible // _PART, prepend=-1) > 0])
     offsets, owners = np.append(starts, len(labels)), owners[starts]
