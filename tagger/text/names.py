@@ -59,13 +59,16 @@ def find_antecedents(names: Iterable[Name], with_handles: bool) -> dict[Name, li
     by_word: dict[str, list[Name]] = defaultdict(list)
     antecedents: dict[Name, list[Name]] = {}
     for name in sorted(dict.fromkeys(names), key=lambda name: (-len(name), -len("".join(name)))):
-        namesakes = min((by_word[word] for word in name if len(word) > 1), key=len, default=[])
-        antecedents[name] = [other for other in namesakes[:_MOST_NAMESAKES] if _is_short_for(name, other)]
-        if not antecedents[name]:
-            antecedents[name] = [name]
-            handles = compounds(name, True) if with_handles and len(name) > 1 else ()
-            for word in {*name, *filter(str.isalpha, handles)}:
-                by_word[word].append(name)
+        namesakes = [by_word[word] for word in name if len(word) > 1]
+        if namesakes and all(namesakes):
+            candidates = min(namesakes, key=len)[:_MOST_NAMESAKES]
+            if fuller := [other for other in candidates if _is_short_for(name, other)]:
+                antecedents[name] = fuller
+                continue
+        antecedents[name] = [name]
+        handles = filter(str.isalpha, compounds(name, True)) if with_handles else ()
+        for word in {*name, *handles}:
+            by_word[word].append(name)
     return antecedents
 
 

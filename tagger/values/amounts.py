@@ -1,4 +1,7 @@
-"""This module reads amounts of money and percentages."""
+"""This module reads amounts of money and percentages.
+
+The patterns are compiled when they are first used, so that a command starts no later for them.
+"""
 
 import re
 from functools import cache
@@ -41,13 +44,11 @@ _CURRENCIES = {name.lower().replace(" ", "").replace(".", ""): code for name, co
 _WITH_DECIMAL_POINT = ("$", "USD", "GBP", "")
 
 _HEDGE = r"about|around|approx(?:imately|\.)?|roughly|nearly|almost|over|under|only|just|some|exactly|up to|at least"
-_MARGINS = re.compile(
-    rf"\A(?:(?:{_HEDGE}|(?:more|less) than|an estimated|the) |[~≈+] ?|an? (?=[\d$€£]))+|(?: only|[/,.]-+)\Z", re.I
-)
-_MINUS = re.compile(r"\A(?:minus |negative |([^\d\s]{0,4} ?)[-−–] ?(?=\D{0,4}\d))", re.I)
-_BRACKETS = re.compile(r"([^()]*)\(([^()]+)\)([^()]*)")
-_PERCENT = re.compile(r"[- ]?(?:[%％]|per[- ]?cent(?:um|s)?\.?|pct\.?|pc)\Z", re.I)
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_MARGINS = rf"(?i)\A(?:(?:{_HEDGE}|(?:more|less) than|an estimated|the) |[~≈+] ?|an? (?=[\d$€£]))+|(?: only|[/,.]-+)\Z"
+_MINUS = r"(?i)\A(?:minus |negative |([^\d\s]{0,4} ?)[-−–] ?(?=\D{0,4}\d))"
+_BRACKETS = r"([^()]*)\(([^()]+)\)([^()]*)"
+_PERCENT = r"(?i)[- ]?(?:[%％]|per[- ]?cent(?:um|s)?\.?|pct\.?|pc)\Z"
+_MAY_BE_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
 _LINKS = ("a", "an", "and", "of", "point", "oh")
 
 
@@ -62,9 +63,9 @@ def read_money(text: str) -> tuple[float, str] | None:
 
 
 def _read_signed(text: str, is_money: bool) -> tuple[float, str] | None:
-    text = _MARGINS.sub("", text)
-    text, minus_signs = _MINUS.subn(r"\1", text)
-    if brackets := _BRACKETS.fullmatch(text):
+    text = re.sub(_MARGINS, "", text)
+    text, minus_signs = re.subn(_MINUS, r"\1", text)
+    if brackets := re.fullmatch(_BRACKETS, text):
         before, inside, after = brackets.groups()
         if any(map(is_numeral, split_words(before))):  # A contract says "ten dollars ($10)".
             first, second = (_read_signed(part.strip(), is_money) for part in (before + after, inside + after))
@@ -74,7 +75,7 @@ def _read_signed(text: str, is_money: bool) -> tuple[float, str] | None:
     if is_money:
         amount = _read_money(split_words(re.sub(r"\AA\$", "AUD", text)))
     else:
-        figures, signs = _PERCENT.subn("", text)
+        figures, signs = re.subn(_PERCENT, "", text)
         number = read_number(split_words(figures)) if signs or text[-1:].isdigit() else None
         amount = None if number is None else (number, "")
     return (-amount[0], amount[1]) if amount and minus_signs else amount
@@ -105,7 +106,7 @@ def _read_money(words: list[str]) -> tuple[float, str] | None:
         if hundredths is None or hundredths >= 100 or number % 1 or (minor_unit and not _is_hundredth(minor_unit)):
             return None
         number += hundredths / 100
-    is_unclear = currency not in _WITH_DECIMAL_POINT and len(figures) == 1 and _MAY_BE_THOUSANDS.fullmatch(figures[0])
+    is_unclear = currency not in _WITH_DECIMAL_POINT and len(figures) == 1 and re.fullmatch(_MAY_BE_THOUSANDS, figures[0])
     return None if is_unclear else (number, currency)
 
 

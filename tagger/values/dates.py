@@ -1,4 +1,7 @@
-"""This module reads English dates and times of day, and spells them as ISO 8601 does."""
+"""This module reads English dates and times of day, and spells them as ISO 8601 does.
+
+The patterns are compiled when they are first used, so that a command starts no later for them.
+"""
 
 import re
 from contextlib import suppress
@@ -20,20 +23,17 @@ MERIDIEM = r"[ap](?:\. ?m\b\.?|m\b)"
 _FILLERS = {"the", "of", "on", "in", "day", "year", "month", "ad", "ce", "early", "mid", "late", "end"} | WEEKDAYS
 _CLOCK = rf"(?:t|\b(?:at )?)\d\d?(?:(?::\d\d){{1,2}}(?:[.,]\d+)?(?: ?{MERIDIEM})?| ?{MERIDIEM})"
 _ANY_ZONE = rf"(?:z\b| ?\(?\b{ZONE.lower()}\b\)?| ?[-+](?:0\d|1[0-4]):?[034][05]\b| (?:[a-z]+ ){{1,2}}time\b)*"
-_TIME_IN_DATE = re.compile(rf"{_CLOCK}{_ANY_ZONE}| [-+][01]\d[034][05]\Z")
-_PART = re.compile(r"['’]?\d+(?:st|nd|rd|th)?|[^\W\d]+")
-_DAY_AND_MONTH = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?\d+")
-_TWO_DAYS = re.compile(r"[a-z]\.? \d\d?(?:st|nd|rd|th)? ?[-–/&] ?\d\d?(?!\d)|(?<!\d)\d\d? ?[-–/&] ?\d\d? [a-z]")
+_TIME_IN_DATE = rf"{_CLOCK}{_ANY_ZONE}| [-+][01]\d[034][05]\Z"
+_MAY_HAVE_YEAR = r"\d\d\d\d|\d\D+\d\d|['’]\d\d|teen|twenty|thousand"
+_PART = r"['’]?\d+(?:st|nd|rd|th)?|[^\W\d]+"
+_DAY_AND_MONTH = r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?\d+"
+_TWO_DAYS = r"[a-z]\.? \d\d?(?:st|nd|rd|th)? ?[-–/&] ?\d\d?(?!\d)|(?<!\d)\d\d? ?[-–/&] ?\d\d? [a-z]"
 _LAST_YEAR_OF_2000S, _FIRST_YEAR_OF_1900S = 39, 60
 
-_TIME_MARGINS = re.compile(
-    rf"\A(?:(?:at|about|around|approximately|exactly) )+|(?: sharp|(?<=:\d\d) hours)?{_ANY_ZONE}\Z"
-)
-_PART_OF_DAY = re.compile(
-    rf"(?<![a-z])(?:{MERIDIEM}|(?:(?:in|the|at|this) )*(?:morning|afternoon|evening|tonight)|at night)"
-)
-_DIGITAL = re.compile(r"(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?(?: ?(?:h|hrs?))?")
-_RELATIVE = re.compile(r"(?:an? )?(.+?)(?: minutes?)? (?:(past|after)|to|till?|before) (.+)")
+_TIME_MARGINS = rf"\A(?:(?:at|about|around|approximately|exactly) )+|(?: sharp|(?<=:\d\d) hours)?{_ANY_ZONE}\Z"
+_PART_OF_DAY = rf"(?<![a-z])(?:{MERIDIEM}|(?:(?:in|the|at|this) )*(?:morning|afternoon|evening|tonight)|at night)"
+_DIGITAL = r"(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?(?: ?(?:h|hrs?))?"
+_RELATIVE = r"(?:an? )?(.+?)(?: minutes?)? (?:(past|after)|to|till?|before) (.+)"
 _NAMED_HOURS = {"noon": 12, "midday": 12, "12 noon": 12, "twelve noon": 12, "midnight": 0, "12 midnight": 0}
 
 
@@ -47,15 +47,17 @@ class Date(NamedTuple):
 def read_date(text: str) -> Date:
     """Return a day, a month or a year. A weekday and a time of day are passed over."""
     text = text.lower()
+    if not re.search(_MAY_HAVE_YEAR, text):
+        return Date("", "")
     if len(text) > 4:
-        text = _TIME_IN_DATE.sub(" ", text)
-    parts = [part for part in _PART.findall(text) if part not in _FILLERS]
+        text = re.sub(_TIME_IN_DATE, " ", text)
+    parts = [part for part in re.findall(_PART, text) if part not in _FILLERS]
     months = [MONTHS[part] for part in parts if part in MONTHS]
     figures = _as_figures(parts)
-    if figures is None or len(months) > 1 or (months and _TWO_DAYS.search(text)):
+    if figures is None or len(months) > 1 or (months and re.search(_TWO_DAYS, text)):
         return Date("", "")
     if not months and len(figures) == 3 and len(figures[0]) < 4:
-        if not _DAY_AND_MONTH.search(text):
+        if not re.search(_DAY_AND_MONTH, text):
             return Date("", "")
         first, second, year = figures
         return Date(_iso(year, second, first), _iso(year, first, second))
@@ -137,11 +139,11 @@ def _spoken(words: list[str]) -> list[str]:
 
 def read_time(text: str) -> str:
     """Return a time on the 24-hour clock of its own zone, or "" if it may be before or after noon."""
-    text = _TIME_MARGINS.sub("", text.lower().replace("’", "'"))
-    part_of_day = " ".join(_PART_OF_DAY.findall(text))
-    text = re.sub(r" ?o' ?clock", "", _PART_OF_DAY.sub("", text)).replace("-", " ").strip(" ,")
+    text = re.sub(_TIME_MARGINS, "", text.lower().replace("’", "'"))
+    part_of_day = " ".join(re.findall(_PART_OF_DAY, text))
+    text = re.sub(r" ?o' ?clock", "", re.sub(_PART_OF_DAY, "", text)).replace("-", " ").strip(" ,")
     shift: float | None = 0
-    if relative := _RELATIVE.fullmatch(text):
+    if relative := re.fullmatch(_RELATIVE, text):
         shift = {"half": 30, "quarter": 15}.get(relative[1]) or read_number(relative[1].split())
         is_range = relative[1].isdecimal() and not relative[2] and "minute" not in text  # as in "9 to 5 pm"
         if shift is None or not 1 <= shift <= 30 or is_range:
@@ -152,7 +154,7 @@ def read_time(text: str) -> str:
     if text in _NAMED_HOURS:
         hour, minute = _NAMED_HOURS[text], 0
     else:
-        digital = _DIGITAL.fullmatch(_in_figures(text))
+        digital = re.fullmatch(_DIGITAL, _in_figures(text))
         if not digital:
             return ""
         hour, minute, seconds = int(digital[1]), int(digital[2] or 0), digital[3]

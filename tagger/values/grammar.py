@@ -22,6 +22,11 @@ _CODES = "USD EUR GBP JPY CNY CHF AUD NZD HKD SGD INR SEK NOK DKK PLN CZK HUF RU
 _CODES += " SAR QAR KWD ILS EGP NGN KES GHS PKR BDT LKR VND UAH ARS CLP BGN ISK BTC usd eur gbp inr Eur Usd"
 _DOUBTFUL_CODES = ["CAD", "PHP", "TRY", "COP", "PEN", "RON", "MAD", "RM", "Rp", "kr"]
 """These are also words or acronyms, so only an amount of three digits or more makes them currencies."""
+_RARE_UNITS = """ariary birr bolivar boliviano dalasi denar drachma escudo gourde guarani guilder kroon
+    kwacha kwanza kyat lempira manat markka metical nakfa ngultrum ouguiya pataca peseta quetzal
+    rufiyaa somoni tugrik vatu"""
+_UNITS = [*UNITS, *_RARE_UNITS.split(), "cent", "pence", "paise"]
+_UNITS_BY_NATION = ["korean won", "brazilian real", "african rand", "vietnamese dong", "deutsche mark", "german mark"]
 _NUMBER_WORDS = [*CARDINALS, *SCALES, *DENOMINATORS]
 _LONGEST = 200  # bytes
 _REACH = 3  # tokens
@@ -35,7 +40,10 @@ def _either(*patterns: str) -> str:
 
 
 def _any(words: Iterable[str]) -> str:
-    return _either(*map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    """Return a pattern for the longest of some words. A look at the first letter saves trying each in turn."""
+    words = sorted(words, key=lambda word: (-len(word), word))
+    initials = "".join(sorted({word[0] for word in words}))
+    return f"(?:(?=[{re.escape(initials)}]){_either(*map(re.escape, words))})"
 
 
 _SPACE = _either(" ", "\u00a0", "\u202f")
@@ -47,14 +55,15 @@ _DAY, _MONTH_NUMBER, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:1[0-2]|0?[1-9])",
 _LATE_YEAR = r"\b(?:19\d\d|200[1-9]|20[1-3]\d)"
 _CLOCK = r"(?:2[0-3]|[01]?\d):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
 _OFFSET = r"[-+](?:0\d|1[0-4]):?[034][05]\b"
-_GROUPING = rf"(?:{_SPACE}(?=\d\d\d(?: \d\d\d)*,\d\d\b|000)|'|’)"  # Any other space may part two cells of a table.
-_FIGURE = rf"(?>\d{{1,3}}(?:{_GROUPING}\d{{3}})+(?:[.,]\d\d?)?(?!\d)|\.?\d+(?:[.,]\d+)*)"
+_GROUPING = rf"(?:{_SPACE}(?![\d.]+ ?%)|'|’)"
+_FIGURE = rf"(?>\d{{1,3}}(?:{_GROUPING}\d{{3}})+(?:[.,]\d\d?)?(?![.,]?\d)|\.?\d+(?:[.,]\d+)*)"
 
 
 def _dates() -> str:
     nth = rf"{_DAY}(?:st|nd|rd|th)?"
     days = _either(rf"{nth}(?:{_TO}{nth})?", rf"(?:t[a-z]{{3}}ty[- ])?{_any(ORDINALS)}")
     month, comma = rf"{_any(MONTHS)}\.?", rf"(?: ?,{_GAP}?|{_GAP})"
+    year = _either(_YEAR, rf"(?:two thousand(?: and)?|nineteen|twenty)(?:[- ]{_any(CARDINALS)}\b){{1,2}}")
     forms = _either(
         rf"{_YEAR}-{_MONTH_NUMBER}-{_DAY}(?:T{_CLOCK}(?:Z|{_OFFSET})?)?",
         rf"{_YEAR}(?:/{_MONTH_NUMBER}/|\.{_MONTH_NUMBER}\.){_DAY}",
@@ -62,8 +71,9 @@ def _dates() -> str:
         rf"{_DAY}(?:-{_DAY}-|\.{_DAY}\.){_YEAR}",
         rf"{_CUE}{_DAY}(?:-{_DAY}-|\.\d\d\.)\d\d",  # Without a cue, this may be a score or a version.
         rf"{_DAY}[-/]?{month}[-/]?(?:{_YEAR}|\d\d)",
-        rf"{days}(?:{_GAP}(?:day )?of)?{_GAP}{month}(?:{_GAP}of)?{comma}{_YEAR}",
-        rf"{month}{_GAP}(?:the )?{days}(?: {_CLOCK}(?: {ZONE})? {_YEAR}(?: {_OFFSET})?|(?: of)?{comma}{_YEAR})",
+        rf"{_YEAR}-{month}-{_DAY}|{month}-{_DAY}-{_YEAR}",
+        rf"{days}(?:{_GAP}(?:day )?of)?{_GAP}{month}(?:{_GAP}of)?{comma}{year}",
+        rf"{month}{_GAP}(?:the )?{days}(?: {_CLOCK}(?: {ZONE})? {_YEAR}(?: {_OFFSET})?|(?: of)?{comma}{year})",
     )
     return rf"(?:{_any(WEEKDAYS)}\.?{comma}(?:the )?)?{forms}{_END}(?!-[a-z])"
 
@@ -80,9 +90,9 @@ def _times() -> str:
 
 def _amounts() -> str:
     word = rf"{_any(_NUMBER_WORDS)}s?\b"
-    words = rf"(?>(?:an? )?{word}(?:(?:-|{_GAP}(?:(?:and|of|point) )?(?:an? )?){word}){{0,20}})"
+    words = rf"(?>(?:an? |point )?{word}(?:(?:-|{_GAP}(?:(?:and|of|point) )?(?:an? )?){word}){{0,20}})"
     short_scales = _any(each for each in SHORT_SCALES if len(each) > 1)
-    scale = rf"(?:(?:-|{_GAP})?{_any(SCALES)}s?\b|{_SPACE}?{short_scales}\b|(?:[kmbt]|(?-i: [KMB]))\b(?![-&]\w))"
+    scale = rf"(?:(?:-|{_GAP})?{_any(SCALES)}s?\b|{_SPACE}?{short_scales}\b|(?:[kmbt]|(?-i: [KMBk]))\b(?![-&]\w))"
     amount = rf"{_FIGURE}{scale}{{0,2}}"
     in_figures = rf"(?:(?!{_YEAR}\b){_FIGURE}(?:-|–| to ))?(?:\d/\d\d?|{amount}(?:[- ]\d/\d\d?| ?(?:¼|½|¾))?)"
     is_vague = rf"(?:{_any(SCALES)}|{_any(DENOMINATORS)}s)"  # The text may be "several hundred dollars".
@@ -91,14 +101,14 @@ def _amounts() -> str:
     code, doubtful = (f"(?-i:{_any(codes)})" for codes in (_CODES.split(), _DOUBTFUL_CODES))
     sign = rf"(?-i:{_any(SIGNS.keys() - {*_DOUBTFUL_CODES})})"
     opens_next = rf" ?{_FIGURE}(?![/:-]\d| ?(?:%|{code}|{sign}(?!\d)))"
-    nation = r"(?:(?-i:U\.S\.|US|us|HK|NZ|New|Hong Kong|Taiwan|Singapore|Swiss|Czech)|[a-z]+(?:an|ese|ish|i)) "
-    units = _any([*UNITS, "cent", "pence", "paise"])
-    in_name = "(?-i:[A-Z][a-z]+(?<!s) [A-Z])"  # as in "48 Sterling Road"
-    named = rf"(?:(?:{nation}){{0,2}}(?!{in_name}){units}|{nation}{_any(AMBIGUOUS_UNITS)})s?\b"
-    cents = rf"(?:,? (?:and )?(?:\d\d?|{words}) (?:cents?|pence|paise)\b)?"
+    places = r"U\.S\.|US|us|HK|NZ|New|North|South|Costa|Sri|Hong Kong|Taiwan|Singapore|Swiss|Czech|French|Dutch|Deutsche"
+    nation = rf"(?:(?-i:{places})|[a-z]+(?:an|ese|ish|i|ic|ine)) "
+    in_name = "(?-i:[A-Z][a-z]+(?<!s) [A-Z])|euro[- ](?:zone|area)"  # as in "48 Sterling Road"
+    named = rf"(?:{nation}){{0,2}}(?:{_any(_UNITS_BY_NATION)}|(?!{in_name}){_any(_UNITS)}|{nation}pound)s?\b"
+    cents = rf"(?:,? (?:and )?(?:\d\d?(?:[cp]\b|¢)|(?:\d\d?|{words}) (?:cents?|pence|paise)\b))?"
 
     prefix = _either(
-        rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
+        rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?-i:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
     )
     after_prefix = rf"{_SPACE}{{0,8}}(?:\({amount}\){scale}?|-?{amount}(?:(?:-|–){amount}(?![%-]|/\d))?)"
     second_name = rf"(?: (?:{code}|{doubtful}|dollars)\b(?!{opens_next}))?"
@@ -125,10 +135,10 @@ def _pattern() -> re.Pattern[bytes]:
 def _word_flags() -> Array:
     """Return each word's flags under its hash. Two words that collide only cost a needless try of the grammar."""
     currencies = [*_CODES.split(), *_DOUBTFUL_CODES, *SIGNS]
-    units = [*UNITS, *AMBIGUOUS_UNITS, *SHORT_SCALES, "cent", "pence", "paise", "percent", "pct", *"%％¢¼½¾"]
+    units = [*_UNITS, *AMBIGUOUS_UNITS, *SHORT_SCALES, "mark", "percent", "pct", *"%％¢¼½¾"]
     flagged = {
         _OPENS: [*MONTHS, *WEEKDAYS, *ORDINALS, *_NUMBER_WORDS, *currencies, "we", "us", "-$"],  # "Wed" is two tokens.
-        _LEADS: ["a", "an", "-", "−", "minus", "negative"],
+        _LEADS: ["a", "an", "point", "-", "−", "minus", "negative"],
         _FOLLOWS: [*MONTHS, *SCALES, *currencies, *units, "am", "pm", "a.m", "p.m"],
         _LINKS: ["of", "the", "and", "point", "day", "d", *"-–,.("],
     }

@@ -8,7 +8,8 @@ from tagger.text.names import PERSON_TYPES, Name, find_antecedents, folded, with
 
 _ORGANISATION_TYPES = ("ORG", "ORGANIZATION", "ORGANISATION", "OG", "COMPANY", "CORPORATION")
 _PLACE_TYPES = ("LOC", "LOCATION", "GPE", "LC", "FAC")
-_TITLE = re.compile(r"(?:(?:Mrs?|Ms|Mx|Miss|Dr|Prof|Sir|Dame|the)\.? )+(?=\w)", re.IGNORECASE)
+_TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "sir", "dame", "the")
+_TITLE = re.compile(rf"(?:(?:{'|'.join(_TITLES)})\.? )+(?=\w)", re.IGNORECASE)
 _SUFFIX = re.compile(r",(?= ?(?:jr|sr|ii|iii|iv)\b)", re.IGNORECASE)
 _SHORT_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co", "and": "&"}
 _SHORT_FORMS |= {"brothers": "bros", "department": "dept", "university": "univ", "international": "intl"}
@@ -16,6 +17,8 @@ _LEGAL_FORMS = {"corp", "inc", "ltd", "co", "llc", "llp", "lp", "plc", "gmbh", "
 _LEGAL_FORMS |= {"pty", "pvt", "pte", "oy", "asa", "se", "kg", "&", "fc"}
 _MINOR_WORDS = {"of", "the", "for", "&", "on", "in", "de", "du", "des", "la", "to"}
 _DOTTED = re.compile(r"\b(?:[^\W\d]\.){2,}|\b(?:[^\W\d]\.)+[^\W\d]\b")
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z ]*")
+_SPECIAL_WORDS = {*_TITLES, *_SHORT_FORMS}
 _CACHE_SIZE = 1 << 15
 
 
@@ -23,11 +26,15 @@ _CACHE_SIZE = 1 << 15
 def name_key(name: str, label: str) -> Name:
     """Return what a name's spellings share: its words, whatever their case, accents and abbreviation."""
     label = label.upper()
+    if _PLAIN.fullmatch(name):  # Most names need none of the steps below.
+        words = name.lower().split()
+        if _SPECIAL_WORDS.isdisjoint(words):
+            return tuple(words)
     if label in PERSON_TYPES:
         surname, _, given_names = _SUFFIX.sub("", _bare(name)).removeprefix("@").partition(",")
         return tuple(words_of(folded(f"{given_names} {surname}"))) or (name,)
     if label not in _ORGANISATION_TYPES and label not in _PLACE_TYPES:
-        return (name.casefold(),)
+        return tuple(name.casefold().split()) or (name,)
     name = _bare(name)
     if "." in name:
         name = _DOTTED.sub(lambda letters: letters[0].replace(".", ""), name)
@@ -69,8 +76,8 @@ def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[s
         for short, full in defined.items():
             if _abbreviates(key := name_key(short, label), full_key := name_key(full, label)):
                 antecedents[key] = antecedents.get(full_key, [full_key])
-    options = (antecedents.get(key) or [key] for key in keys)
-    return [fullest[each[0]] if len(each) == 1 else "" for each in options]
+    merged = {key: fullest[some[0]] if len(some) == 1 else "" for key, some in antecedents.items() if some}
+    return [*map((fullest | merged).__getitem__, keys)]
 
 
 def _organisations(spellings: dict[Name, str]) -> dict[Name, list[Name]]:
