@@ -115,7 +115,9 @@ class Tagger(Settings):
         tokenisation = self.trained.tokenisation
         with_figures = Figures.added_to(rules, self.trained.figures)
         pins = with_figures.pins(sentences, tokenisation) if with_figures else None
-        if pins is None or with_figures is rules or constraints is None:
+        if pins is None or (rules is None and not pins.ids.any()):
+            return None
+        if with_figures is rules or constraints is None:
             return pins
         is_constrained = np.repeat([bool(each) for each in constraints], np.diff(sentences.offsets))
         own = rules.pins(sentences, tokenisation).numbered_as(pins.names).ids if rules else OUTSIDE

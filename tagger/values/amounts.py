@@ -106,7 +106,9 @@ def _read_money(words: list[str]) -> tuple[float, str] | None:
         if hundredths is None or hundredths >= 100 or number % 1 or (minor_unit and not _is_hundredth(minor_unit)):
             return None
         number += hundredths / 100
-    is_unclear = currency not in _WITH_DECIMAL_POINT and len(figures) == 1 and re.fullmatch(_MAY_BE_THOUSANDS, figures[0])
+    is_unclear = (
+        currency not in _WITH_DECIMAL_POINT and len(figures) == 1 and re.fullmatch(_MAY_BE_THOUSANDS, figures[0])
+    )
     return None if is_unclear else (number, currency)
 
 

@@ -101,14 +101,19 @@ def _amounts() -> str:
     code, doubtful = (f"(?-i:{_any(codes)})" for codes in (_CODES.split(), _DOUBTFUL_CODES))
     sign = rf"(?-i:{_any(SIGNS.keys() - {*_DOUBTFUL_CODES})})"
     opens_next = rf" ?{_FIGURE}(?![/:-]\d| ?(?:%|{code}|{sign}(?!\d)))"
-    places = r"U\.S\.|US|us|HK|NZ|New|North|South|Costa|Sri|Hong Kong|Taiwan|Singapore|Swiss|Czech|French|Dutch|Deutsche"
+    places = (
+        r"U\.S\.|US|us|HK|NZ|New|North|South|Costa|Sri|Hong Kong|Taiwan|Singapore|Swiss|Czech|French|Dutch|Deutsche"
+    )
     nation = rf"(?:(?-i:{places})|[a-z]+(?:an|ese|ish|i|ic|ine)) "
     in_name = "(?-i:[A-Z][a-z]+(?<!s) [A-Z])|euro[- ](?:zone|area)"  # as in "48 Sterling Road"
     named = rf"(?:{nation}){{0,2}}(?:{_any(_UNITS_BY_NATION)}|(?!{in_name}){_any(_UNITS)}|{nation}pound)s?\b"
     cents = rf"(?:,? (?:and )?(?:\d\d?(?:[cp]\b|¢)|(?:\d\d?|{words}) (?:cents?|pence|paise)\b))?"
 
     prefix = _either(
-        rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?", r"rs(?: ?\.)?", rf"(?-i:US )?{sign}", rf"{doubtful}\.?(?= ?(?:\d,?){{3}})"
+        rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?",
+        r"rs(?: ?\.)?",
+        rf"(?-i:US )?{sign}",
+        rf"{doubtful}\.?(?= ?(?:\d,?){{3}})",
     )
     after_prefix = rf"{_SPACE}{{0,8}}(?:\({amount}\){scale}?|-?{amount}(?:(?:-|–){amount}(?![%-]|/\d))?)"
     second_name = rf"(?: (?:{code}|{doubtful}|dollars)\b(?!{opens_next}))?"
@@ -146,7 +151,7 @@ def _word_flags() -> Array:
     for flag, words in flagged.items():
         endings = ("", ".", "s") if flag in (_OPENS, _FOLLOWS) else ("",)
         spellings = [word + ending for word in words for ending in endings]
-        cased = [case(word) for word in spellings for case in (str, str.title, str.upper, str.lower)]
+        cased = {case(word) for word in spellings for case in (str, str.title, str.upper, str.lower)}
         table[Strings.from_list(cased).keys() & _HASH_MASK] |= flag
     return table
 

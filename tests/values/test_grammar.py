@@ -29,7 +29,7 @@ def pinned(model, text, **options):
         "Version 1.2.10 at 10.0.12.2024, John 3:16, a 10-5-12 record, 48 Sterling Road, 5 pounds, in 2019 dollars.",
         "See http://example.org/2024-03-15/a%20b or report-2024-03-15.pdf, for several hundred dollars, in PHP 8.",
         "It rose 5 percentage points for 3 Canadian real estate firms in 19 euro zone countries.",
-        "They paid us {$ 5 k MONEY}, {12 345 € MONEY}, {$20 and 43c MONEY}, {5 kwanzas MONEY} and {9 Korean won MONEY}.",
+        "Pay us {$ 5 k MONEY}, {12 345 € MONEY}, {$20 and 43c MONEY}, {5 kwanzas MONEY} and {9 Korean won MONEY}.",
         "Up {point five percent PERCENT} on the {first of May, twenty twenty DATE} and {Sep-23-2020 DATE}.",
     ],
 )
