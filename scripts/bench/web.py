@@ -39,7 +39,7 @@ async def running(*arguments: object) -> AsyncIterator[tuple[int, psutil.Process
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=pin)
     try:
         log = ""
-        while not (found := re.search(r"http://127.0.0.1:(\d+)", log)):
+        while not (found := re.search(r"http://127.0.0.1:(\d+)/ until", log)):
             if not (line := process.stderr.readline()):
                 raise SystemExit(log)
             log += line

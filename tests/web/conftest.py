@@ -17,7 +17,7 @@ class Server:
         command = [sys.executable, "-m", "tagger", *map(str, arguments), "--port", str(port)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
         self.log = ""
-        while not (found := re.search(r"http://127.0.0.1:(\d+)/", self.log)):
+        while not (found := re.search(r"http://127.0.0.1:(\d+)/(?= until)", self.log)):
             line = self.process.stderr.readline()
             assert line, self.log
             self.log += line
