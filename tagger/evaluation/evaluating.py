@@ -16,7 +16,6 @@ from tagger.formats.base.listing import scored_spans
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger
 from tagger.models.external.function import SpanFunction
-from tagger.models.external.model import ExternalModel
 from tagger.models.inputs import CorpusLike, RulesLike, SentencesLike, TagsLike
 from tagger.models.loading import as_model, prepared_for_scoring
 from tagger.models.options import chosen_types
@@ -66,8 +65,7 @@ def evaluate(
     types = chosen_types(types, corpus.tag_set, tag_set)
     alignment = Alignment(corpus, model.tokenisation_for(rules)) if raw else None
     sentences = alignment.passage.sentences if alignment else corpus.sentences
-    if isinstance(model, ExternalModel):
-        model.annotator.prepare(sentences)
+    model = model.prepared_for(sentences)
     prediction = model.decode(
         sentences,
         rules=rules,
@@ -98,10 +96,11 @@ def evaluate(
 
 
 def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
+    if (familiarity := model.trained.familiarity) is None:
+        return Side(spans)
     if model.tag_set.has_spans:
-        return Side(spans, model.knows_entities(sentences, spans))
-    known = model.knows_words(sentences.tokens)
-    return Side(spans, None if known is None else known[spans.starts])
+        return Side(spans, familiarity.knows_entities(sentences, spans))
+    return Side(spans, familiarity.knows_words(sentences.tokens)[spans.starts])
 
 
 def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:

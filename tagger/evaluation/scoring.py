@@ -22,7 +22,6 @@ from tagger.evaluation.statistics import paired_p_value
 from tagger.formats.sources import as_corpus
 from tagger.models import Tagger, is_model
 from tagger.models.external.function import SpanFunction
-from tagger.models.external.model import ExternalModel
 from tagger.models.inputs import CorpusLike, TagsLike
 from tagger.models.loading import as_model, prepared_for_scoring
 from tagger.models.options import chosen_types
@@ -98,9 +97,8 @@ def _model(data: Any) -> Tagger | None:
 
 
 def _predictions_of(model: Tagger, gold: Corpus, name: str) -> Corpus:
-    if isinstance(model, ExternalModel):
-        model.annotator.prepare(gold.sentences)
-    return Corpus.from_written(gold.sentences, model.best_tags(gold), Origin(name, "lists"), gold.lines)
+    tags = model.prepared_for(gold.sentences).best_tags(gold)
+    return Corpus.from_written(gold.sentences, tags, Origin(name, "lists"), gold.lines)
 
 
 def _notice_other_types(model: Tagger, name: str, gold: Corpus) -> None:

@@ -1,22 +1,17 @@
-"""This is the base class of all models, with every method that a trained model offers."""
+"""Every model tags sentences and raw text through these methods."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+from typing import TypeVar, overload
 
 import numpy as np
 
 from tagger.corpus.layers import scored_layer
-from tagger.data.arrays import Array, batches
+from tagger.data.arrays import Array
 from tagger.data.arrow import is_arrow
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
-from tagger.data.spans import Spans
-from tagger.data.stored import Stored
-from tagger.data.strings import Strings
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
 from tagger.decoding.batch import Decoding
@@ -26,35 +21,22 @@ from tagger.features.rules.figures import Figures
 from tagger.features.rules.ignoring import IgnoreLike, IgnoreList
 from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
-from tagger.models.inputs import (
-    ArrowArray,
-    CorpusLike,
-    DocumentIds,
-    RulesLike,
-    SentencesLike,
-    TagsLike,
-    TextsLike,
-    batch_reader,
-)
-from tagger.models.language_check import describe_foreign
+from tagger.models.base import BaseModel
+from tagger.models.batching import batch_reader, plan_batches
+from tagger.models.inputs import ArrowArray, CorpusLike, DocumentIds, RulesLike, SentencesLike, TagsLike, TextsLike
 from tagger.models.options import TagOptions, chosen_types
-from tagger.models.trained import Trained
 from tagger.models.training.held_out import Hits
 from tagger.results import Document, Documents
 from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
-from tagger.runtime.files import PathLike
-from tagger.runtime.notices import log
-from tagger.runtime.settings import Settings
 from tagger.runtime.threads import parallel_map, thread_count
 from tagger.text import Passage, Tokenisation, split_text, split_texts
 
 Result = TypeVar("Result")
-_MIN_THREAD_TOKENS = 4096
 
 
 @dataclass(eq=False, kw_only=True)
-class Tagger(Settings):
+class Tagger(BaseModel):
     """A trained model never changes, so threads may share one.
 
     The methods that take sentences share these parameters.
@@ -68,34 +50,6 @@ class Tagger(Settings):
         context: Whether a name's other mentions in its document have a say in its type.
         rules: Terms and patterns whose matches are pinned: a `tagger.Rules`, or anything that it is made from.
     """
-
-    kind: ClassVar[str]
-    if TYPE_CHECKING:
-        trained_: Trained = field(init=False)
-
-    @property
-    def trained(self) -> Trained:
-        try:
-            return self.trained_
-        except AttributeError:
-            raise NotTrainedError(f"this {type(self).__name__} is not trained; call fit, or use tagger.load") from None
-
-    @property
-    def tag_set(self) -> TagSet:
-        return self.trained.tag_set
-
-    @property
-    def labels(self) -> list[str]:
-        """These are the model's tags, with span tags as IOB2, in the order of the marginals' columns."""
-        return list(self.tag_set.names)
-
-    @property
-    def finds_spans(self) -> bool:
-        return self.tag_set.has_spans
-
-    @property
-    def tokenisation_(self) -> Tokenisation:
-        return self.trained.tokenisation
 
     def all_rules(self, given: RulesLike | None) -> Rules | None:
         """Return the rules that hold when these are given."""
@@ -371,64 +325,6 @@ class Tagger(Settings):
         corpus = scored_layer(as_corpus(X, y), self.tag_set)
         return Hits.of(self.best_tags(corpus), corpus).score
 
-    @property
-    def classes_(self) -> list[str]:
-        return self.labels
-
-    def __sklearn_tags__(self) -> Any:
-        """Tell scikit-learn that this is no classifier, or it would take each sentence's list of tags for a class."""
-        from sklearn import utils
-
-        return utils.Tags(None, utils.TargetTags(required=True), input_tags=utils.InputTags(string=True))
-
-    def describe(self) -> dict[str, Any]:
-        """Return the facts that `tagger inspect` shows, as JSON values."""
-        return {"kind": self.kind, "settings": self._plain_settings(), **self.trained.describe()}
-
-    def save(self, path: PathLike) -> None:
-        """Write the model to `path`, where it appears whole or not at all. `tagger.load` opens it."""
-        self.to_stored().write(path)
-
-    def to_stored(self) -> Stored:
-        raise InputError("only a model that seqtagger trained can be saved")
-
-    def digest(self) -> str:
-        """Return a digest that two models share only if they give the same answers."""
-        stored = self.to_stored()
-        digest = hashlib.sha256(json.dumps(stored.header, sort_keys=True).encode())
-        for name in sorted(stored.arrays):
-            digest.update(stored.arrays[name].tobytes())
-        return digest.hexdigest()
-
-    def knows_words(self, words: Strings) -> Array | None:
-        """Return whether each of the `words` occurred in training, or None if the model cannot tell."""
-        return familiarity.knows_words(words) if (familiarity := self.trained.familiarity) else None
-
-    def knows_entities(self, sentences: Sentences, spans: Spans) -> Array | None:
-        """Return whether each of the `spans` in `sentences` was an entity in training, or else None."""
-        return familiarity.knows_entities(sentences, spans) if (familiarity := self.trained.familiarity) else None
-
-    def knows_sentences(self, sentences: Sentences) -> Array | None:
-        """Return whether each of the `sentences` was trained on, or None if the model cannot tell."""
-        return familiarity.knows_sentences(sentences) if (familiarity := self.trained.familiarity) else None
-
-    def foreign_language(self, sentences: Sentences) -> str | None:
-        """Return a clause that names the text's language and the way out, or None if the model can read it."""
-        familiarity = self.trained.familiarity
-        code = familiarity.language_check.foreign_language(sentences) if familiarity else None
-        return describe_foreign(code, self.trained.tag_set.has_spans) if code else None
-
-    def notice_foreign_text(self, passage: Passage) -> bool:
-        """Warn if a text is not in the model's language, and say whether it is not."""
-        if reason := self.foreign_language(passage.sentences):
-            log.warning("%s: do not trust the tags, since %s.", passage.source, reason)
-        return bool(reason)
-
-    def _plain_settings(self) -> dict[str, Any]:
-        """Return the settings as JSON values."""
-        settings = self.get_params().items()
-        return {name: value.item() if isinstance(value, np.generic) else value for name, value in settings}
-
     def _check_n_best(self, n_best: int) -> None:
         if not 0 <= n_best <= MOST_ALTERNATIVES:
             raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
@@ -470,15 +366,7 @@ class Tagger(Settings):
             pins = self.pins(batch, rules, None if search.constraints is None else search.constraints[wider])
             return finish(trained.decode(batch, search, wider.start, wanted, pins))
 
-        first, stop, _ = (only or slice(None)).indices(len(offsets) - 1)
-        size, wanted = trained.scorer.batch_tokens, offsets[first : stop + 1] - offsets[first] if only else offsets
-        if wanted[-1] > _MIN_THREAD_TOKENS:
-            size = min(size, max(_MIN_THREAD_TOKENS, wanted[-1] // thread_count() + 1))
-        parts = [slice(first + rows.start, first + rows.stop) for rows in batches(wanted, size)]
+        parts = plan_batches(offsets, only, trained.scorer.batch_tokens)
         if len(parts) > 2 and len(parts) > 2 * thread_count():
             trained = replace(trained, scorer=trained.scorer.for_many_batches())
         return [run(parts[0])] if len(parts) == 1 else list(parallel_map(run, parts))
-
-
-class NotTrainedError(InputError, AttributeError):
-    """This is also an AttributeError, so that `hasattr(model, "labels")` has an answer."""

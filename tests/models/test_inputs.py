@@ -26,7 +26,9 @@ def retyped(sentences):
 def test_unicode_form_and_quotes_make_no_difference_in_tagging(model):
     assert model.predict(retyped(TYPED)) == model.predict(TYPED)
     assert model.log_scores(retyped(TYPED)) == pytest.approx(model.log_scores(TYPED))
-    assert model.knows_words(Sentences.of(retyped(TYPED)).tokens).tolist() == [True] * 8 + [False] * 3
+    assert (
+        model.trained.familiarity.knows_words(Sentences.of(retyped(TYPED)).tokens).tolist() == [True] * 8 + [False] * 3
+    )
 
 
 def test_unicode_form_and_quotes_make_no_difference_in_training(kind):
@@ -39,7 +41,7 @@ def test_known_entities_are_whole_training_entities_in_any_form(kind):
     model = MAKERS[kind]().fit(TYPED[:1], [["B-PER", "I-PER", "O", "O", "B-LOC"]])
     spans = Spans(["X"], np.array([0, 0, 4]), np.array([1, 2, 5]), np.zeros(3, int))
     for sentences in TYPED, retyped(TYPED):
-        assert model.knows_entities(Sentences.of(sentences), spans).tolist() == [False, True, True]
+        assert model.trained.familiarity.knows_entities(Sentences.of(sentences), spans).tolist() == [False, True, True]
 
 
 def test_any_sequence_of_sequences(ner):
