@@ -81,6 +81,11 @@ def test_headings_addresses_and_a_tables_rows_stay_apart():
     assert paragraphs_of(page) == ["The Minutes Of The Board", PARAGRAPHS[0], *address, row, row, row]
 
 
+def test_a_page_without_prose_keeps_its_lines():
+    lines = ["Mira Novak, Rail Company", "Tom Baker, Lisbon Bank"]
+    assert paragraphs_of(column(lines)) == lines
+
+
 def test_only_what_repeats_in_a_margin_is_left_out():
     pages = [column(["Dear Tom,", "Pay Mira."], y=790) + text_at(50, 40, f"Total: {total}") for total in (500, 700)]
     assert paragraphs_of(*pages) == ["Dear Tom,", "Pay Mira.", "Total: 500", "Dear Tom,", "Pay Mira.", "Total: 700"]

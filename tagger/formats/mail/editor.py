@@ -142,8 +142,8 @@ class MailEditor:
         items = [(name, value) for name, value in part.items() if not headers.is_opaque(name, value)]
         if len(items) < len(part):
             mail.notices.append((None, "headers that hold encoded data, such as signatures, are removed"))
-        envelope = part.get_unixfrom()
-        lines: list[tuple[str | None, list[Run]]] = [(envelope, headers.envelope_runs(envelope) if envelope else [])]
+        unixfrom = part.get_unixfrom()
+        lines: list[tuple[str | None, list[Run]]] = [(unixfrom, headers.envelope_runs(unixfrom) if unixfrom else [])]
         lines += [(text, headers.text_runs(text)) for text in (part.preamble, part.epilogue)]
         for name, value in items:
             lines += [(name, headers.name_runs(name)), (value, headers.value_runs(name, value, self._message_ids))]
@@ -162,10 +162,8 @@ class MailEditor:
             new_texts = iter(edited[0][1].apply_to(batch.texts).to_list())
             envelope, part.preamble, part.epilogue, *rest = (headers.joined(*line, new_texts) for line in lines)
             part.set_unixfrom(envelope)  # type: ignore[arg-type]
-            for name in part.keys():  # noqa: SIM118
-                del part[name]
-            for name, value in zip(rest[::2], rest[1::2], strict=True):
-                part.set_raw(str(name), str(value))
+            # The public way, which deletes each header in turn, takes quadratic time.
+            part._headers = list(zip(rest[::2], rest[1::2], strict=True))  # type: ignore[attr-defined]
 
         return _Section([batch], write)
 

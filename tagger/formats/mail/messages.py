@@ -23,7 +23,10 @@ from tagger.runtime import files
 from tagger.runtime.errors import InputError
 
 MOST_DEPTH = 30  # parts within parts, and messages within messages
-_SEPARATOR = re.compile(rb"\nFrom [^\n]{0,500}\n(?=[!-9;-~]{1,100}:)")
+_SEPARATOR = re.compile(
+    rb"\nFrom (?:.{0,400}\d:\d\d.{0,99}\n[!-9;-~]{1,99}|.{0,500}\n(?i:from|to|date|subject|received|\w+-[\w-]{1,99})):"
+)
+"""A line of a body may start with From too, so this asks for a time in the line, or a usual header after it."""
 _SEPARATOR_REACH = 1000  # bytes
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.IGNORECASE)
 _QUOTE_MARKS = rb"(?:> ?)+"
@@ -52,7 +55,7 @@ class Attachment(Source):
 
 
 def is_mailbox(source: Source) -> bool:
-    return source.first_bytes.startswith(b"From ") and source.suffix != ".eml"
+    return source.suffix in (".mbox", ".mbx") or source.first_bytes.startswith(b"From ")
 
 
 def place_of(source: Source, number: int) -> str:
@@ -61,15 +64,15 @@ def place_of(source: Source, number: int) -> str:
 
 def read_messages(source: Source) -> Iterator[tuple[Message, bytes]]:
     """Yield each message with its bytes."""
-    for data in _split(source):
+    for number, data in enumerate(_split(source)):
         source.advance(len(data))
         policy = AsWritten(linesep="\r\n" if data.partition(b"\n")[0].endswith(b"\r") else "\n")
         try:
-            message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8), policy=policy)
+            message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"), policy=policy)
             _check_depth(message, depth_of(source))
         except RecursionError:
             raise InputError(f"this mail has parts more than {MOST_DEPTH} deep", source.name) from None
-        if not (is_mailbox(source) or message.keys()):
+        if number == 0 and not message.keys():
             raise InputError("this is not mail, since it starts with no header", source.name)
         if not is_mailbox(source) and _is_damaged(message):
             raise InputError("this mail is damaged", source.name)
@@ -83,7 +86,8 @@ def _split(source: Source) -> Iterator[bytes]:
         searched = max(len(held) - _SEPARATOR_REACH, 0)
         held += block
         while has_many and (found := _SEPARATOR.search(held, searched)):
-            yield bytes(held[: found.start() + 1])
+            if (message := bytes(held[: found.start() + 1])).strip():
+                yield message
             del held[: found.start() + 1]
             searched = 0
         if len(held) > files.MOST_UNPACKED_BYTES:

@@ -71,6 +71,7 @@ def read_lines(data: bytes, name: str) -> tuple[Lines, list[int]]:
         raise InputError("this PDF is damaged, or is no PDF", name) from None
     pages = np.repeat(np.arange(len(read)), [len(page.lines) for page in read])
     origins, matrices, sizes = (np.concatenate(arrays) for arrays in zip(*(page.places for page in read), strict=True))
+    origins, matrices = (np.nan_to_num(each, posinf=0, neginf=0) for each in (origins, matrices.astype(float)))
     a, b, c, d = matrices[:, :4].T
     turns = np.exp(-1j * np.arctan2(b, a))[:, None]  # These make each line run to the right.
     first, last = (origins * turns).T

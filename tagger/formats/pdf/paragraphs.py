@@ -16,6 +16,7 @@ _MARGIN = 0.15  # of a page's height, within which running heads stand
 _OTHER_SIZE = 1.15  # times the height of the smaller letters
 _PARAGRAPH_GAP = 1.25  # times the usual step from line to line
 _FULL = 0.85  # of a column's width
+_LEAST_WIDTH = 20  # ems of a column whose margin no wrapped line shows
 _LEAST_WRAPPED = 20  # characters
 _NUMBER = re.compile(r"\d{1,9}")
 _ROMAN = re.compile("x{0,3}(?:i[vx]|v?i{0,3})")
@@ -106,6 +107,7 @@ def _wraps(lines: Lines) -> Array:
     usual_step = np.median(steps[known]) if len(known) else steps[steps > 0.5].min(initial=2.0)
     is_close = ~in_column | (steps < _PARAGRAPH_GAP * usual_step) | (runs_on & (steps < 3))
     margins = np.maximum.reduceat(rights, run_offsets(columns)[:-1])[columns]
+    margins = np.maximum(margins, lefts + _LEAST_WIDTH * heights)
     if len(known):
         after = np.searchsorted(known, np.arange(len(texts)))
         near = known.take([after - 1, after], mode="clip")  # (2, lines)
