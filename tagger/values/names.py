@@ -15,6 +15,7 @@ _SHORT_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", 
 _SHORT_FORMS |= {"brothers": "bros", "department": "dept", "university": "univ", "international": "intl"}
 _LEGAL_FORMS = {"corp", "inc", "ltd", "co", "llc", "llp", "lp", "plc", "gmbh", "ag", "sa", "nv", "bv", "ab", "spa"}
 _LEGAL_FORMS |= {"pty", "pvt", "pte", "oy", "asa", "se", "kg", "&", "fc"}
+_OPTIONAL_ENDS = _LEGAL_FORMS | {"group", "holdings", "hotel", "univ", "college"}
 _MINOR_WORDS = {"of", "the", "for", "&", "on", "in", "de", "du", "des", "la", "to"}
 _DOTTED = re.compile(r"\b(?:[^\W\d]\.){2,}|\b(?:[^\W\d]\.)+[^\W\d]\b")
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z ]*")
@@ -73,7 +74,8 @@ def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[s
         antecedents = find_antecedents(keys, with_handles=any(map(str.islower, names)))
     else:
         antecedents = _organisations(fullest) if label.upper() in _ORGANISATION_TYPES else {}
-        for short, full in defined.items():
+        for pair in defined.items():
+            short, full = sorted(pair, key=len)
             if _abbreviates(key := name_key(short, label), full_key := name_key(full, label)):
                 antecedents[key] = antecedents.get(full_key, [full_key])
     merged = {key: fullest[some[0]] if len(some) == 1 else "" for key, some in antecedents.items() if some}
@@ -81,7 +83,7 @@ def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[s
 
 
 def _organisations(spellings: dict[Name, str]) -> dict[Name, list[Name]]:
-    """Return the names that each short one may stand for, by leaving out a legal form or by its initials."""
+    """Return the names that each short one may stand for, by leaving out its last words or by its initials."""
     longer: dict[Name, list[Name]] = defaultdict(list)
     antecedents: dict[Name, list[Name]] = {}
     acronyms = {key for key, name in spellings.items() if len(key) == 1 and not name[1:].islower()}
@@ -91,11 +93,12 @@ def _organisations(spellings: dict[Name, str]) -> dict[Name, list[Name]]:
             continue
         short_forms = []
         core = key
-        while len(core) > 1 and core[-1] in _LEGAL_FORMS:
+        while len(core) > 1 and core[-1] in _OPTIONAL_ENDS:
             core = core[:-1]
             short_forms.append(core)
         if acronyms and len(key) > 1:
-            short_forms += acronyms & {_initials(words, minor) for words in (key, core) for minor in (False, True)}
+            forms = [words for words in (key, *short_forms) if len(words) > 1]
+            short_forms += acronyms & {_initials(words, minor) for words in forms for minor in (False, True)}
         for short in short_forms:
             longer[short].append(key)
     return antecedents
