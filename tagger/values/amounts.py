@@ -133,7 +133,7 @@ def _world_currencies() -> dict[str, str]:
     from babel.numbers import get_currency_name, get_territory_currencies
 
     english = Locale("en")
-    in_use = {code for territory in english.territories for code in get_territory_currencies(territory)}
+    in_use = {code for territory in english.territories for code in get_territory_currencies(str(territory))}
     names: dict[str, str] = {}
     units: dict[str, set[str]] = {}
     for code in sorted(english.currencies, key=in_use.__contains__):

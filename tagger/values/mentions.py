@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagger.data import render
 from tagger.data.arrays import Array, run_offsets
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
@@ -111,8 +112,7 @@ def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
     for place in np.flatnonzero(titles & (_MAN | _WOMAN) == _MAN | _WOMAN).tolist():
         texts[place] = ""  # Mr Novak and Ms Novak are two people.
     are_numbers = np.array([name.upper() in ("MONEY", "PERCENT") for name in mentions.types], bool)
-    columns = (Strings.from_list(column).take(numbers) for column in (texts, currencies))
-    return Values(*columns, are_numbers[mentions.type_ids])
+    return Values(render.choose(texts, numbers), render.choose(currencies, numbers), are_numbers[mentions.type_ids])
 
 
 def _dates(texts: list[str], day_first: bool | None) -> list[str]:
