@@ -85,10 +85,11 @@ def test_offsets_count_in_the_headers_and_the_body(run):
 @pytest.mark.parametrize(
     ("name", "start"), [("a.mbox", b""), ("a.mbox", b"\nFrom a\n"), ("a.eml", b"From a\n"), ("Inbox", b"From a\n")]
 )
-def test_a_mailbox_is_cut_only_between_messages(run, name, start):
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_mailbox_is_cut_only_between_messages(run, name, start, end):
     first = bytes(message("Hello\n\nFrom the desk\nNote: a@x.org", From="me"))
     data = start + first + b"\nFrom b\n" + bytes(message("b@x.org", cte="base64"))
-    lines = map(json.loads, run("tag", name, data, "--format", "jsonl").out.splitlines())
+    lines = map(json.loads, run("tag", name, data.replace(b"\n", end), "--format", "jsonl").out.splitlines())
     assert [(line["row"], each["text"]) for line in lines for each in line["entities"]] == [
         (0, "a@x.org"),
         (1, "b@x.org"),

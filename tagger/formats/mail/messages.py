@@ -81,10 +81,11 @@ def read_messages(source: Source) -> Iterator[tuple[Message, bytes]]:
 
 def _split(source: Source) -> Iterator[bytes]:
     has_many = is_mailbox(source)
+    has_newlines = b"\n" in source.first_bytes or b"\r" not in source.first_bytes
     held = bytearray()
     for block in files.read_blocks(source.file, source.name):
         searched = max(len(held) - _SEPARATOR_REACH, 0)
-        held += block
+        held += block if has_newlines else block.replace(b"\r", b"\n")  # An old Mac ends lines in CR.
         while has_many and (found := _SEPARATOR.search(held, searched)):
             if (message := bytes(held[: found.start() + 1])).strip():
                 yield message
