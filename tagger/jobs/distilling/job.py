@@ -106,7 +106,9 @@ def distill(
     corpora = train if isinstance(train, list | tuple) else [] if train is None else [train]
     golds = [*map(as_corpus, corpora)]
     dev = None if dev is None else as_corpus(dev, default_split="dev")
-    shared = {name: settings[name] for name in ("lang", "tokenisation", "random_state") if name in settings}
+    shared: dict[str, Any] = {
+        name: settings[name] for name in ("lang", "tokenisation", "random_state") if name in settings
+    }
     if not (describe is None and endpoint is None and examples is None):
         if isinstance(teacher, Tagger):
             raise InputError("this teacher is loaded already; give its description and endpoint to `load`")
@@ -258,7 +260,7 @@ def _better_on_dev(
     scores = DevScores(
         teacher=None if teacher is None else score(label(teacher, dev.sentences).tags),
         student=score(student.best_tags(dev.sentences)),
-        labels_alone=alone and score(alone.best_tags(dev.sentences)),
+        labels_alone=score(alone.best_tags(dev.sentences)) if alone else None,
     )
     return student if alone is None or scores.student_is_best else alone, scores
 

@@ -56,7 +56,7 @@ def open_base(name: ExternalName, labels: list[str]) -> Pretrained:
             pretrained = pretrained._replace(tokenizer=_tokenizer(name, add_prefix_space=True))
     for layer in pretrained.network.children():
         if isinstance(layer, torch.nn.Linear) and layer.out_features == len(labels):
-            torch.nn.init.normal_(layer.weight, std=0.02)
+            torch.nn.init.zeros_(layer.weight)  # A random head would pull the encoder its own way at first.
     return pretrained
 
 

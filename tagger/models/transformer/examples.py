@@ -13,11 +13,14 @@ from tagger.models.external.encoder import Encoder, Window
 from tagger.runtime.errors import InputError
 
 _LENGTH_NOISE = 0.15  # Sentences are batched by a blurred length, so that they have other neighbours in each epoch.
+_MASKED_SHARE = 0.1  # A masked word can be told only from its context, as an unknown one must be.
 _LATER_SUBWORD_WEIGHT = 0.1
 """A word's later subwords learn to continue it, so that `transformers.pipeline` joins them up."""
 
 
 class Batch(NamedTuple):
+    ids: Array
+    """The windows point into these subwords, some of which are masked."""
     windows: list[Window]
     tag_weights: Array
     """This float32 (windows, subwords, labels) says how well each tag suits each subword."""
@@ -35,6 +38,7 @@ class Examples:
         sentences = corpus.sentences.take(rows)
         subwords = encoder.subwords(sentences)
         self.ids, self._windows = subwords.ids, list(encoder.windows(subwords, sentences.offsets))
+        self._mask = encoder.tokenizer.mask_token_id
 
         tokens, _ = ranges(offsets[rows], offsets[rows + 1])
         self._tag_weights = weights = weights[tokens[row_of(subwords.offsets)]]
@@ -51,12 +55,15 @@ class Examples:
 
     def epoch(self, size: int, random: np.random.Generator) -> list[Batch]:
         """Return shuffled batches of about `size` subwords, padding included."""
+        ids = self.ids
+        if self._mask is not None:
+            ids = np.where(random.random(len(ids)) < _MASKED_SHARE, self._mask, ids)
         groups = list(_group(self._windows, size, random))
-        return [self._batch(groups[i]) for i in random.permutation(len(groups))]
+        return [self._batch(ids, groups[i]) for i in random.permutation(len(groups))]
 
-    def _batch(self, windows: list[Window]) -> Batch:
+    def _batch(self, ids: Array, windows: list[Window]) -> Batch:
         shape, labels = (len(windows), max(window.length for window in windows)), self._tag_weights.shape[1]
-        batch = Batch(windows, np.ones((*shape, labels), np.float32), np.zeros(shape, np.float32))
+        batch = Batch(ids, windows, np.ones((*shape, labels), np.float32), np.zeros(shape, np.float32))
         for row, (start, _, first, last) in enumerate(windows):
             batch.tag_weights[row, first - start : last - start] = self._tag_weights[first:last]
             batch.loss_weights[row, first - start : last - start] = self._loss_weights[first:last]

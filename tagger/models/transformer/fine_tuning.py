@@ -100,7 +100,7 @@ class FineTuning:
         rate = self._recipe.rate(done)
         head_rates = dict.fromkeys(self._head_names(), rate * HEAD_RATE_FACTOR)
         self._optimiser.rates = dict.fromkeys(self._optimiser.weights, rate) | head_rates
-        log_probabilities = self.encoder.logits(self._examples.ids, batch.windows).log_softmax(-1)
+        log_probabilities = self.encoder.logits(batch.ids, batch.windows).log_softmax(-1)
         losses = -(log_probabilities + torch.as_tensor(batch.tag_weights, device=DEVICE).log()).logsumexp(-1)
         loss = (losses * torch.as_tensor(batch.loss_weights, device=DEVICE)).sum() / self._recipe.batch_subwords
         if not loss.isfinite():
