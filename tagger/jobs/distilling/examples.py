@@ -18,7 +18,7 @@ from tagger.data.spans import Spans
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import UNLABELLED, Tags
 from tagger.jobs.distilling.labelling import Labelled, label
-from tagger.models import CRF, Tagger
+from tagger.models import CRF, Tagger, Transformer
 from tagger.models.estimator import Estimator
 from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
@@ -108,6 +108,8 @@ def mix_teacher(
     """Return the teacher's labels mixed with the gold corpora. `helper` is trained here, on each of those."""
     tag_set = teacher.tag_set.including(name for gold in golds for name in gold.tags.names)
     taught = SoftCorpus.of_teacher(sentences, labelled, tag_set)
+    if isinstance(teacher, Transformer):  # Fine-tuning leaves it too sure of itself, by as much as calibration says.
+        taught.weights[:] **= min(teacher.trained.calibration.slope, 1)
     if not golds:
         return taught
     by_types: dict[tuple[str, ...], list[SoftCorpus]] = {}
@@ -134,6 +136,8 @@ def _complete(teacher: Tagger, taught: SoftCorpus, golds: list[SoftCorpus], type
             log.info("The teacher fills in the types that a gold corpus lacks: %s.", format_names(sorted(lacking), 30))
             gold.fill_in(gold.as_labelled_by(teacher), lacking)
     for gold, own in zip(golds, types, strict=True):
+        if own <= known and isinstance(teacher, Transformer) and np.all(teacher.knows_sentences(gold.sentences)):
+            continue  # The teacher has learned this corpus better than the helper could.
         if new := own - known:
             log.info(
                 "A model of a gold corpus fills in the types that the teacher lacks: %s.", format_names(sorted(new), 30)
