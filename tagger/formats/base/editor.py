@@ -61,6 +61,10 @@ class FieldBatch:
         """Return the field that holds each of these bytes of the buffer."""
         return np.searchsorted(self.texts.starts, places, "right") - 1
 
+    def rows(self, fields: Array) -> Array:
+        """Return the row that a log gives for each of these fields, or -1."""
+        return self.documents[fields]
+
     def offsets(self, edits: Edits) -> tuple[Array, Array]:
         """Return where edits start and end as `tag` counts: in characters, and by default from their field's start."""
         continuations = continuation_bytes(self.texts.data.tobytes())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tagger.corpus.corpus import format_names
 from tagger.formats.base.format import Format, RowBatch
 from tagger.formats.base.source import Source
+from tagger.formats.office.editor import OfficeEditor
 from tagger.formats.records.text_rows import holds_texts, text_batches
 from tagger.formats.tables.rows import Row, Rows
 from tagger.formats.tables.table import Table, read_table
@@ -101,4 +102,10 @@ def _read_rows(source: Source) -> Iterator[RowBatch]:
         yield RowBatch(sentences, None if sentences.documents is None else sentences.documents.tolist())
 
 
-FORMAT = Format(WORKBOOK_SUFFIXES, read_rows=_read_rows)
+def _editor(source: Source) -> OfficeEditor:
+    if source.suffix not in (".xlsx", ".xlsm"):
+        raise InputError("a workbook of this format cannot be redacted safely; save it as .xlsx", source.name)
+    return OfficeEditor(is_workbook=True)
+
+
+FORMAT = Format(WORKBOOK_SUFFIXES, read_rows=_read_rows, editor=_editor)

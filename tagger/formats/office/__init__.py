@@ -1,0 +1,1 @@
+"""Word files and workbooks, which are zip archives of XML parts."""
