@@ -20,6 +20,7 @@ FORMAT_MODULES = {
     "docbin": FormatModule("records.docbin"),
     "cells": FormatModule("records.cells"),
     "excel": FormatModule("records.excel"),
+    "word": FormatModule("office.word"),
     "pdf": FormatModule("pdf.format"),
     "mail": FormatModule("mail.format"),
     "markdown": FormatModule("prose.markdown"),

@@ -42,7 +42,7 @@ def recognise(source: Source) -> Format:
 
 def editable_format(source: Source) -> Format:
     """Return the format whose editor reads all of an input, or refuse the input if there is none."""
-    format = format_named("csv") if is_named_table(source) else recognise(source)
+    format = format_named("csv") if is_named_table(source) and not source.is_binary else recognise(source)
     if format.editor is None:
         name = next(name for name, each in all_formats().items() if each is format)
         is_text = not source.is_binary

@@ -5,7 +5,7 @@ import re
 from tagger.runtime.errors import InputError
 
 _BINARY = {
-    rb"PK\x03\x04.*word/": "a Word document; save it as plain text",
+    rb"PK\x03\x04.*word/": "a Word document; end its name in .docx",
     rb"PK\x03\x04.*xl/": "an Excel workbook; end its name in .xlsx",
     rb"PK(\x03\x04|\x05\x06)": "a zip archive, or an office document, which is one; unpack it or save it as plain text",
     rb"\xd0\xcf\x11\xe0": "an old Word or Excel file; save it as plain text, CSV or .xlsx",
