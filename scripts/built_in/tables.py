@@ -10,13 +10,13 @@ from tagger.features.spelling import normalised
 from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
-from tagger.models.kept import Kept
+from tagger.models.stored_source import StoredSource
 
 SPACY, BERT = "spacy:en_core_web_lg", "hf:google-bert/bert-base-cased"
 
 
 @cache
-def pruned_spacy_table(common_words: int, row_count: int) -> Kept:
+def pruned_spacy_table(common_words: int, row_count: int) -> StoredSource:
     """The commonest words, and then the names: words that are commoner with a capital than without."""
     vocab = spacy.load(SPACY.removeprefix("spacy:"), enable=["ner"]).vocab
     row_of = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}  # the commonest come first
@@ -29,4 +29,4 @@ def pruned_spacy_table(common_words: int, row_count: int) -> Kept:
     # A word is also looked up in lower case and with a capital, so other casings of one row need no key.
     words = [word for word in kept if word == word.lower() or kept.get(word.lower()) != kept[word]]
     vocabulary = Subwords.of_words(normalised(Strings.from_list(words)), np.array([kept[word] for word in words]))
-    return Kept.of(SPACY, VectorTable(vocabulary, QuantisedRows(vocab.vectors.data[list(rows)], 1.0)))
+    return StoredSource.of(SPACY, VectorTable(vocabulary, QuantisedRows(vocab.vectors.data[list(rows)], 1.0)))

@@ -1,5 +1,3 @@
-"""This module defines the CRF tagger."""
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -21,7 +19,7 @@ from tagger.models.crf.scorer import FeatureScorer
 from tagger.models.crf.stored import restore_crf, store_crf
 from tagger.models.estimator import Estimator
 from tagger.models.inputs import CorpusLike, DevLike, SentencesLike, TagsLike
-from tagger.models.kept import Kept
+from tagger.models.stored_source import StoredSource
 from tagger.models.training.held_out import HeldOut
 from tagger.models.training.long_sentences import split_long_sentences
 from tagger.models.training.loop import train, tune_outside_penalty
@@ -96,7 +94,7 @@ class CRF(Estimator):
         hold_out: bool,
     ) -> tuple[ChainScorer, HeldOut | None]:
         gazetteers = [
-            source.content if isinstance(source, Kept) else read_gazetteer(source, data.tokenisation)
+            source.content if isinstance(source, StoredSource) else read_gazetteer(source, data.tokenisation)
             for _, source in named_sources(self.gazetteers)
         ]
         learner = FeatureLearner(data.corpus, words, states, targets, data.of_characters, gazetteers, self.dropout)
@@ -105,12 +103,10 @@ class CRF(Estimator):
         return learner.finish(parameters), held_out
 
     def _plain_settings(self) -> dict[str, Any]:
-        """Return the settings with only the names of gazetteers and vectors, since the file holds what it needs of
-        them.
-        """
+        """Return the settings with gazetteers and vectors by name alone, as the file holds their content."""
         gazetteers = [name for name, _ in named_sources(self.gazetteers)]
         vectors = [
-            str(source) if isinstance(source, Kept) else source_name(source) for source in listed_sources(self.vectors)
+            str(each) if isinstance(each, StoredSource) else source_name(each) for each in listed_sources(self.vectors)
         ]
         one_or_list = vectors[0] if len(vectors) == 1 else vectors
         return super()._plain_settings() | {"gazetteers": gazetteers or None, "vectors": one_or_list or None}
@@ -121,19 +117,19 @@ class CRF(Estimator):
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> ChainScorer:
         scorer = restore_crf(stored, crf_states(tag_set), words)
         source = cast(FeatureScorer, scorer.source)
-        self._keep(source.features.gazetteers, source.vectors.tables)
+        self._use_stored_sources(source.features.gazetteers, source.vectors.tables)
         return scorer
 
-    def _keep(self, gazetteers: Sequence[Gazetteer], tables: Sequence[VectorTable]) -> None:
+    def _use_stored_sources(self, gazetteers: Sequence[Gazetteer], tables: Sequence[VectorTable]) -> None:
         """Let the names in a loaded model's settings stand for what it keeps of their sources."""
         names = cast(list[str], self.gazetteers or [])
-        self.gazetteers = [*map(Kept.of, names, gazetteers)] or None
-        kept = [*map(Kept.of, listed_sources(self.vectors), tables)]
-        self.vectors = kept[0] if len(kept) == 1 else kept or None
+        self.gazetteers = [*map(StoredSource.of, names, gazetteers)] or None
+        sources = [*map(StoredSource.of, listed_sources(self.vectors), tables)]
+        self.vectors = sources[0] if len(sources) == 1 else sources or None
 
 
 def _table(source: Any) -> VectorTable:
-    if not isinstance(source, Kept):
+    if not isinstance(source, StoredSource):
         return reduced_table(source)
     log.info("Using what the loaded model keeps of the vectors %s; name their source again to use all of it.", source)
     return source.content.reduced()

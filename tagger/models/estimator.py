@@ -21,8 +21,8 @@ from tagger.features.scripts import scripts_of
 from tagger.formats.passages import public_name
 from tagger.models.familiarity import Familiarity, sentence_keys
 from tagger.models.inputs import CorpusLike, DevLike, SentencesLike, TagsLike
-from tagger.models.kept import Kept
 from tagger.models.migrations import FORMAT
+from tagger.models.stored_source import StoredSource
 from tagger.models.tagger import Tagger
 from tagger.models.trained import Trained
 from tagger.models.training.held_out import HeldOut, fit_calibration
@@ -91,15 +91,17 @@ class Estimator(Tagger, ABC):
         """Pickle the stored form: it is small, and the same bytes every time, as `datasets` needs for its cache."""
         if not hasattr(self, "trained_"):
             return self.get_params(), None
-        return {name: value for name, value in self.get_params().items() if not _is_kept(value)}, self.to_stored()
+        return {
+            name: value for name, value in self.get_params().items() if not _is_stored_source(value)
+        }, self.to_stored()
 
     def __setstate__(self, state: tuple[dict[str, Any], Stored | None]) -> None:
         settings, stored = state
         vars(self).update(vars(self.from_stored(stored)) if stored else {}, **settings)
 
 
-def _is_kept(setting: Any) -> bool:
-    return isinstance(setting, Kept) or (isinstance(setting, list) and any(map(_is_kept, setting)))
+def _is_stored_source(setting: Any) -> bool:
+    return isinstance(setting, StoredSource) or (isinstance(setting, list) and any(map(_is_stored_source, setting)))
 
 
 def _provenance(corpus: Corpus, sentences: Array) -> dict[str, Any]:

@@ -29,9 +29,9 @@ from tagger.models.external.description import TypesLike
 from tagger.models.external.model import ExternalModel
 from tagger.models.familiarity import sentence_keys
 from tagger.models.inputs import CorpusLike, SentencesLike, TextsLike
-from tagger.models.kept import Kept
 from tagger.models.loading import load, model_class
 from tagger.models.rules_model import RulesModel
+from tagger.models.stored_source import StoredSource
 from tagger.models.transformer.folder import check_folder
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
@@ -161,7 +161,7 @@ def _student(teacher: Teacher, kind: str | None, settings: dict[str, Any]) -> Es
         raise InputError(f"{option('model')} is one of {', '.join(StudentKind)}, and not {kind!r}")
     if kind != "hmm":
         for source in listed_sources(settings.get("vectors")):
-            if not isinstance(source, Kept):
+            if not isinstance(source, StoredSource):
                 reduced_table(source)
         if isinstance(teacher.model, CRF):
             settings = {"gazetteers": teacher.model.gazetteers} | settings

@@ -1,5 +1,3 @@
-"""This module defines the HMM tagger."""
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial

@@ -1,5 +1,3 @@
-"""This module defines the neural CRF tagger."""
-
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, cast
 
@@ -97,7 +95,7 @@ class NeuralCRF(CRF):
         network = restore_network(stored.part("network"), len(states), words) if weight > 0 else None
         features = restore_features(stored, states, words) if weight < 1 else None
         vectors = (network or cast(FeatureScorer, features)).vectors
-        self._keep(features.features.gazetteers if features else [], vectors.tables)
+        self._use_stored_sources(features.features.gazetteers if features else [], vectors.tables)
         margin = stored.number("margin", 1, 1000)
         return ChainScorer(states, Mixture(network, features, weight), restore_transitions(stored, states), margin)
 

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 
-class Kept(str):
+class StoredSource(str):
     """In a loaded model's settings, this names a source that it was trained with, and holds what it keeps of that.
 
     The file itself may be on another machine, and this lets the model be trained again all the same.
@@ -12,10 +12,10 @@ class Kept(str):
     content: Any
 
     @staticmethod
-    def of(name: str, content: Any) -> "Kept":
-        kept = Kept(name)
-        kept.content = content
-        return kept
+    def of(name: str, content: Any) -> "StoredSource":
+        source = StoredSource(name)
+        source.content = content
+        return source
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
