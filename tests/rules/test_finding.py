@@ -12,6 +12,7 @@ import tagger
 from tagger import InputError
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.jobs.redacting.candidates import Reason
 from tagger.jobs.redacting.finding import Finder
 from tagger.text.names import link_people, parse_name
 
@@ -38,8 +39,8 @@ def findings(finder, text):
     found = finder.find(batch, {})
     values = Strings(batch.texts.data, found.edits.starts, found.edits.ends).to_list()
     return [
-        (value, found.types[t], found.reasons[r])
-        for value, t, r in zip(values, found.type_ids, found.reason_ids, strict=True)
+        (value, found.types[t], Reason(r).name.lower())
+        for value, t, r in zip(values, found.type_ids, found.reasons, strict=True)
     ]
 
 

@@ -4,7 +4,7 @@ import html
 import json
 import re
 from functools import lru_cache
-from urllib.parse import unquote
+from urllib.parse import unquote_plus
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def _unescape(written: bytes) -> str:
     escape = written.decode()
     if escape[0] == "&":
         return html.unescape(escape)
-    if escape[0] == "%":
-        return unquote(escape)
+    if escape[0] in "%+":
+        return unquote_plus(escape)
     meant = json.loads('"' + escape.replace(r"\x", r"\u00").replace(r"\'", "'") + '"')
     return meant.encode(errors="replace").decode()  # UTF-8 cannot hold half of a surrogate pair.

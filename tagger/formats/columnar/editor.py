@@ -136,10 +136,6 @@ def _leaf_arrays(records: pa.RecordBatch, first_row: int = 0) -> list[tuple[pa.A
     return leaves
 
 
-def _name(places: Places) -> str:
-    return places.names[0] if len(places.names) else ""
-
-
 def _plain_categories(array: pa.DictionaryArray) -> pa.Array:
     return array.dictionary.cast(pa.large_string()) if is_text(array.type.value_type) else array.dictionary
 
@@ -151,7 +147,7 @@ def _collect_categories(batches: Iterator[pa.RecordBatch]) -> dict[int, tuple[st
     for records in batches:
         for number, (array, places) in enumerate(_leaf_arrays(records)):
             if isinstance(array, pa.DictionaryArray):
-                names[number] = _name(places)
+                names[number] = places.name
                 values = _plain_categories(array)
                 check_searchable(values, names[number])
                 if not dictionaries[number] or not values.equals(dictionaries[number][-1]):
@@ -160,7 +156,7 @@ def _collect_categories(batches: Iterator[pa.RecordBatch]) -> dict[int, tuple[st
 
 
 def _leaf(number: int, array: pa.Array, places: Places) -> _Leaf:
-    indices, texts = spell_values(array, _name(places))
+    indices, texts = spell_values(array, places.name)
     kind = places.kind if is_text(array.type) else FieldKind.NUMBER
     return _Leaf(number, texts, indices, places.take(indices)._replace(kind=kind))
 

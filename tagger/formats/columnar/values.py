@@ -10,7 +10,7 @@ from pyarrow import types
 
 from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldKind
+from tagger.formats.base.editor import INSIDE, FieldKind, nested_name
 from tagger.runtime.errors import InputError
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
@@ -32,6 +32,14 @@ class Places(NamedTuple):
     def under(name: str, rows: Array) -> "Places":
         return Places(rows, Strings.from_list([name]), np.zeros(len(rows), np.int64))
 
+    @property
+    def name(self) -> str:
+        return self.names[0] if len(self.names) == 1 else ""
+
+    def inside(self, key: str) -> "Places":
+        """Return the places of a struct's field."""
+        return self._replace(names=Strings.from_list(nested_name(name, key) for name in self.names.to_list()))
+
     def take(self, which: Array) -> "Places":
         return self._replace(rows=self.rows[which], name_ids=self.name_ids[which])
 
@@ -45,7 +53,7 @@ def map_leaves(array: pa.Array, field: pa.Field, places: Places, visit: Visit) -
     new_type = field.type
     if isinstance(array, pa.StructArray) and new_type.num_fields:
         children = [
-            map_leaves(array.field(i), child, Places.under(array.type[i].name, places.rows), visit)
+            map_leaves(array.field(i), child, places.inside(array.type[i].name), visit)
             for i, child in enumerate(new_type)
         ]
         return pa.StructArray.from_arrays(children, fields=list(new_type), mask=array.is_null())
@@ -77,7 +85,9 @@ def _map_entries(array: pa.MapArray, new_type: pa.MapType, places: Places, visit
     key_places = item_places = places.take(row_of(offsets))
     if keys.type in _STRINGS:
         key_places = Places.under("", key_places.rows)._replace(kind=FieldKind.KEY)
-        item_places = Places(key_places.rows, *Strings.from_arrow(keys).distinct())
+        words, word_ids = Strings.from_arrow(keys).distinct()
+        names = Strings.from_list(nested_name(places.name, word) for word in words.to_list())
+        item_places = Places(key_places.rows, names, word_ids)
     keys = map_leaves(keys, new_type.key_field, key_places, visit)
     items = map_leaves(items, new_type.item_field, item_places, visit)
     return pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items, type=new_type, mask=array.is_null())
@@ -90,7 +100,7 @@ def is_text(data_type: pa.DataType) -> bool:
 def check_searchable(array: pa.Array, name: str) -> None:
     """Refuse a leaf that may hold text in a form which cannot be searched."""
     if _is_opaque(array):
-        cause = f"column {name!r} may hold text, and its type ({array.type}) cannot be redacted"
+        cause = f"column {name.replace(INSIDE, '.')!r} may hold text, and its type ({array.type}) cannot be redacted"
         raise InputError(f"{cause}; drop or convert it")
 
 

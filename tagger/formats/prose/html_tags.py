@@ -55,9 +55,9 @@ def note_tag(markup: Markup, tag: bytes, place: int) -> None:
         if not is_standard:
             add_field(*attribute.span(1), FieldKind.KEY, b"", Escaping.IDENTIFIER)
         if group > 1 and attribute[group] and not _STANDARD_ADDRESS.fullmatch(attribute[group]):
-            kind = FieldKind.SHOWN if key.lower() in _SHOWN_ATTRIBUTES else FieldKind.HIDDEN
             # A standard attribute, such as `name`, says nothing of its value, but <meta name="author"> does.
             own_name = values.get(b"name", b"") if key.lower() in (b"content", b"value") else b""
+            kind = FieldKind.SHOWN if own_name or key.lower() in _SHOWN_ATTRIBUTES else FieldKind.HIDDEN
             escaping = Escaping.UNQUOTED if group == 4 else Escaping.NONE
             add_field(*attribute.span(group), kind, own_name if is_standard else key, escaping)
     markup.syntax.append((end, place + len(tag)))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tagger.formats.base.shown import BLOCK_END, TO_SPACES, Piece
 from tagger.formats.prose import html_tags
 from tagger.formats.prose.markup_fields import Markup
+from tagger.formats.prose.markup_tables import TABLE_TAGS
 
 if TYPE_CHECKING:
     from turbohtml import Token
@@ -96,6 +97,8 @@ class HtmlParser:
                     continue
                 if self.hidden and self._ends_hidden(token, kind is start_tag):
                     self.hidden = None
+                if markup and tag in TABLE_TAGS and not self.hidden:
+                    markup.table_tags.append((place, tag if kind is start_tag else "/" + tag))
                 pieces = [(place, place, _GAPS[tag])] if tag in _GAPS else []
                 if kind is not start_tag:
                     self._in_pre &= tag != "pre"
@@ -116,7 +119,9 @@ class HtmlParser:
         tag, at = token.tag, token.col
         if (tag == "a" and html.endswith(b"</a>", 0, at)) or (tag == "sup" and not _WORD_ENDING.match(html, at)):
             yield offset + at, offset + at, b" "  # A menu's next link or a footnote's mark is a word of its own.
-        if tag == "input" and (token.attr("type") or "").lower() not in _INPUTS_WITHOUT_TEXT and not _is_hidden(token):
+        shows_value = tag == "input" and (token.attr("type") or "").lower() not in _INPUTS_WITHOUT_TEXT
+        is_own_field = self._markup and token.attr("name")
+        if shows_value and not is_own_field and not _is_hidden(token):
             start, end = html_tags.value_span(html, at)
             yield from HtmlParser().pieces(html[start:end].replace(b"<", b" "), offset + start)
             yield offset + end, offset + end, b" "

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from tagger.formats.base.editor import FieldKind
 from tagger.formats.base.format import Format
 from tagger.formats.base.shown import BLOCK_END, TO_SPACES, Piece
 from tagger.formats.base.source import Source
@@ -20,6 +21,8 @@ _LONE_CR = re.compile(rb"\r(?!\n)")
 _FRONT_MATTER = re.compile(
     rb"\s*(---|\+\+\+)[ \t]*\r?\n(?=#|\[|[\w\"'.-]+ *[:=]).*?\n(\1|\.\.\.)[ \t]*(\r?\n|\Z)", re.DOTALL
 )
+_SETTING = re.compile(rb"""^[ \t-]*([\w-]+)( *[:=] +["'\[]*)(\w.*?)(["'\]]*\r?\n)""", re.MULTILINE)
+_TABLE_TAGS = {"Table": "table", "TableHead": "tr", "TableRow": "tr", "TableCell": "td"}
 _DEFINITION = re.compile(rb"^[ \t>*+\d.)-]*\[(\^?)((?:[^\[\]\\]|\\.){1,999})\]:\s*(\S*)", re.MULTILINE)
 _TARGET = re.compile(rb"\]\(\s*(\S*)")
 Event = tuple[str, Any, int, int]
@@ -35,7 +38,7 @@ def markdown_pieces(markdown: bytes, markup: Markup | None = None, soft_break: b
     breaks = {"SoftBreak": soft_break, "HardBreak": b"\n", "Rule": BLOCK_END}
     html = HtmlParser(markup)
     html_lines: list[tuple[int, int]] = []
-    open_images = block_end = 0
+    open_images = block_end = head_end = 0
     in_code_block = False
     for kind, value, start, end in events:
         piece = None
@@ -63,6 +66,10 @@ def markdown_pieces(markdown: bytes, markup: Markup | None = None, soft_break: b
                     html_lines = []
                 in_code_block = kind == "Start" and name == "CodeBlock"
                 block_end = end
+                head_end = end if name == "TableHead" else head_end
+                if markup and (tag := _TABLE_TAGS.get(name)):
+                    tag = "th" if tag == "td" and start < head_end else tag
+                    markup.table_tags.append((at, tag if kind == "Start" else "/" + tag))
                 piece = at, at, BLOCK_END
         if piece is None or in_code_block:
             continue
@@ -99,6 +106,9 @@ def _note_markup(markup: Markup, markdown: bytes, events: list[Event]) -> None:
     """Note the blocks and the links, and how a placeholder must be written so that it neither makes nor breaks one."""
     escapings = markup.escapings
     escapings.append((0, _front_matter_size(markdown), Escaping.FRONT_MATTER))
+    for setting in _SETTING.finditer(markdown, 0, _front_matter_size(markdown)):
+        markup.syntax += [(setting.start(), setting.start(1)), setting.span(2), setting.span(4)]
+        markup.fields[setting.start(3)] = FieldKind.SHOWN, setting[1].decode()
     is_parsed = bytearray(len(markdown))
     in_code_block = False
     for kind, value, start, end in events:

@@ -17,6 +17,7 @@ from tagger.formats.base.edits import Edits
 from tagger.formats.base.escapes import WEB_ESCAPE, unescaping
 from tagger.formats.base.shown import BLOCK_END, Piece, ShownText
 from tagger.formats.base.source import Source
+from tagger.formats.prose.markup_tables import cut_at_cells
 from tagger.text.offsets import continuation_bytes
 
 _CAN_BE_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
@@ -66,6 +67,7 @@ class Markup:
     escapings: list[tuple[int, int, Escaping]] = field(default_factory=list)
     """Where these spans overlap, the later one holds."""
     labels: list[Label] = field(default_factory=list)
+    table_tags: list[tuple[int, str]] = field(default_factory=list)
     structure: defaultdict[str, list[bytes]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -110,16 +112,15 @@ class MarkupEditor:
         rest = unescapes.apply_to(Strings(blanked, starts, ends))
 
         described = [markup.fields.get(start, (FieldKind.HIDDEN, "")) for start in starts.tolist()]
-        kinds, names = zip((FieldKind.SHOWN, ""), *described, strict=True)
+        prose_starts, prose_ends, headings = zip(*cut_at_cells(prose, markup.table_tags) or [(0, 0, "")], strict=True)
+        kinds, names = zip(*((FieldKind.SHOWN, heading) for heading in headings), *described, strict=True)
         columns = {name: column for column, name in enumerate(dict.fromkeys(names))}
-        size = len(prose.text)
-        texts = Strings(
-            prose.text + rest.data.tobytes(), np.append(0, size + rest.starts), np.append(size, size + rest.ends)
-        )
+        starts = np.append(prose_starts, len(prose.text) + rest.starts)
+        ends = np.append(prose_ends, len(prose.text) + rest.ends)
         yield MarkupBatch(
-            texts,
+            Strings(prose.text + rest.data.tobytes(), starts, ends),
             np.array(kinds, np.uint8),
-            np.zeros(len(texts), np.int64),
+            np.zeros(len(kinds), np.int64),
             np.array([columns[name] for name in names]),
             tuple(columns),
             {noun: b" ".join(parts) for noun, parts in markup.structure.items()},

@@ -11,7 +11,7 @@ from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.keys import distinct
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.base.editor import FieldBatch, FieldKind, nested_name
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.escapes import JSON_ESCAPE, unescaping
 from tagger.formats.base.source import Source
@@ -35,7 +35,7 @@ class JsonBatch(FieldBatch):
 
 
 class JsonEditor:
-    """A document is a line's value, or an element of the file's one list. A value is named by its key."""
+    """A document is a line's value, or an element of the file's one list. A value is named by its last two keys."""
 
     def read(self, source: Source) -> Iterator[JsonBatch]:
         first_document = 0
@@ -62,18 +62,23 @@ def _batch_of(text: str, value_starts: list[int], first_document: int) -> JsonBa
     unescapes = unescaping(source, JSON_ESCAPE)
     texts = unescapes.apply_to(Strings(source, starts, ends))
     is_key = kinds == FieldKind.KEY
-    names, key_columns = texts.take(is_key).distinct()
-    columns = np.zeros(len(texts) + 1, np.int64)  # The last one is for the fields without a key.
-    columns[:-1][is_key] = key_columns + 1
-    is_repeated_key = np.ones(len(key_columns), bool)
-    is_repeated_key[distinct(parents[is_key] * len(names) + key_columns)[1]] = False
+    words, word_ids = texts.take(is_key).distinct()
+    spelled = ["", *words.to_list()]
+    ids = np.zeros(len(texts) + 1, np.int64)  # The last one stands for no key.
+    ids[:-1][is_key] = word_ids + 1
+    own_keys = np.where(is_key, -1, keys)
+    outer_ids, own_ids = ids[np.append(keys, -1)[own_keys]], ids[own_keys]
+    columns, firsts = distinct(outer_ids * len(spelled) + own_ids)
+    names = (nested_name(spelled[outer_ids[first]], spelled[own_ids[first]]) for first in firsts.tolist())
+    is_repeated_key = np.ones(len(word_ids), bool)
+    is_repeated_key[distinct(parents[is_key] * len(words) + word_ids)[1]] = False
     syntax = Strings(source, np.append(0, ends), np.append(starts, len(source))).packed()[0]
     return JsonBatch(
         texts,
         kinds.astype(np.uint8),
         first_document + np.searchsorted(document_starts, starts, "right") - 1,
-        columns[keys],
-        ("", *names.to_list()),
+        columns.astype(np.int64),
+        tuple(names),
         {"records and types": syntax.tobytes(), "keys": is_repeated_key.tobytes()},
         source=source,
         unescapes=unescapes,
@@ -85,7 +90,7 @@ def _batch_of(text: str, value_starts: list[int], first_document: int) -> JsonBa
 def _tokenise(data: Array, is_in_number: Array, stack: Array, tokens: Array) -> int:
     """Find the strings and numbers in some valid JSON values, and return their count.
 
-    `tokens` is (5, room): each one's start, end and `FieldKind`, the token that is its key or -1, and its parent's
+    `tokens` is (5, room): each one's start, end and `FieldKind`, the key that it is under or -1, and its parent's
     start. `stack` is (room, 2): the key and the parent around each open object or list.
     """
     count = depth = at = 0
@@ -104,7 +109,7 @@ def _tokenise(data: Array, is_in_number: Array, stack: Array, tokens: Array) -> 
                 key, parent = stack[depth, 0], stack[depth, 1]
         elif byte == _COLON:
             key = count - 1
-            tokens[2, key], tokens[3, key] = _KEY, -1
+            tokens[2, key], tokens[3, key] = _KEY, stack[depth - 1, 0]
         elif byte == _QUOTE:
             while data[at] != _QUOTE:
                 at += 2 if data[at] == _BACKSLASH else 1

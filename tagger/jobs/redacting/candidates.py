@@ -48,8 +48,9 @@ class Candidates(NamedTuple):
         starts: Array, ends: Array, type_ids: Array | int, reasons: Array | int, spreads: Array | bool
     ) -> "Candidates":
         """Return candidates for which a single value stands for all."""
-        numbers = (np.broadcast_to(each, len(starts)).astype(np.int64) for each in (starts, ends, type_ids, reasons))
-        return Candidates._make([*numbers, np.broadcast_to(spreads, len(starts)).astype(bool)])
+        numbers = np.empty((4, len(starts)), np.int64)
+        numbers[0], numbers[1], numbers[2], numbers[3] = starts, ends, type_ids, reasons
+        return Candidates._make([*numbers, np.full(len(starts), spreads, bool)])
 
     @staticmethod
     def of_rows(rows: list[tuple[int, int, int, int, bool]]) -> "Candidates":
@@ -57,7 +58,7 @@ class Candidates(NamedTuple):
 
     @staticmethod
     def concat(*parts: "Candidates") -> "Candidates":
-        return Candidates._make(map(np.concatenate, zip(Candidates.of_rows([]), *parts, strict=True)))
+        return Candidates._make(map(np.concatenate, zip(_NONE, *parts, strict=True)))
 
     def take(self, which: slice | Array) -> "Candidates":
         return Candidates._make(column[which] for column in self)
@@ -84,6 +85,9 @@ class Candidates(NamedTuple):
         lasts = np.append(np.flatnonzero(opens)[1:], len(opens)) - 1
         by_rank = np.lexsort((spans.reasons, spans.ends - spans.starts, np.cumsum(opens)))
         return spans.take(by_rank[lasts])._replace(starts=spans.starts[opens], ends=reach[lasts])
+
+
+_NONE = Candidates.of_rows([])
 
 
 def rows_at(texts: Strings, places: Array) -> Array:

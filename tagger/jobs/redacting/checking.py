@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, run_offsets
+from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, combine, find, fingerprint
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch
@@ -19,7 +19,7 @@ from tagger.runtime.jit import inline, kernel
 _IS_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _PLACEHOLDER = re.compile(rb"\[[^\[\]\s]+ \w+\\?\]|\b[A-Z_]+-\d+")
 _LONGEST_PLACEHOLDER = 80  # bytes
-_SHORTEST_VALUE = 3  # bytes
+_SHORTEST_VALUE, _LONGEST_VALUE = 3, 250  # bytes
 
 
 class Values(NamedTuple):
@@ -27,7 +27,6 @@ class Values(NamedTuple):
 
     documents: Array
     first_word_keys: Array
-    sizes: Array
     keys: Array
 
     @staticmethod
@@ -35,7 +34,7 @@ class Values(NamedTuple):
         first_word_keys, keys = np.empty((2, len(texts)), np.int64)
         documents = documents.astype(np.int64)
         _hash_values(texts.data, texts.starts, texts.ends, documents, _IS_IN_WORD, first_word_keys, keys)
-        return Values(documents, first_word_keys, texts.ends - texts.starts, keys)
+        return Values(documents, first_word_keys, keys)
 
     @staticmethod
     def removed_by(edits: Edits, is_certain: Array, batch: FieldBatch) -> "Values":
@@ -46,7 +45,7 @@ class Values(NamedTuple):
         if not is_certain.all():
             left = values.take(~is_certain).find(edits.apply_to(batch.texts), batch.documents)
             is_checked |= ~np.isin(values.keys, left[:, 2])
-        return values.take(is_checked & (values.sizes >= _SHORTEST_VALUE))
+        return values.take(is_checked & (edits.ends - edits.starts >= _SHORTEST_VALUE))
 
     def take(self, which: Array) -> "Values":
         return Values(*(column[which] for column in self))
@@ -55,32 +54,15 @@ class Values(NamedTuple):
         """Return (matches, 3): the start, end and key of each value that stands as whole words in its document."""
         if not len(self.keys):
             return np.zeros((0, 3), np.int64)
-        order = np.lexsort((self.sizes, self.first_word_keys))
-        first_word_keys, sizes = self.first_word_keys[order], self.sizes[order]
-        is_new = np.append(True, (first_word_keys[1:] != first_word_keys[:-1]) | (sizes[1:] != sizes[:-1]))
-        first_word_keys, sizes = first_word_keys[is_new], sizes[is_new]
-        offsets = run_offsets(first_word_keys)
-        keys = np.sort(self.keys)
-        index = _Index(
-            KeyTable.of(first_word_keys[offsets[:-1]]), offsets, sizes, KeyTable.of(keys[run_offsets(keys)[:-1]])
-        )
+        tables = KeyTable.of(np.unique(self.first_word_keys)), KeyTable.of(np.unique(self.keys))
         documents = documents.astype(np.int64)
         room = 16
         while True:
             matches = np.empty((room, 3), np.int64)
-            count = _find_values(index, texts.data, texts.starts, texts.ends, documents, _IS_IN_WORD, matches)
+            count = _find_values(*tables, texts.data, texts.starts, texts.ends, documents, _IS_IN_WORD, matches)
             if count <= room:
                 return matches[:count]
             room = count
-
-
-class _Index(NamedTuple):
-    """The values that start with first word i have the sizes `sizes[offsets[i]:offsets[i + 1]]`."""
-
-    first_words: KeyTable
-    offsets: Array
-    sizes: Array
-    values: KeyTable
 
 
 @inline
@@ -104,7 +86,14 @@ def _hash_values(
 
 @kernel
 def _find_values(
-    index: _Index, data: Array, starts: Array, ends: Array, documents: Array, is_in_word: Array, matches: Array
+    firsts: KeyTable,
+    values: KeyTable,
+    data: Array,
+    starts: Array,
+    ends: Array,
+    documents: Array,
+    is_in_word: Array,
+    matches: Array,
 ) -> int:
     """Fill in as many matches as there is room for, and return the count of all."""
     count = 0
@@ -113,34 +102,18 @@ def _find_values(
         while stop < ends[i]:
             start = stop
             stop = _word_end(data, start, ends[i], is_in_word)
-            word = find(index.first_words, combine(documents[i], fingerprint(data, start, stop)))
+            word = find(firsts, combine(documents[i], fingerprint(data, start, stop)))
             if word < 0 or (start > starts[i] and is_in_word[data[start - 1]]):
                 continue
-            for j in range(index.offsets[word], index.offsets[word + 1]):
-                end = start + index.sizes[j]
-                if end > ends[i] or (end < ends[i] and is_in_word[data[end]]):
+            for end in range(stop, min(ends[i], start + _LONGEST_VALUE) + 1):
+                if end < ends[i] and is_in_word[data[end]]:
                     continue
                 key = combine(documents[i], fingerprint(data, start, end))
-                if find(index.values, key) >= 0:
+                if find(values, key) >= 0:
                     if count < len(matches):
                         matches[count, 0], matches[count, 1], matches[count, 2] = start, end, key
                     count += 1
     return count
-
-
-class _Structure:
-    """This keeps a digest of each aspect of a file's structure."""
-
-    def __init__(self) -> None:
-        self._hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
-
-    def add(self, batch: FieldBatch) -> None:
-        for aspect, part in batch.structure.items():
-            self._hashes[aspect].update(part)
-
-    def differences(self, other: "_Structure") -> list[str]:
-        aspects = dict.fromkeys([*self._hashes, *other._hashes])
-        return [aspect for aspect in aspects if self._hashes[aspect].digest() != other._hashes[aspect].digest()]
 
 
 class OutputCheck:
@@ -148,13 +121,15 @@ class OutputCheck:
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
-        self._structure = _Structure()
+        self._digests: defaultdict[str, Any] = defaultdict(hashlib.sha256)
+        """The digest of each aspect of the input's structure."""
         self._sizes: list[int] = []
         """The bytes that each batch's values take in `scratch`."""
         self._of_header = _no_values()
 
     def expect(self, batch: FieldBatch, removed: Values) -> None:
-        self._structure.add(batch)
+        for aspect, part in batch.structure.items():
+            self._digests[aspect].update(part)
         self._of_header = _concat(self._of_header, removed.take(removed.documents < 0))
         if len((of_rows := removed.take(removed.documents >= 0)).keys):
             self._sizes.append(self._scratch.write(np.array(of_rows).tobytes()))
@@ -163,16 +138,18 @@ class OutputCheck:
         """Raise an InputError that says what is wrong with the output, and shows none of its text."""
         self._scratch.seek(0)
         sizes = iter(self._sizes)
-        structure = _Structure()
+        digests: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         waiting = _no_values()
         for batch in output:
-            structure.add(batch)
+            for aspect, part in batch.structure.items():
+                digests[aspect].update(part)
             last = batch.documents.max(initial=-1)
             while waiting.documents.max(initial=-1) < last and (size := next(sizes, 0)):
-                waiting = _concat(waiting, Values(*np.frombuffer(self._scratch.read(size), np.int64).reshape(4, -1)))
+                waiting = _concat(waiting, Values(*np.frombuffer(self._scratch.read(size), np.int64).reshape(3, -1)))
             _refuse_leftovers(batch, _concat(self._of_header, waiting.take(waiting.documents <= last)))
             waiting = waiting.take(waiting.documents > last)
-        if differences := self._structure.differences(structure):
+        aspects = {**self._digests, **digests}
+        if differences := [each for each in aspects if self._digests[each].digest() != digests[each].digest()]:
             raise InputError(f"the redacted copy would not have the same {' and '.join(differences)}")
 
 
@@ -188,7 +165,7 @@ def _refuse_leftovers(batch: FieldBatch, removed: Values) -> None:
 
 
 def _no_values() -> Values:
-    return Values(*np.zeros((4, 0), np.int64))
+    return Values(*np.zeros((3, 0), np.int64))
 
 
 def _concat(first: Values, second: Values) -> Values:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.base.editor import INSIDE, FieldBatch, FieldKind
 from tagger.jobs.redacting.candidates import Candidates, Reason
 from tagger.jobs.redacting.cues import PERSON, Cue, cues_by_word
 
@@ -19,19 +19,23 @@ LONGEST_VALUE = 100  # bytes; a longer cell is running text, whatever its headin
 _SURVEYED_ROWS, _SURVEYED_VALUES = 5000, 200
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#")
-_QUALIFIERS = {"number", "numbers", "num", "nr", "no", "#", "code", "home", "work", "primary", "secondary"}
+_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]\W*\Z")
+_QUALIFIERS = {"number", "numbers", "num", "nr", "no", "#", "code", "home", "work", "primary", "secondary", "value"}
 _OF_PEOPLE = re.compile(
-    r"\A(?:display |user )?name\Z|\b(?:author|person|people|customer|client|patient|contact"
-    r"|owner|user|employee|manager|member|student|guest|assignee|reporter|sender|recipient|speaker|who|by|first|last|given|family)s?"
-    r"(?: name)?\Z"
+    r"\A(?:display |user )?name\Z|\b(?:author|person|people|customer|client|patient|contact|owner|user|employee|manager"
+    r"|member|student|guest|assignee|reporter|requester|attendee|sender|recipient|speaker|who|by"
+    r"|(?:reports|assigned) to|first|last|given|family)s?(?: name)?\Z"
 )
 _OF_OTHERS = re.compile(
-    r"\b(?:city|town|country|state|province|region|county|place|location|day|weekday|month|colou?r|currency|language"
-    r"|company|product|brand|department|category|status|host|service|process|font|id|sku|ean|isbn|barcode|invoice|order"
-    r"|timestamp|amount|total|price|ref|reference|code|part|serial|tracking|version|origin|destination)"
-    r"(?: (?:name|number|no|code))?\Z"
+    r"\b(?:(?:city|town|country|state|province|region|county|place|location|day|weekday|month|colou?r|currency|language"
+    r"|company|organi[sz]ation|product|item|brand|department|category|tag|status|service|process|font)(?:s? name)?"
+    r"|host|id|sku|ean|isbn|barcode|invoice|order|timestamp|amount|total|price|ref|reference|code|part|serial|tracking"
+    r"|version|origin|destination|place of birth)(?: (?:number|no|code))?\Z"
 )
+"""A host's or a reference's name may be a person's, and a city's or a product's is not."""
+_OF_ANY_VALUE = re.compile(r"(?i)(?:value|answer)\Z")
 _PARTS_OF_NAMES = ("name", "first", "last", "given", "family")
+_TYPES_OF_FORMS = {PERSON, "PHONE", "ID", "BIRTH_DATE", "POSTCODE", "ACCOUNT"}
 _MISSING = re.compile(
     r"(?i)\W*(?:nan|nat|n/a|<na>|(?-i:NA)|null|none|nil|unknown|undefined|true|false|\[[A-Z_]+ \d+\])?\W*"
 )
@@ -53,6 +57,8 @@ class Column(NamedTuple):
     topic: Topic = Topic.UNKNOWN
     holds_codes: bool = False
     """Whether its values are long numbers of which few pass a check, so that those pass by chance."""
+    holds_labels: bool = False
+    """Whether its values name the cells beside them, as those in the first column of a form do."""
 
 
 Survey = dict[str, Column]
@@ -62,16 +68,25 @@ Survey = dict[str, Column]
 @lru_cache(4096)
 def column_of_heading(heading: str) -> Column:
     """Return what a heading alone says. Its last words count, so customer_phone is a phone and phone_type is not."""
-    words = [word.lower() for word in _WORDS.findall(heading[-LONGEST_VALUE:])]
-    phrase = " ".join(words)
-    topic = Topic.OTHER if _OF_OTHERS.search(phrase) else Topic.PEOPLE if _OF_PEOPLE.search(phrase) else Topic.UNKNOWN
-    while words:
-        for first in range(max(len(words) - 3, 0), len(words)):
-            if cues := _cues_of_headings().get("".join(words[first:])):
-                return Column(cues, topic=topic)
-        if words.pop() not in _QUALIFIERS:
-            break
-    return Column(topic=topic)
+    heading = heading[-LONGEST_VALUE:]
+    plain = _REMARK.sub("", heading)
+    phrase, own_phrase = (" ".join(_words(text)) for text in (plain, plain.rpartition(INSIDE)[2]))
+    cues = _cues_of(_words(heading)) or _cues_of(_words(plain))
+    if _OF_OTHERS.search(phrase):
+        return Column(cues, topic=Topic.OTHER)
+    is_of_people = _OF_PEOPLE.search(phrase) or _OF_PEOPLE.search(own_phrase)
+    return Column(cues, topic=Topic.PEOPLE if is_of_people else Topic.UNKNOWN)
+
+
+def _words(heading: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(heading)]
+
+
+def _cues_of(words: list[str]) -> tuple[Cue, ...]:
+    for first in range(max(len(words) - 3, 0), len(words)):
+        if cues := _cues_of_headings().get("".join(words[first:])):
+            return cues
+    return _cues_of(words[:-1]) if words and words[-1] in _QUALIFIERS else ()
 
 
 @lru_cache(1)
@@ -94,8 +109,7 @@ def sample_values(batches: Iterable[FieldBatch]) -> dict[str, list[str]]:
     for batch in batches:
         sizes = batch.texts.ends - batch.texts.starts
         is_value = np.isin(batch.kinds, (FieldKind.SHOWN, FieldKind.NUMBER)) & (sizes <= LONGEST_VALUE)
-        is_named = np.array([bool(name) for name in batch.names], bool)[batch.columns]
-        fields = np.flatnonzero(is_value & is_named & (batch.documents < _SURVEYED_ROWS))
+        fields = np.flatnonzero(is_value & batch.is_named & (batch.documents < _SURVEYED_ROWS))
         for column, value in zip(batch.columns[fields].tolist(), batch.texts.take(fields).to_list(), strict=True):
             sample = samples[batch.names[column]]
             if len(sample) < _SURVEYED_VALUES and value not in sample and not is_missing(value):
@@ -109,38 +123,71 @@ def column_of_values(heading: str, values: list[str], types: list[str]) -> Colum
     """Return what a column holds, given the type that was found in each of a sample of its values, or ""."""
     column = column_of_heading(heading)
     counts = Counter(types)
+    reason = Reason.HEADING if column.cues else Reason.COLUMN
     for name in "CARD", "IBAN", "ID", "PHONE":
         if 2 * counts[name] > len(values) and (column.topic != Topic.OTHER or name != "PHONE"):
-            return (
-                column if column.cues else column._replace(cues=(Cue(name, "", r"(?:\D*\d){7}"),), reason=Reason.COLUMN)
-            )
+            return column._replace(cues=column.cues or (Cue(name, "", r"(?:\D*\d){7}"),), reason=reason)
+    labelled_types = {cue.type for value in values for cue in _cues_of(_words(value))}
+    if len(labelled_types & _TYPES_OF_FORMS) > 1 and 2 * counts[PERSON] < len(values):
+        return column._replace(holds_labels=True)
+
     words = sum(value.lstrip()[:1].isalpha() for value in values)
     if column.topic == Topic.PEOPLE:  # The heading counts as one name, which settles a table of a few rows.
         has_capitals = any(not value.islower() for value in values)
-        is_of_names = 4 * (counts[PERSON] + (has_capitals and heading.strip().lower() in _PARTS_OF_NAMES)) > max(
-            words, 1
-        )
+        asks_for_name = heading.rpartition(INSIDE)[2].strip().lower() in _PARTS_OF_NAMES
+        is_of_names = 4 * (counts[PERSON] + (has_capitals and asks_for_name)) > max(words, 1)
     else:
         is_of_names = column.topic == Topic.UNKNOWN and 5 * counts[PERSON] > 3 * max(words, 2)
     if is_of_names:
-        names = Cue(PERSON, "", r"\W*[^\W\d_][^@]*\Z")
-        return column._replace(cues=(*column.cues, names), reason=column.reason if column.cues else Reason.COLUMN)
-    return column._replace(holds_codes=2 * sum(bool(_LONG_NUMBER.fullmatch(value)) for value in values) > len(values))
+        return column._replace(cues=(*column.cues, Cue(PERSON, "", r"\W*[^\W\d_][^@]*\Z")), reason=reason)
+    long_numbers = sum(bool(_LONG_NUMBER.fullmatch(value)) for value in values)
+    return column._replace(holds_codes=2 * long_numbers > len(values))
 
 
-def find_whole_cells(
-    cells: Strings, columns: list[Column], places: Array, type_ids: dict[str, int]
-) -> tuple[Candidates, Candidates]:
-    """Return the cells that their columns decide, and apart those of weak cues. `places`, (cells,), is in `columns`."""
-    is_decided = np.array([bool(column.cues) for column in columns], bool)[places]
-    rows = np.flatnonzero(is_decided & (cells.ends - cells.starts <= LONGEST_VALUE))
-    found: tuple[list[tuple[int, int, int, int, bool]], ...] = [], []
+def under_labels(batch: FieldBatch, survey: Survey) -> FieldBatch:
+    """Return the batch with each value of a form named by the label before it, as in "Surname,Lake"."""
+    table = columns_of(batch, survey)
+    holds_labels = np.array([column.holds_labels for column in table], bool)
+    holds_any = np.array([bool(_OF_ANY_VALUE.search(name)) for name in batch.names], bool)
+    if not (holds_labels.any() or holds_any.any()):
+        return batch
+    is_undecided = np.array([not (column.cues or column.holds_labels) for column in table], bool)
+    cells = np.flatnonzero((batch.kinds != FieldKind.KEY) & batch.is_named)
+    cells = cells[np.argsort(batch.documents[cells], kind="stable")]
+    labels, values = cells[:-1], cells[1:]
+    is_pair = holds_labels[batch.columns[labels]] | holds_any[batch.columns[values]]
+    is_pair &= is_undecided[batch.columns[values]] & (batch.documents[labels] == batch.documents[values])
+    texts, numbers = batch.texts.take(labels[is_pair]).distinct()
+    names = [text if column_of_heading(text[-LONGEST_VALUE:]).cues else "" for text in texts.to_list()]
+    has_cues = np.array([*map(bool, names)], bool)[numbers]
+    columns = batch.columns.copy()
+    columns[values[is_pair][has_cues]] = len(batch.names) + numbers[has_cues]
+    return FieldBatch(batch.texts, batch.kinds, batch.documents, columns, (*batch.names, *names))
+
+
+def columns_of(batch: FieldBatch, survey: Survey) -> list[Column]:
+    """Return what the fields under each of a batch's names hold."""
+    return [survey.get(name) or column_of_heading(name) for name in batch.names]
+
+
+def are_plain_headings(batch: FieldBatch) -> Array:
+    """Return whether each field is a known heading such as "Mobile", and names other fields, as a page's cell may."""
+    known = [name for name in batch.names if "".join(_words(name)) in _cues_of_headings()]
+    return np.isin(batch.texts.keys(), Strings.from_list(known).keys())
+
+
+def find_whole_cells(batch: FieldBatch, table: list[Column], type_ids: dict[str, int]) -> Candidates:
+    """Return the cells that their columns decide. Those of weak cues do not spread."""
+    is_decided = np.array([bool(column.cues) for column in table], bool)[batch.columns]
+    is_short = batch.texts.ends - batch.texts.starts <= LONGEST_VALUE
+    cells = batch.take(is_decided & is_short & (batch.kinds != FieldKind.KEY))
+    found = []
     for text, start, place in zip(
-        cells.take(rows).to_list(), cells.starts[rows].tolist(), places[rows].tolist(), strict=True
+        cells.texts.to_list(), cells.texts.starts.tolist(), cells.columns.tolist(), strict=True
     ):
-        value, column = text.strip(), columns[place]
-        cue = next((cue for cue in column.cues if re.match(cue.cell or "", value, re.DOTALL)), None)
+        value, column = text.strip(), table[place]
+        cue = next((cue for cue in column.cues if cue.fits_cell(value)), None)
         if cue and not is_missing(value):
             start += len(text[: text.index(value)].encode())
-            found[cue.is_weak].append((start, start + len(value.encode()), type_ids[cue.type], column.reason, True))
-    return Candidates.of_rows(found[0]), Candidates.of_rows(found[1])
+            found.append((start, start + len(value.encode()), type_ids[cue.type], column.reason, not cue.is_weak))
+    return Candidates.of_rows(found)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tagger.data.strings import Strings
 from tagger.features.rules.terms import Terms
-from tagger.jobs.redacting.candidates import Candidates, Reason, in_context
+from tagger.jobs.redacting.candidates import Candidates, Reason, in_context, rows_at
 from tagger.jobs.redacting.grammar import AND, CODE, COLON, DATE, GAP, HANDLE, LOWER_NAME, NAME, PHONE
 from tagger.jobs.redacting.shapes import is_explained, is_quantity
 
@@ -33,6 +33,9 @@ class Cue:
     cell: str | None = None
     is_weak: bool = False
     """Whether the words often mean something else, so that a value that is one ordinary word stays."""
+
+    def fits_cell(self, value: str) -> bool:
+        return bool(_compiled(f"(?s){self.cell}").match(value))
 
     def values(self, text: str, start: int, end: int) -> Values:
         """Yield the values that the cue at `text[start:end]` speaks of."""
@@ -161,7 +164,7 @@ CUES: list[Cue] = [
         "ID",
         "ssn,ssns,social security,social insurance,national insurance,nino,passport,licence,license,mrn,medical record,"
         "nhs,medicare,medicaid,itin,tfn,aadhaar,aadhar,cpf,dni,nie,nif,bsn,pesel,curp,nric,personnummer,codice fiscale,"
-        "identity card,id card,identification,passport id,license id,"
+        "identity card,id card,identification,tax file,passport id,license id,"
         + _each("national,tax,taxpayer,personal,government,state,citizen,voter,patient,insurance", f"id,{_NUMBER}")
         + ","
         + _each("id,identity,ni,sin,tin,ss,dl,record,chart,policy,member,membership,employee,student", _NUMBER),
@@ -172,7 +175,7 @@ CUES: list[Cue] = [
     NumberCue("ACCOUNT", "account,account id,acct,a/c,bban,sort code,routing,bsb", _with_digits(5)),
     NumberCue(
         "BIRTH_DATE",
-        "dob,d.o.b,date of birth,birth date,birthday,born",
+        "dob,d.o.b,date of birth,birth date,birthday,born,dob date",
         _with_digits(3),
         value=DATE,
         digits=1,
@@ -250,6 +253,13 @@ CUES: list[Cue] = [
 ]
 
 
+_LAYOUTS = [
+    ("USER", re.compile(rb" - ([^\s\"-]\S{0,80}) \[\d\d/\w{3}/\d{4}:")),
+    (PERSON, re.compile(rb":\d\d(?:\W{0,3}[AP]M)?(?:\]| -) ((?:[A-Z\xc3-\xc5][a-z'\x80-\xff-]{1,30} ?){1,4}): ")),
+]
+"""A value's place in its line may be a weak cue, as that of an access log's user is, and that of a chat's speaker."""
+
+
 @cache
 def cues_by_word() -> dict[str, list[Cue]]:
     """Return the cues of each word or phrase, which has single spaces."""
@@ -273,12 +283,12 @@ def _terms() -> tuple[Terms, list[list[Cue]]]:
     return terms, list(by_spelling.values())
 
 
-def find_labelled(texts: Strings, type_ids: dict[str, int]) -> tuple[Candidates, Candidates]:
-    """Return the values that cues in the texts speak of, and apart from them those of weak cues."""
+def find_labelled(texts: Strings, type_ids: dict[str, int]) -> Candidates:
+    """Return the values that cues in the texts speak of. Those of weak cues do not spread."""
     terms, cues = _terms()
     starts, ends, numbers = terms.find(texts)
     contexts = in_context(texts, starts, ends, _BEFORE, _AFTER)
-    found: tuple[list[tuple[int, int, int, int, bool]], ...] = [], []
+    found = []
     for start, number, (before, word, after) in zip(starts.tolist(), numbers.tolist(), contexts, strict=True):
         if before[-1:].isdecimal() and word.isalpha():  # It is part of a hash or a code.
             continue
@@ -286,5 +296,9 @@ def find_labelled(texts: Strings, type_ids: dict[str, int]) -> tuple[Candidates,
         for cue in cues[number]:
             for left, right, reason in cue.values(text, len(before), len(before) + len(word)):
                 bounds = origin + len(text[:left].encode()), origin + len(text[:right].encode())
-                found[cue.is_weak].append((*bounds, type_ids[cue.type], reason, True))
-    return Candidates.of_rows(found[0]), Candidates.of_rows(found[1])
+                found.append((*bounds, type_ids[cue.type], reason, not cue.is_weak))
+    for name, layout in _LAYOUTS if len(texts) else ():
+        for line in layout.finditer(texts.data.data, texts.starts[0], texts.ends[-1]):
+            if line.end() <= texts.ends[rows_at(texts, np.array(line.start()))]:
+                found.append((*line.span(1), type_ids[name], Reason.LABEL, False))
+    return Candidates.of_rows(found)

@@ -8,12 +8,14 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.escapes import unescaping
+from tagger.jobs.redacting.candidates import rows_at
 from tagger.text.invisible import without_invisible
 from tagger.text.offsets import before_dropping, continuation_bytes
 
 _ESCAPE = re.compile(
     rb"(\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|&#?\w{2,8};"
-    rb"|%(?:2[027-9BCbc]|3[ADad]|40)|%[c-eC-E][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,2})"
+    rb"|%(?:2[027-9BCbc]|3[ADad]|40)|%[c-eC-E][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,2}"
+    rb"|\+(?<=[a-z]\+)(?=[A-Z][a-z])(?![\w.+-]{1,64}[@%]))"  # A query has Mira+Novak, and so may an address.
 )
 """This matches the escapes that a log or a cell may hold, which belong to no format of the file."""
 _URL = re.compile(rb"://[^\s\"'<>]*")
@@ -41,10 +43,10 @@ class Undisguised:
 def _escapes_in(texts: Strings) -> Edits:
     """Return the edits that undo the escapes within one text. A URL keeps its own, since a space would end it."""
     data = texts.data.tobytes()
-    if not len(texts) or not any(mark in data for mark in (b"\\u", b"&", b"%")):
+    if not len(texts) or not any(mark in data for mark in (b"\\u", b"&", b"%", b"+")):
         return Edits.none()
     escapes = unescaping(data, _ESCAPE)
     url_starts, url_ends = np.array([(-1, -1), *(found.span() for found in _URL.finditer(data))]).T
     in_url = escapes.starts < url_ends[np.searchsorted(url_starts, escapes.starts) - 1]
-    rows = np.searchsorted(texts.starts, escapes.starts, "right") - 1
+    rows = rows_at(texts, escapes.starts)
     return escapes.take(~in_url & (rows >= 0) & (escapes.ends <= texts.ends[rows]))

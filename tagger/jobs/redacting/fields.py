@@ -1,7 +1,7 @@
 """Redacting batches of fields, whatever format they come from."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from tagger.data.arrays import Array, run_offsets
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.base.edits import Edits
 from tagger.jobs.redacting.checking import Values
 from tagger.jobs.redacting.columns import Survey
-from tagger.jobs.redacting.finding import Finder
-from tagger.jobs.redacting.findings import Findings
+from tagger.jobs.redacting.finding import Finder, Findings
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.threads import parallel_map
 from tagger.text import split_texts
@@ -38,7 +38,8 @@ class FieldRedactor:
         def redact_batch(batch: FieldBatch) -> RedactedBatch:
             if not self.allow_foreign:
                 self._refuse_foreign_text(batch)
-            findings = _with_whole_numbers(self.finder.find(batch, survey), batch)
+            findings = self.finder.find(batch, survey)
+            findings = findings._replace(edits=_with_digits_for_numbers(findings.edits, batch))
             return RedactedBatch(batch, findings, Values.removed_by(findings.edits, findings.is_certain, batch))
 
         return parallel_map(redact_batch, batches)
@@ -53,29 +54,14 @@ class FieldRedactor:
             raise InputError(f"{cause}. Names would be missed; to redact it even so, give {option('allow_foreign')}")
 
 
-def _with_whole_numbers(findings: Findings, batch: FieldBatch) -> Findings:
-    """Return the findings with one for each number, which replaces all of it by its placeholder's own number."""
-    fields = batch.fields_at(findings.edits.starts)
-    is_number = batch.kinds[fields] == FieldKind.NUMBER
-    if not is_number.any():
-        return findings
-    is_kept = ~is_number | (np.diff(fields, prepend=-1) != 0)
-    starts, ends, texts = findings.edits
-    placeholders, numbers = texts.take(is_number).distinct()
+def _with_digits_for_numbers(edits: Edits, batch: FieldBatch) -> Edits:
+    """Return the edits with each number replaced by its placeholder's own number, so that it keeps its type."""
+    is_number = batch.kinds[batch.fields_at(edits.starts)] == FieldKind.NUMBER
+    placeholders, numbers = edits.texts.take(is_number).distinct()
     digits = Strings.from_list(text[:-1].split()[-1][:_MOST_DIGITS] for text in placeholders.to_list())
-    choices = np.arange(len(texts))
-    choices[is_number] = len(texts) + numbers
-    edits = findings.edits._replace(
-        starts=np.where(is_number, batch.texts.starts[fields], starts),
-        ends=np.where(is_number, batch.texts.ends[fields], ends),
-        texts=Strings.concat([texts, digits]).take(choices),
-    )
-    return findings._replace(
-        edits=edits.take(is_kept),
-        type_ids=findings.type_ids[is_kept],
-        reason_ids=findings.reason_ids[is_kept],
-        is_certain=findings.is_certain[is_kept],
-    )
+    choices = np.arange(len(is_number))
+    choices[is_number] = len(is_number) + numbers
+    return edits._replace(texts=Strings.concat([edits.texts, digits]).take(choices))
 
 
 def excerpts(batch: FieldBatch, places: Array, reach: int) -> FieldBatch:
@@ -93,4 +79,4 @@ def excerpts(batch: FieldBatch, places: Array, reach: int) -> FieldBatch:
     spans = zip(starts.tolist(), ends.tolist(), strict=True)
     parts = Strings.from_list(str(texts.data[start:end].data, "utf-8", "ignore") + "\n" for start, end in spans)
     parts = Strings(parts.data, parts.starts, parts.ends - 1)
-    return FieldBatch(parts, batch.kinds[fields], batch.documents[fields], batch.columns[fields], batch.names)
+    return replace(batch.take(fields), texts=parts)

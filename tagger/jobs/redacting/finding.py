@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from tagger.jobs.redacting.columns import Column, Survey, Topic
 from tagger.jobs.redacting.cues import CUES, PERSON, cues_by_word, find_labelled
 from tagger.jobs.redacting.date_names import Verdict, date_words
 from tagger.jobs.redacting.disguises import Undisguised
-from tagger.jobs.redacting.findings import Findings
 from tagger.jobs.redacting.placeholders import placeholders, read_key
 from tagger.jobs.redacting.shapes import find_shapes
 from tagger.jobs.redacting.spreading import any_word, are_ordinary, spread
@@ -46,7 +45,17 @@ _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{7,}")
 _SHORT_CELL = 24  # bytes
 _SETTINGS_OF_TOPICS = np.array([Setting.CELL, Setting.PROSE, Setting.OTHER_CELL])
 """This gives a short cell's setting by its column's `Topic`."""
-_REASONS = [reason.name.lower() for reason in Reason]
+
+
+class Findings(NamedTuple):
+    edits: Edits
+    """The spans in the batch's buffer, each within one field, with their placeholders."""
+    types: list[str]
+    type_ids: Array
+    """(edits,): places in `types`."""
+    reasons: Array
+    is_certain: Array
+    """(edits,): whether the same text must be gone wherever it stands as whole words in the same document."""
 
 
 class Finder:
@@ -116,10 +125,8 @@ class Finder:
         topics = np.repeat([columns.column_of_heading(name).topic for name in samples], sizes)
         guesses = self._guesses(values, _SETTINGS_OF_TOPICS[topics], LIKELY)
         matches = self._matches(values)
-        is_card = matches.type_ids == self._cue_types["CARD"]
-        needs_check = (topics == Topic.OTHER)[rows_at(values, matches.starts)] | (
-            is_card & _are_digits(matches, values)
-        )
+        is_bare_card = (matches.type_ids == self._cue_types["CARD"]) & _are_digits(matches, values)
+        needs_check = is_bare_card | (topics == Topic.OTHER)[rows_at(values, matches.starts)]
         matches = matches.take(~(needs_check & (matches.reasons == Reason.SHAPE)))
         found = Candidates.concat(guesses, matches).merged()
 
@@ -127,7 +134,9 @@ class Finder:
         np.add.at(covered, (rows_at(values, found.starts), found.type_ids), found.ends - found.starts)
         names = np.array(self.types, object)
         names[self._person] = PERSON
-        types = np.where(2 * covered.max(axis=1) > values.ends - values.starts, names[covered.argmax(axis=1)], "")
+        shares = covered.max(axis=1) / np.maximum(values.ends - values.starts, 1)
+        is_enough = shares > np.where(topics == Topic.PEOPLE, 1 / 3, 1 / 2)  # It may miss half of "BAKER, WILL".
+        types = np.where(is_enough, names[covered.argmax(axis=1)], "")
         by_column = zip(samples.items(), np.split(types, np.cumsum(sizes)[:-1]), strict=True)
         return {name: columns.column_of_values(name, sample, some.tolist()) for (name, sample), some in by_column}
 
@@ -135,17 +144,17 @@ class Finder:
         """Return the spans to be replaced, with their placeholders."""
         plain = Undisguised(batch.texts)
         batch = FieldBatch(plain.texts, batch.kinds, batch.documents, batch.columns, batch.names)
-        table = [survey.get(name) or columns.column_of_heading(name) for name in batch.names]
+        batch = columns.under_labels(batch, survey)
         places = len(FieldKind) * batch.columns.astype(np.int64) + batch.kinds
         numbers, firsts = distinct(batch.texts.keys() + places)  # A value is searched once for each column.
-        fields = _take(batch, firsts)
-        found = self._in_fields(fields, table).repeated(fields.texts, batch.texts, numbers)
+        fields = batch.take(firsts)
+        found = self._in_fields(fields, columns.columns_of(batch, survey)).repeated(fields.texts, batch.texts, numbers)
         found, is_certain = self._with_mentions(batch, found.take(~self._are_ignored(batch, found)))
         documents = batch.documents[batch.fields_at(found.starts)]
         values = found.texts(batch.texts.data)
         labels = placeholders(values, found.type_ids, documents, self.types, self._person, self._key)
         edits = plain.in_original(Edits(found.starts, found.ends, labels))
-        return Findings(edits, self.types, found.type_ids, _REASONS, found.reasons, is_certain)
+        return Findings(edits, self.types, found.type_ids, found.reasons, is_certain)
 
     def _with_mentions(self, batch: FieldBatch, found: Candidates) -> tuple[Candidates, Array]:
         """Return what was found and its other mentions, merged, and whether each one's text goes wherever it stands."""
@@ -154,25 +163,23 @@ class Finder:
         mentions, is_everywhere = self._spread(batch, found.take(found.spreads & ~is_date_name))
         found = Candidates.concat(found, mentions, self._date_mentions(batch, found.take(is_date_name)))
         is_ignored = self._are_ignored(batch, found)
-        merged = _without_possessives(found.take(~is_ignored).merged(), data)
+        merged = _without_possessives(_with_whole_numbers(found.take(~is_ignored), batch).merged(), data)
         ours, certain = (each.starts * (len(data) + 1) + each.ends for each in (merged, mentions.take(is_everywhere)))
         is_left_elsewhere = np.isin(merged.texts(data).keys(), found.take(is_ignored).texts(data).keys())
         return merged, np.isin(ours, certain) & ~is_left_elsewhere
 
     def _in_fields(self, batch: FieldBatch, table: list[Column]) -> Candidates:
         """Return what each field shows by itself and by its column, which is `table[batch.columns[field]]`."""
-        values = _take(batch, batch.kinds != FieldKind.KEY)
-        cells = self._trusted(batch, *columns.find_whole_cells(values.texts, table, values.columns, self._cue_types))
-        batch = _take(batch, ~np.isin(np.arange(len(batch.kinds)), batch.fields_at(cells.starts)))
+        cells = self._trusted(batch, columns.find_whole_cells(batch, table, self._cue_types))
+        batch = batch.take(np.delete(np.arange(len(batch.kinds)), batch.fields_at(cells.starts)))
 
-        is_named = np.array([bool(name) for name in batch.names], bool)[batch.columns]
-        is_short = is_named & (batch.texts.ends - batch.texts.starts <= _SHORT_CELL)
+        is_short = batch.is_named & (batch.texts.ends - batch.texts.starts <= _SHORT_CELL)
         topics = np.array([column.topic for column in table], int)[batch.columns]
         settings = np.where(is_short, _SETTINGS_OF_TOPICS[topics], Setting.PROSE)
         holds_codes = np.array([column.holds_codes for column in table], bool)[batch.columns]
         found = [cells, self._matches_in_fields(batch, settings, holds_codes), self._names(batch, settings)]
         for some in in_batches(batch.texts.take(batch.kinds != FieldKind.NUMBER)):
-            found.append(self._trusted(batch, *find_labelled(some, self._cue_types)))
+            found.append(self._trusted(batch, find_labelled(some, self._cue_types)))
             if scripts := self.model.trained.scripts:
                 found.append(find_other_scripts(some, scripts, self._person))
         return Candidates.concat(*found)
@@ -189,10 +196,10 @@ class Finder:
 
     def _names(self, batch: FieldBatch, settings: Array) -> Candidates:
         """Return the names in what is shown, and in the capitalised phrases of the rest. `settings` is (fields,)."""
-        is_shown = batch.kinds == FieldKind.SHOWN
+        is_shown = (batch.kinds == FieldKind.SHOWN) & ~columns.are_plain_headings(batch)
         shown = batch.texts.take(is_shown), settings[is_shown]
         phrases = capitalised_phrases(batch.texts.take(np.isin(batch.kinds, (FieldKind.HIDDEN, FieldKind.KEY))))
-        holders = _take(batch, batch.fields_at(phrases.starts))
+        holders = batch.take(batch.fields_at(phrases.starts))
         is_whole = (phrases.starts == holders.texts.starts) & (phrases.ends == holders.texts.ends)
         of_phrases = np.where(is_whole & (holders.kinds == FieldKind.HIDDEN), Setting.ATTRIBUTE, Setting.CODE)
         return Candidates.concat(self._guesses(*shown), self._date_names(*shown), self._guesses(phrases, of_phrases))
@@ -217,13 +224,15 @@ class Finder:
         is_label = is_cue[numbers] & (texts.data.take(found.ends, mode="clip") == ord(":"))
         return found.take(~(is_no_name[numbers] | is_label))
 
-    def _trusted(self, batch: FieldBatch, strong: Candidates, weak: Candidates) -> Candidates:
-        """Return the values of both sorts of cue. A weak cue's ordinary word stays, and several do not spread."""
+    def _trusted(self, batch: FieldBatch, found: Candidates) -> Candidates:
+        """Return the values of cues, but for a weak one's ordinary word. One with an unusual word comes to spread."""
+        weak = found.take(~found.spreads)
         # Of "mira at example.org" only the first word counts, since "look at example.org" has a domain too.
         values = [value.partition(" at ")[0] for value in weak.texts(batch.texts.data).to_list()]
         is_unusual = any_word(values, self._are_unusual)
         is_phrase = np.array([" " in value for value in values], bool)
-        return Candidates.concat(strong, weak._replace(spreads=is_unusual).take(is_unusual | is_phrase))
+        trusted = weak._replace(spreads=is_unusual).take(is_unusual | is_phrase)
+        return Candidates.concat(found.take(found.spreads), trusted)
 
     def _are_unusual(self, words: list[str]) -> Array:
         """Return whether each is no ordinary word. A model without a vocabulary can tell only by digits and marks."""
@@ -266,17 +275,16 @@ def _with_built_in(model: Tagger, given: Rules | None) -> Rules:
     rules = []
     for rule in given.rules:
         is_ordinary = are_ordinary(model, rule.terms).tolist()
-        rules.append(
-            rule._replace(
-                terms=[term if plain else term.lower() for term, plain in zip(rule.terms, is_ordinary, strict=True)]
-            )
-        )
+        terms = [term if plain else term.lower() for term, plain in zip(rule.terms, is_ordinary, strict=True)]
+        rules.append(rule._replace(terms=terms))
     return Rules(rules, [rule for rule in Rules.of("pii").rules if rule not in rules])
 
 
-def _take(batch: FieldBatch, fields: Array) -> FieldBatch:
-    kinds, documents, places = batch.kinds[fields], batch.documents[fields], batch.columns[fields]
-    return FieldBatch(batch.texts.take(fields), kinds, documents, places, batch.names)
+def _with_whole_numbers(found: Candidates, batch: FieldBatch) -> Candidates:
+    fields = batch.take(batch.fields_at(found.starts))
+    is_number = fields.kinds == FieldKind.NUMBER
+    starts = np.where(is_number, fields.texts.starts, found.starts)
+    return found._replace(starts=starts, ends=np.where(is_number, fields.texts.ends, found.ends))
 
 
 def _without_possessives(found: Candidates, data: Array) -> Candidates:

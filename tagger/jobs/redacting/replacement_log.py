@@ -8,8 +8,10 @@ from typing import IO
 
 import numpy as np
 
-from tagger.formats.base.editor import FieldBatch, FieldKind
-from tagger.jobs.redacting.findings import Findings
+from tagger.data.strings import Strings
+from tagger.formats.base.editor import INSIDE, FieldBatch, FieldKind
+from tagger.jobs.redacting.candidates import Reason
+from tagger.jobs.redacting.finding import Findings
 
 COLUMNS = ("source", "row", "field", "start", "end", "type", "reason", "placeholder")
 
@@ -26,9 +28,10 @@ class ReplacementLog:
     def add(self, batch: FieldBatch, findings: Findings) -> None:
         edits = findings.edits
         fields = batch.fields_at(edits.starts)
-        keys = batch.texts.take(np.unique(fields[batch.kinds[fields] == FieldKind.KEY]))
+        is_heading = np.isin(batch.texts.take(fields).keys(), Strings.from_list(batch.names).keys())
+        keys = batch.texts.take(np.unique(fields[is_heading | (batch.kinds[fields] == FieldKind.KEY)]))
         self._redacted_keys |= zip(map(str.strip, keys.to_list()), edits.apply_to(keys).to_list(), strict=True)
-        names = [self._redacted(name) for name in batch.names]
+        names = [".".join(map(self._redacted, name.split(INSIDE))) for name in batch.names]
         starts, ends = batch.offsets(edits)
         rows = zip(
             [self._source] * len(fields),
@@ -37,7 +40,7 @@ class ReplacementLog:
             starts.tolist(),
             ends.tolist(),
             [findings.types[type_id] for type_id in findings.type_ids.tolist()],
-            [findings.reasons[reason_id] for reason_id in findings.reason_ids.tolist()],
+            [Reason(reason).name.lower() for reason in findings.reasons.tolist()],
             edits.texts.to_list(),
             strict=True,
         )

@@ -33,11 +33,9 @@ def spread(
     one, as Will and Baker are, goes only with a capital or as part of an address, and never from a heading.
     """
     texts, numbers = found.texts(batch.texts.data).distinct()
-    sorts, numbers = np.unique(
-        3 * numbers + np.isin(found.type_ids, names) + (found.type_ids == person), return_inverse=True
-    )
-    written = texts.to_list()
-    forms = [[*_spellings(written[sort // 3], sort % 3 > 0, sort % 3 > 1)] for sort in sorts.tolist()]
+    uses, firsts = distinct(found.type_ids * len(texts) + numbers)
+    written = zip(texts.take(numbers[firsts]).to_list(), found.type_ids[firsts].tolist(), strict=True)
+    forms = [[*_spellings(text, type_id in names, type_id == person)] for text, type_id in written]
     spellings = [form for some in forms for form in some]
     if not spellings:
         return Candidates.concat(), np.zeros(0, bool)
@@ -46,7 +44,7 @@ def spread(
     terms = terms.take(firsts)
 
     bounds = offsets_of([*map(len, forms)])
-    places, offsets = ranges(bounds[numbers], bounds[numbers + 1])
+    places, offsets = ranges(bounds[uses], bounds[uses + 1])
     sources = row_of(offsets)
     documents = batch.documents[batch.fields_at(found.starts)]
     pairs, first_uses = np.unique(documents[sources] * len(terms) + term_numbers[places], return_index=True)
@@ -97,7 +95,7 @@ def _spellings(text: str, is_name: bool, is_person: bool) -> Iterator[str]:
 def are_ordinary(model: Tagger, words: list[str]) -> Array:
     """Return whether the model's training text had each word in lower case about as often as with a capital."""
     familiarity = model.trained.familiarity
-    if familiarity is None:
+    if familiarity is None or not words:
         return np.array([len(word) < 4 for word in words], bool)
     small, capital = (familiarity.ranks(Strings.from_list(map(case, words))) for case in (str.lower, str.capitalize))
     is_short = np.array([len(word) < 3 for word in words], bool)

@@ -79,6 +79,8 @@ def find_suspects(
     Unless the model is sure, a single word does not spread. Nor does a guess in lower case, which stays if it has an
     ordinary word, as "max retries" has.
     """
+    if not (types and len(texts)):
+        return Candidates.concat()
     tokens = _tokens(model, texts, types, min(threshold, LIKELY), lines)
     settings, probabilities = settings[tokens.rows], tokens.probabilities
     classes = first_classes(Strings(texts.data, tokens.starts, tokens.ends))
@@ -151,7 +153,7 @@ def _tokens(model: Tagger, texts: Strings, types: list[str], floor: float, lines
         return Tokens(starts, ends, rows, by_type[kept].argmax(axis=1), probabilities[kept], continues)
 
     tokenisation = model.tokenisation_for(None)
-    passages = split_rows(texts, 0, tokenisation, "<text>", lines, PIECE_SIZE) if types and len(texts) else []
+    passages = split_rows(texts, 0, tokenisation, "<text>", lines, PIECE_SIZE)
     tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True))
     nothing = np.zeros(0, np.int64)
     none = Tokens(nothing, nothing, nothing, nothing, nothing, nothing > 0)

@@ -78,7 +78,7 @@ def _redact_plain(redactor: FieldRedactor, texts: Strings) -> list[str]:
     parts = (texts.take(rows).packed() for rows in batches(offsets_of(texts.ends - texts.starts), _BATCH_SIZE))
     fields = [FieldBatch.of_texts(Strings.from_packed(*part)) for part in parts]
     results = []
-    for batch, findings, removed in redactor.redact(fields, redactor.finder.survey(fields)):
+    for batch, findings, removed in redactor.redact(fields, {}):
         redacted = findings.edits.apply_to(batch.texts)
         check = OutputCheck(BytesIO())
         check.expect(batch, removed)

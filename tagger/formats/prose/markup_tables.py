@@ -1,0 +1,68 @@
+"""The cells of the tables and definition lists in HTML and Markdown, under their headings."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tagger.formats.base.shown import ShownText
+from tagger.formats.tables.header import find_header
+from tagger.formats.tables.rows import Row
+
+TABLE_TAGS = frozenset(["table", "tr", "th", "td", "dl", "dt", "dd"])
+
+
+class _Cell(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_heading: bool
+
+
+def cut_at_cells(prose: ShownText, tags: list[tuple[int, str]]) -> list[tuple[int, int, str]]:
+    """Return the start, the end and the name of each part of the prose. Only a cell under a heading has a name.
+
+    `tags` are the places in the source of the `TABLE_TAGS`, of which an end tag starts with a slash.
+    """
+    names = {}
+    for rows in _tables(prose, tags):
+        for heading, cell in _headed_cells(rows):
+            if heading.text and cell.text:
+                names |= {heading.start: "", heading.end: "", cell.start: heading.text, cell.end: ""}
+    parts = pairwise(sorted({0, *names, len(prose.text)}))
+    return [(start, end, names.get(start, "")) for start, end in parts if prose.text[start:end].strip()]
+
+
+def _tables(prose: ShownText, tags: list[tuple[int, str]]) -> Iterator[list[list[_Cell]]]:
+    """Yield the rows of each table. A table inside a cell parts the outer one in two."""
+    places = np.searchsorted(np.maximum.accumulate(prose.starts), [place for place, _ in tags]) if tags else []
+    rows: list[list[_Cell]] = [[]]
+    for (_, tag), (start, end) in zip(tags, pairwise(places), strict=False):
+        if tag.lstrip("/") in ("table", "dl"):
+            yield rows
+            rows = [[]]
+        if tag in ("tr", "dt"):
+            rows.append([])
+        if tag in ("th", "td", "dt", "dd"):
+            text = prose.text[start:end].lstrip()
+            start, text = end - len(text), text.rstrip()
+            rows[-1].append(_Cell(start, start + len(text), text.decode(), tag in ("th", "dt")))
+    yield rows
+
+
+def _headed_cells(rows: list[list[_Cell]]) -> Iterator[tuple[_Cell, _Cell]]:
+    """Yield each cell after the heading above it or, in a table without a header, the one to its left."""
+    rows = [row for row in rows if len(row) > 1]
+    header = None
+    if len(rows) > 1 and not any(cell.is_heading for row in rows for cell in row):
+        place = find_header([Row(line, [cell.text for cell in row]) for line, row in enumerate(rows[:20])])
+        if place is not None:
+            header, *rows = rows[place:]
+    for row in rows:
+        if row[-1].is_heading:
+            header = row
+        elif header and len(row) == len(header):
+            yield from zip(header, row, strict=True)
+        else:
+            yield from ((left, cell) for left, cell in pairwise(row) if left.is_heading)
