@@ -78,6 +78,6 @@ def redact_command(
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, header=header)
     if format is None:
         check_reading(files or [], vars(reading))
-    job = Redaction(FieldRedactor(finder, allow_foreign), reading, format and format.value, is_keyed=bool(key))
+    job = Redaction(FieldRedactor(finder, allow_foreign), reading, format and format.value)
     job.run(files or [STDIN], output, output_dir, log, overwrite)
     notices.log.info("Some names may remain, so check the result before you share it.")

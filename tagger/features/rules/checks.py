@@ -13,7 +13,10 @@ _DECIMAL = re.compile(r"\d+\.\d+")
 CARD_NUMBER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
 """These are the lengths that go with each first digit. A Unix time, in any unit, has none of them."""
 _PHONE_END = re.compile(r"(?<=\d)(?!\d)")
-_DATE_OR_RANGE = re.compile(r"\d\d([./-])(?:\d\d\1)?(?:19|20)\d\d\b(?![./-]?\d)|[12]\d{3}\D\d\d\D\d\d$|\d+0.\d+0$")
+_DATE_OR_RANGE = re.compile(
+    r"\d\d([./-])(?:\d\d\1)?(?:19|20)\d\d\b(?![./-]?\d)|[12]\d{3}\D\d\d\D\d\d$|\d+0.\d+0$"
+    r"|0\d(?:0[1-9]|1[0-2])[0-3]\d [0-2]\d(?:[0-5]\d){2}\b"  # A log may start its lines with 081109 203615.
+)
 _PHONE_REGIONS = ("DE", "GB", "FR", "IN", "AU", "BR", "SE", "JP", "HU", "RU")
 """These are the plans that a number without a country code is tried in. With all of them, any digits would pass."""
 _IDENTITY_NUMBERS = (

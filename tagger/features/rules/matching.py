@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,7 @@ from tagger.runtime.jit import kernel
 from tagger.runtime.lazy import lazy
 from tagger.text import Tokenisation
 
+_MAY_BE_DIGIT = re.compile(rb"[0-9\x80-\xff]")
 _JOINS_NEXT, _JOINS_PREVIOUS = (np.isin(np.arange(256), [*b"-/.@:_", *marks]) for marks in (b"(+#$", b")%,"))
 
 
@@ -89,8 +91,11 @@ class Rules:
     def candidates(self, texts: Strings, tokens: Strings | None = None) -> Array:
         """Return (3, matches): the start, the end and the rule's number of every match. They may overlap."""
         found = [self._terms.find(texts, tokens)] if self._terms else []
-        if self._patterns and len(texts):
-            numbers, patterns = zip(*self._patterns, strict=True)
+        tried = self._patterns
+        if not _MAY_BE_DIGIT.search(texts.data.data):  # Every check is of digits, and Arrow compiles for each search.
+            tried = [(number, pattern) for number, pattern in tried if not self.rules[number].check]
+        if tried and len(texts):
+            numbers, patterns = zip(*tried, strict=True)
             for number, matches in zip(numbers, find_patterns(list(patterns), texts), strict=True):
                 if matches.size and (check := self.rules[number].check):
                     matches = _checked(Strings(texts.data, *matches), check)

@@ -12,7 +12,7 @@ from tagger.data.arrays import Array, ranges, row_of
 from tagger.data.characters import DIGIT, LOWER, MARK, SPACE
 from tagger.data.strings import Strings
 from tagger.features.rules.atoms import atom_classes
-from tagger.features.rules.syntax import EDGE, in_re2
+from tagger.features.rules.syntax import EDGE, for_ascii, in_re2
 from tagger.runtime.jit import inline, kernel
 from tagger.text.character_classes import APART, class_at, read_class, step_back
 
@@ -46,7 +46,8 @@ class Pattern(NamedTuple):
 
         bounds = np.append(texts.starts, len(texts.data))
         array = pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(bounds), pa.py_buffer(texts.data))
-        return Strings.from_arrow(pc.replace_substring_regex(array, self.expression, f"{_OPEN:c}\\0{_CLOSE:c}"))
+        expression = for_ascii(self.expression) if texts.data.max(initial=0) < 0x80 else self.expression
+        return Strings.from_arrow(pc.replace_substring_regex(array, expression, f"{_OPEN:c}\\0{_CLOSE:c}"))
 
 
 def _cause(pattern: str, message: str) -> str:

@@ -5,6 +5,7 @@ one of them, and everything else passes over them.
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 EDGE = 1
@@ -71,6 +72,14 @@ def in_re2(pattern: str) -> tuple[str, bool]:
         return f"(?:{skip}{text})"
 
     return "(?m)" + "".join(map(respelled, parts)), uses_edges
+
+
+@lru_cache(256)
+def for_ascii(expression: str) -> str:
+    """Return an expression without its classes' ranges beyond ASCII, which take most of the time to compile it."""
+    for ranges in _WORD, _SPACE, _complement(_WORD), _complement(_SPACE):
+        expression = expression.replace(_spelled(ranges), _spelled([each for each in ranges if each[0] < 0x80]))
+    return expression
 
 
 def _widened(escape: str) -> str:

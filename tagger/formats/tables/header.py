@@ -26,7 +26,7 @@ _KEY_HEADING = re.compile(rf"(\w+[ _-]){{0,2}}(id|{_NAME})", re.IGNORECASE)
 _USUAL_HEADING = re.compile(
     r"(\w+[ _-])?(text|body|content|sentence|comment|review|message|description|note|tweet|abstract|title|subject"
     r"|question|answer|label|category|status|date|e-?mail|phone|address|city|country|company|author|owner|customer"
-    r"|client|patient|employee|contact|user|sender|recipient|name)s?|first|last|given|family",
+    r"|client|patient|employee|contact|user|sender|recipient|name)s?|first|last|given|family|field|value",
     re.IGNORECASE,
 )
 _MISSING = frozenset({"n/a", "na", "nan", "none", "null", "unknown", "missing", "tbd", "#n/a"})
@@ -57,7 +57,8 @@ def find_header(rows: list[Row], wanted: Collection[str] = ()) -> int | None:
     header = None
     best = full_rows = 0
     for place, cells, columns, usual_width in _top_rows(rows):
-        if are_token_headings(cells) or _names_any(columns, wanted):
+        are_all_usual = len(cells) >= max(usual_width, 2) and all(map(is_usual_heading, cells))
+        if are_token_headings(cells) or _names_any(columns, wanted) or (are_all_usual and not is_set_off(rows, place)):
             return place
         against = _votes_against(columns)
         votes = sum(_heading_votes(*column) for column in columns) - against

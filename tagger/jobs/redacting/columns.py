@@ -16,6 +16,7 @@ from tagger.jobs.redacting.candidates import Candidates, Reason
 from tagger.jobs.redacting.cues import PERSON, Cue, cues_by_word
 
 LONGEST_VALUE = 100  # bytes; a longer cell is running text, whatever its heading
+_LONGEST_LABEL = 40  # characters
 _SURVEYED_ROWS, _SURVEYED_VALUES = 5000, 200
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#")
@@ -127,8 +128,8 @@ def column_of_values(heading: str, values: list[str], types: list[str]) -> Colum
     for name in "CARD", "IBAN", "ID", "PHONE":
         if 2 * counts[name] > len(values) and (column.topic != Topic.OTHER or name != "PHONE"):
             return column._replace(cues=column.cues or (Cue(name, "", r"(?:\D*\d){7}"),), reason=reason)
-    labelled_types = {cue.type for value in values for cue in _cues_of(_words(value))}
-    if len(labelled_types & _TYPES_OF_FORMS) > 1 and 2 * counts[PERSON] < len(values):
+    labels = [cues[0].type for value in values if len(value) < _LONGEST_LABEL and (cues := _cues_of(_words(value)))]
+    if len(_TYPES_OF_FORMS.intersection(labels)) > 1 and 8 * len(labels) > len(values):
         return column._replace(holds_labels=True)
 
     words = sum(value.lstrip()[:1].isalpha() for value in values)
@@ -158,7 +159,7 @@ def under_labels(batch: FieldBatch, survey: Survey) -> FieldBatch:
     is_pair = holds_labels[batch.columns[labels]] | holds_any[batch.columns[values]]
     is_pair &= is_undecided[batch.columns[values]] & (batch.documents[labels] == batch.documents[values])
     texts, numbers = batch.texts.take(labels[is_pair]).distinct()
-    names = [text if column_of_heading(text[-LONGEST_VALUE:]).cues else "" for text in texts.to_list()]
+    names = [text if len(text) < _LONGEST_LABEL and column_of_heading(text).cues else "" for text in texts.to_list()]
     has_cues = np.array([*map(bool, names)], bool)[numbers]
     columns = batch.columns.copy()
     columns[values[is_pair][has_cues]] = len(batch.names) + numbers[has_cues]
@@ -172,8 +173,8 @@ def columns_of(batch: FieldBatch, survey: Survey) -> list[Column]:
 
 def are_plain_headings(batch: FieldBatch) -> Array:
     """Return whether each field is a known heading such as "Mobile", and names other fields, as a page's cell may."""
-    known = [name for name in batch.names if "".join(_words(name)) in _cues_of_headings()]
-    return np.isin(batch.texts.keys(), Strings.from_list(known).keys())
+    known = [name for name in batch.names if name.lower() in cues_by_word() or _OF_OTHERS.fullmatch(name.lower())]
+    return np.isin(batch.texts.keys(), Strings.from_list(known).keys()) & ~batch.is_named
 
 
 def find_whole_cells(batch: FieldBatch, table: list[Column], type_ids: dict[str, int]) -> Candidates:

@@ -45,9 +45,8 @@ class _Folding(dict[int, str]):
 class FileNames:
     """This redacts relative paths. The outputs are named before any is written, so that a rerun finds them."""
 
-    def __init__(self, finder: Finder, is_keyed: bool) -> None:
+    def __init__(self, finder: Finder) -> None:
         self._finder = finder
-        self._is_keyed = is_keyed
         self._spans: defaultdict[str, set[_Span]] = defaultdict(set)
         """They are listed by the stem of a file's or a folder's name."""
         self._waiting: list[tuple[FieldBatch, list[str]]] = []
@@ -140,7 +139,7 @@ class FileNames:
 
     def _numbered(self, value: str, placeholder: str) -> str:
         """Return a placeholder that is the value's own in all the paths, so that two people's folders stay apart."""
-        if self._is_keyed:
+        if self._finder.key:
             return placeholder
         opening = placeholder.rpartition(" ")[0]
         numbers = self._numbers[opening]

@@ -83,13 +83,11 @@ class Redaction:
     options: ReadOptions = field(default_factory=ReadOptions)
     format: str | None = None
     """None judges each file's format."""
-    is_keyed: bool = False
-    """Whether the finder's placeholders are the same in every file."""
 
     def __post_init__(self) -> None:
         if self.format:
             self.options = replace(self.options, tokenised=False)
-        self._names = FileNames(self.redactor.finder, self.is_keyed)
+        self._names = FileNames(self.redactor.finder)
         self._short_names: dict[Path, Path] = {}
         self._log: IO[bytes] | None = None
         self._log_is_csv = False

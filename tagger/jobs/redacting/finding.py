@@ -82,7 +82,7 @@ class Finder:
             raise InputError(f"{option('threshold')} is a probability above 0, and {threshold} is not")
         self.lines = lines
         self.ignore = None if ignore is None else IgnoreList.of(ignore)
-        self._key = None if key is None else read_key(key)
+        self.key = None if key is None else read_key(key)
 
         own = [] if isinstance(model, RulesModel) else model.tag_set.types
         known = [*own, *self.rules.tag_set.types]
@@ -112,7 +112,7 @@ class Finder:
             "threshold": self.threshold,
             "lines": self.lines,
             "ignore": self.ignore and self.ignore.digest,
-            "key": self._key and hashlib.pbkdf2_hmac("sha256", self._key, b"seqtagger key", 200_000, 8).hex(),
+            "key": self.key and hashlib.pbkdf2_hmac("sha256", self.key, b"seqtagger key", 200_000, 8).hex(),
         }
 
     def survey(self, batches: Iterable[FieldBatch]) -> Survey:
@@ -152,7 +152,7 @@ class Finder:
         found, is_certain = self._with_mentions(batch, found.take(~self._are_ignored(batch, found)))
         documents = batch.documents[batch.fields_at(found.starts)]
         values = found.texts(batch.texts.data)
-        labels = placeholders(values, found.type_ids, documents, self.types, self._person, self._key)
+        labels = placeholders(values, found.type_ids, documents, self.types, self._person, self.key)
         edits = plain.in_original(Edits(found.starts, found.ends, labels))
         return Findings(edits, self.types, found.type_ids, found.reasons, is_certain)
 

@@ -31,9 +31,9 @@ _QUANTITY = re.compile(
 )
 """This matches a date, a list of years, a round amount or range, or a decimal."""
 _DAY = r"(?:0[1-9]|1[0-2]) ?[0-3]\d"
-_TIME = r"(?:[01]\d|2[0-3])[0-5]\d"
-_STAMP = re.compile(rf"20\d\d ?{_DAY}(?:[ .-]|\Z)|\d\d{_DAY}[ .-]{_TIME}[0-5]\d\b|(?:19|20)\d\d[/-]\d{{5,}}\Z")
-"""This matches the start of a log's time, as in 20240115-0930 and 081109 203615, or a file's number, as 2019-004512."""
+_TIME = r"[0-2]\d[0-5]\d[0-5]\d"
+_STAMP = re.compile(rf"20\d\d ?{_DAY}\b|\d\d{_DAY}[ .-]{_TIME}\b|(?:19|20)\d\d[/-]\d{{5,}}\Z")
+"""This matches the start of a log's time, as in 20240115-0930 and 171109 203615, or a file's number, as 2019-004512."""
 _BEFORE_OTHER_NUMBER = re.compile(
     r"""(?: [$€£¥§=] \s? | \d[,:] | [\d"][ ] | [\w)][-/\\_.] | \bNos?\.\s? | \b(?:USD|EUR|GBP|Rs\.?) \s?
           | \b (?:order|invoice|ref|reference|ticket|tracking|case|isbn|issn|doi|pmid|patent|version|build|serial|sku

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from tagger import InputError
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldKind
+from tagger.formats.base.editor import INSIDE, FieldKind
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.registry import format_named
@@ -151,7 +151,8 @@ def test_runs_are_edited_and_bytes_under_a_null_go():
 def test_a_map_s_key_names_its_item():
     data = saved(pa.table({"a": pa.array([[("surname", "Baker")]], pa.map_(pa.string(), pa.string()))}), "arrow")
     _, batch = format_named("arrow").editor(source_of(data)).read(source_of(data))
-    assert (batch.texts.to_list(), [batch.names[i] for i in batch.columns]) == (["surname", "Baker"], ["", "surname"])
+    assert batch.texts.to_list() == ["surname", "Baker"]
+    assert [batch.names[i] for i in batch.columns] == ["", f"a{INSIDE}surname"]
 
 
 @pytest.mark.parametrize(
