@@ -15,6 +15,7 @@ from tagger.formats.base.columns import (
     GROUP_NAME,
     NUMBERS,
     SPANS,
+    WORDS,
     Column,
     find_column,
     is_among,
@@ -102,6 +103,8 @@ def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
             _point_at(columns, table, rows)
         if options.token_column is None and len(rows) > 20 and _lacks_words(words):
             message = f"column {words.name} holds no words; name the tokens' column with {option('token_column')}"
+            if words.holds == WORDS:
+                message = "both blank rows and rows with an empty token seem to end sentences; keep to one of the two"
             raise origin.error(message, table.lines[rows[0]])
 
     tokens = TokenTable(origin, columns, run_offsets(np.cumsum(is_break)[rows]), table.lines[rows], words, layers)

@@ -150,7 +150,7 @@ def under_labels(batch: FieldBatch, survey: Survey) -> FieldBatch:
     table = columns_of(batch, survey)
     holds_labels = np.array([column.holds_labels for column in table], bool)
     holds_any = np.array([bool(_OF_ANY_VALUE.search(name)) for name in batch.names], bool)
-    if not (holds_labels.any() or holds_any.any()):
+    if not (holds_labels | holds_any).any():
         return batch
     is_undecided = np.array([not (column.cues or column.holds_labels) for column in table], bool)
     cells = np.flatnonzero((batch.kinds != FieldKind.KEY) & batch.is_named)
@@ -173,8 +173,12 @@ def columns_of(batch: FieldBatch, survey: Survey) -> list[Column]:
 
 def are_plain_headings(batch: FieldBatch) -> Array:
     """Return whether each field is a known heading such as "Mobile", and names other fields, as a page's cell may."""
-    known = [name for name in batch.names if name.lower() in cues_by_word() or _OF_OTHERS.fullmatch(name.lower())]
+    known = [name for name in batch.names if _is_known_heading(name.lower())]
     return np.isin(batch.texts.keys(), Strings.from_list(known).keys()) & ~batch.is_named
+
+
+def _is_known_heading(name: str) -> bool:
+    return name.replace(" ", "") in _cues_of_headings() or bool(_OF_OTHERS.fullmatch(name))
 
 
 def find_whole_cells(batch: FieldBatch, table: list[Column], type_ids: dict[str, int]) -> Candidates:

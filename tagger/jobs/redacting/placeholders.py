@@ -80,6 +80,13 @@ def _counted(identities: list[Name], numbers: Array, groups: Array, is_person: A
             places = order[first:stop]
             mentions = [identities[number] for number in numbers[places].tolist()]
             seen: dict[Name, int] = {}
-            linked = link_people(mentions) if is_person[places[0]] else mentions
+            linked = link_people(mentions) if is_person[places[0]] and _may_be_linked({*mentions}) else mentions
             counts[places] = [seen.setdefault(name, len(seen) + 1) for name in linked]
     return counts
+
+
+def _may_be_linked(names: set[Name]) -> bool:
+    """Return whether a name may be short for another. Few are in a table's rows, where linking would take long."""
+    words = [word for name in names for word in name]
+    has_lone_word = min(map(len, names)) == 1
+    return len(words) > len(names) > 1 and (has_lone_word or len({*words}) < len(words))

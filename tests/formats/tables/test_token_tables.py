@@ -1,5 +1,7 @@
 import pytest
 
+from tagger import InputError
+
 SENTENCES = [["Ilse", "Brandt", "left", "home"], ["She", "ran", "off"], ["It", "rained", "on", "Oslo"]] * 4
 TAGS = [["B-PER", "I-PER", "O", "O"], ["O", "O", "O"], ["O", "O", "O", "B-LOC"]] * 4
 NAMES = ["O", "B-PER", "I-PER", "B-LOC"]
@@ -32,3 +34,14 @@ def test_an_empty_token_is_kept_where_something_else_ends_sentences(read):
     assert read("a,O\n,O\nb,B-X\n,O\n\nc,O\n", "a.csv").sentences == [["a", "", "b", ""], ["c"]]
     assert read("sent_id,word,tag\n1,a,O\n1,,O\n1,b,B-X\n", "a.csv").sentences == [["a", "", "b"]]
     assert read("a,B-X\n,I-X\n,O\nb,O\n", "a.csv").sentences == [["a", ""], ["b"]]
+
+
+def test_two_kinds_of_sentence_ends_are_refused(read):
+    sentences = [f"Ann{letter},B-PER\nran{letter},O\n,O\n" for letter in "abcdefghij"]
+    with pytest.raises(InputError, match="both blank rows and rows with an empty token"):
+        read("word,tag\n" + "".join(sentences[:5]) + "\n" + "".join(sentences[5:]), "a.csv")
+
+
+def test_label_names_without_integers_to_name_are_refused(read):
+    with pytest.raises(InputError, match="label_names"):
+        read(table(["word,tag"], "{word},{tag}"), "a.csv", label_names="O,B-DRUG")
