@@ -29,10 +29,11 @@ FILES = [
     ("html", "<table><tr><th>Surname<th>Mobile<tr><td><b>«Frost»</b><td>«5550192837»<tr><td><td>n/a</table>"),
     ("html", "<table><tr><td>id<td>Surname<td>DOB<tr><td>1<td>«Rain»<td>«1971-03-04»</table>"),
     ("html", "<table><tr><th>Last name<td>«Rain»<tr><th>Status<td>Active</table><dl><dt>Surname<dd>«Stone»</dl>"),
+    ("html", "<table><tr><th>Surname<tr><td>«Rain»</table>"),
     ("html", '<meta name=author content="«hope baker»"><input name="last_name" value="«Stone»">'),
     ("text", '- - «jdoe42» [10/Oct/2023:13:55:36 -0700] "GET /?name=«Mira+Novak» HTTP/1.1" 200 2326\n'),
     ("text", "Mar  3 06:26:00 web-01 sudo:  «lbianchi» : TTY=pts/0 ; PWD=/srv\n"),
-    ("text", "12/03/2024, 09:15 - «Tendai Moyo»: morning all\n[09:30:12] Error: disk full\n"),
+    ("text", "12/03/2024, 09:15 - «Tendai Moyo»: morning all\n[09:30:12] Read Error: disk full\n"),
     ("text", "081109 203615 148 INFO ok\n171109 203615 148 INFO job 20240115-0930, see also 2023/004411\n"),
 ]
 

@@ -256,7 +256,7 @@ CUES: list[Cue] = [
 _LAYOUTS = [
     ("USER", re.compile(rb" - ([^\s\"-]\S{0,80}) \[\d\d/\w{3}/\d{4}:")),
     ("USER", re.compile(rb" sudo(?:\[\d+\])?: +(\S{1,80}) : ")),
-    (PERSON, re.compile(rb":\d\d(?:\W{0,3}[AP]M)?(?:\]| -) ((?:[A-Z\xc3-\xc5][a-z'\x80-\xff-]{1,30} ?){1,4}): ")),
+    (PERSON, re.compile(rb", [\d:]{4,8}(?:\W{0,3}[AP]M)?(?:\]| -) ([^\d:+\n]{2,40}): ")),
 ]
 """A value's place in its line may be a weak cue, as that of a log's user is, and that of a chat's speaker."""
 
