@@ -1,6 +1,5 @@
 """How a format gives all the text of a file as named fields, and writes the file back with some of it replaced."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,16 +12,6 @@ from tagger.data.strings import Strings
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.source import Source
 from tagger.text.offsets import continuation_bytes, in_code_points
-
-INSIDE = "\x1f"
-"""This parts the two keys in a nested value's name. A full stop would not do, since a key may hold one."""
-_ID = re.compile(r"\d.|@")
-
-
-def nested_name(outer: str, key: str) -> str:
-    """Return the name of a value under two keys. An outer key that is an id says nothing of it, and is left out."""
-    outer = outer.rpartition(INSIDE)[2]
-    return outer + INSIDE + key if outer and not _ID.search(outer) else key
 
 
 class FieldKind(IntEnum):
@@ -67,14 +56,6 @@ class FieldBatch:
         """Return a batch in which each text is a document with one unnamed field."""
         count = len(texts)
         return FieldBatch(texts, np.full(count, kind, np.uint8), np.arange(count), np.zeros(count, np.int64))
-
-    def take(self, fields: Array) -> "FieldBatch":
-        kinds, documents, columns = self.kinds[fields], self.documents[fields], self.columns[fields]
-        return FieldBatch(self.texts.take(fields), kinds, documents, columns, self.names)
-
-    @property
-    def is_named(self) -> Array:
-        return np.array([bool(name) for name in self.names], bool)[self.columns]
 
     def fields_at(self, places: Array) -> Array:
         """Return the field that holds each of these bytes of the buffer."""

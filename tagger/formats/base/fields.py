@@ -1,6 +1,7 @@
 """The other columns of a table, which come along with its texts into the output."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from contextlib import suppress
@@ -16,6 +17,10 @@ from tagger.text import Passage
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+INSIDE = "\x1f"
+"""This parts the two keys in a nested value's name. A full stop would not do, since a key may hold one."""
+_ID = re.compile(r"\d.|@")
 
 
 class Fields(ABC):
@@ -130,6 +135,12 @@ def unique_names(names: list[str]) -> list[str]:
             unique = f"{name or number}_{copy}"
         taken[unique] = None
     return list(taken)
+
+
+def nested_name(outer: str, key: str) -> str:
+    """Return the name of a value under two keys. An outer key that is an id says nothing of it, and is left out."""
+    outer = outer.rpartition(INSIDE)[2]
+    return outer + INSIDE + key if outer and not _ID.search(outer) else key
 
 
 def spell_column(cells: "pa.Array") -> Strings:

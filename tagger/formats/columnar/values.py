@@ -10,7 +10,8 @@ from pyarrow import types
 
 from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import INSIDE, FieldKind, nested_name
+from tagger.formats.base.editor import FieldKind
+from tagger.formats.base.fields import INSIDE, nested_name
 from tagger.runtime.errors import InputError
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())

@@ -36,7 +36,10 @@ def cut_at_cells(prose: ShownText, tags: list[tuple[int, str]]) -> list[tuple[in
 
 def _tables(prose: ShownText, tags: list[tuple[int, str]]) -> Iterator[list[list[_Cell]]]:
     """Yield the rows of each table. A table inside a cell parts the outer one in two."""
-    places = np.searchsorted(np.maximum.accumulate(prose.starts), [place for place, _ in tags]) if tags else []
+    if not tags:
+        return
+    reached = np.maximum.accumulate(prose.starts)  # The hidden prose comes last, wherever it stands in the source.
+    places = np.searchsorted(reached, [place for place, _ in tags]).tolist()
     rows: list[list[_Cell]] = [[]]
     for (_, tag), (start, end) in zip(tags, pairwise(places), strict=False):
         if tag.lstrip("/") in ("table", "dl"):

@@ -11,9 +11,10 @@ from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.keys import distinct
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch, FieldKind, nested_name
+from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.escapes import JSON_ESCAPE, unescaping
+from tagger.formats.base.fields import nested_name
 from tagger.formats.base.source import Source
 from tagger.formats.records.json_records import json_blocks
 from tagger.runtime.errors import option

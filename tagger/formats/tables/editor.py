@@ -70,9 +70,8 @@ class DelimitedEditor:
         texts = edits.apply_to(batch.texts.take(fields))
         had_quotes = batch.rows.quoting[cells] == QUOTED
         breaks_cell = _holds_any(edits.texts, f'"\r\n{self.dialect.delimiter}')
-        breaks_cell |= _holds_any(
-            Strings(batch.texts.data, edits.starts, edits.ends), '"'
-        )  # It may have had a partner.
+        removed = Strings(batch.texts.data, edits.starts, edits.ends)
+        breaks_cell |= _holds_any(removed, '"')  # The quote may have had a partner.
         gets_quotes = np.isin(fields, batch.fields_at(edits.starts[breaks_cell])) & ~had_quotes
         spellings = Strings.concat([texts, render.replace_ascii(texts, {'"': '""'})])
         escaped = spellings.take(np.arange(len(texts)) + len(texts) * (had_quotes | gets_quotes))

@@ -8,6 +8,7 @@ import numpy as np
 
 from tagger.data.arrays import Array, batches, offsets_of, ranges, row_of
 from tagger.data.strings import Strings
+from tagger.formats.base.editor import FieldBatch
 
 _BATCH, _OVERLAP, _NEAR = 1 << 20, 8192, 2048  # bytes
 
@@ -88,6 +89,11 @@ class Candidates(NamedTuple):
 
 
 _NONE = Candidates.of_rows([])
+
+
+def take_fields(batch: FieldBatch, fields: Array) -> FieldBatch:
+    kinds, documents, columns = batch.kinds[fields], batch.documents[fields], batch.columns[fields]
+    return FieldBatch(batch.texts.take(fields), kinds, documents, columns, batch.names)
 
 
 def rows_at(texts: Strings, places: Array) -> Array:

@@ -11,8 +11,9 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import INSIDE, FieldBatch, FieldKind
-from tagger.jobs.redacting.candidates import Candidates, Reason
+from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.base.fields import INSIDE
+from tagger.jobs.redacting.candidates import Candidates, Reason, take_fields
 from tagger.jobs.redacting.cues import PERSON, Cue, cues_by_word
 
 LONGEST_VALUE = 100  # bytes; a longer cell is running text, whatever its heading
@@ -99,6 +100,10 @@ def _cues_of_headings() -> dict[str, tuple[Cue, ...]]:
     }
 
 
+def are_named(batch: FieldBatch) -> Array:
+    return np.array([bool(name) for name in batch.names], bool)[batch.columns]
+
+
 def is_missing(value: str) -> bool:
     """Return whether a cell stands for no value, as NaN does."""
     return bool(_MISSING.fullmatch(value))
@@ -110,7 +115,7 @@ def sample_values(batches: Iterable[FieldBatch]) -> dict[str, list[str]]:
     for batch in batches:
         sizes = batch.texts.ends - batch.texts.starts
         is_value = np.isin(batch.kinds, (FieldKind.SHOWN, FieldKind.NUMBER)) & (sizes <= LONGEST_VALUE)
-        fields = np.flatnonzero(is_value & batch.is_named & (batch.documents < _SURVEYED_ROWS))
+        fields = np.flatnonzero(is_value & are_named(batch) & (batch.documents < _SURVEYED_ROWS))
         for column, value in zip(batch.columns[fields].tolist(), batch.texts.take(fields).to_list(), strict=True):
             sample = samples[batch.names[column]]
             if len(sample) < _SURVEYED_VALUES and value not in sample and not is_missing(value):
@@ -153,7 +158,7 @@ def under_labels(batch: FieldBatch, survey: Survey) -> FieldBatch:
     if not (holds_labels | holds_any).any():
         return batch
     is_undecided = np.array([not (column.cues or column.holds_labels) for column in table], bool)
-    cells = np.flatnonzero((batch.kinds != FieldKind.KEY) & batch.is_named)
+    cells = np.flatnonzero((batch.kinds != FieldKind.KEY) & are_named(batch))
     cells = cells[np.argsort(batch.documents[cells], kind="stable")]
     labels, values = cells[:-1], cells[1:]
     is_pair = holds_labels[batch.columns[labels]] | holds_any[batch.columns[values]]
@@ -174,7 +179,7 @@ def columns_of(batch: FieldBatch, survey: Survey) -> list[Column]:
 def are_plain_headings(batch: FieldBatch) -> Array:
     """Return whether each field is a known heading such as "Mobile", and names other fields, as a page's cell may."""
     known = [name for name in batch.names if _is_known_heading(name.lower())]
-    return np.isin(batch.texts.keys(), Strings.from_list(known).keys()) & ~batch.is_named
+    return np.isin(batch.texts.keys(), Strings.from_list(known).keys()) & ~are_named(batch)
 
 
 def _is_known_heading(name: str) -> bool:
@@ -185,7 +190,7 @@ def find_whole_cells(batch: FieldBatch, table: list[Column], type_ids: dict[str,
     """Return the cells that their columns decide. Those of weak cues do not spread."""
     is_decided = np.array([bool(column.cues) for column in table], bool)[batch.columns]
     is_short = batch.texts.ends - batch.texts.starts <= LONGEST_VALUE
-    cells = batch.take(is_decided & is_short & (batch.kinds != FieldKind.KEY))
+    cells = take_fields(batch, is_decided & is_short & (batch.kinds != FieldKind.KEY))
     found = []
     for text, start, place in zip(
         cells.texts.to_list(), cells.texts.starts.tolist(), cells.columns.tolist(), strict=True

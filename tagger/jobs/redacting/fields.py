@@ -10,6 +10,7 @@ from tagger.data.arrays import Array, run_offsets
 from tagger.data.strings import Strings
 from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.base.edits import Edits
+from tagger.jobs.redacting.candidates import take_fields
 from tagger.jobs.redacting.checking import Values
 from tagger.jobs.redacting.columns import Survey
 from tagger.jobs.redacting.finding import Finder, Findings
@@ -79,4 +80,4 @@ def excerpts(batch: FieldBatch, places: Array, reach: int) -> FieldBatch:
     spans = zip(starts.tolist(), ends.tolist(), strict=True)
     parts = Strings.from_list(str(texts.data[start:end].data, "utf-8", "ignore") + "\n" for start, end in spans)
     parts = Strings(parts.data, parts.starts, parts.ends - 1)
-    return replace(batch.take(fields), texts=parts)
+    return replace(take_fields(batch, fields), texts=parts)

@@ -15,7 +15,7 @@ from tagger.features.rules.matching import Rules
 from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.base.edits import Edits
 from tagger.jobs.redacting import columns
-from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, rows_at
+from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, rows_at, take_fields
 from tagger.jobs.redacting.columns import Column, Survey, Topic
 from tagger.jobs.redacting.cues import CUES, PERSON, cues_by_word, find_labelled
 from tagger.jobs.redacting.date_names import Verdict, date_words
@@ -147,7 +147,7 @@ class Finder:
         batch = columns.under_labels(batch, survey)
         places = len(FieldKind) * batch.columns.astype(np.int64) + batch.kinds
         numbers, firsts = distinct(batch.texts.keys() + places)  # A value is searched once for each column.
-        fields = batch.take(firsts)
+        fields = take_fields(batch, firsts)
         found = self._in_fields(fields, columns.columns_of(batch, survey)).repeated(fields.texts, batch.texts, numbers)
         found, is_certain = self._with_mentions(batch, found.take(~self._are_ignored(batch, found)))
         documents = batch.documents[batch.fields_at(found.starts)]
@@ -171,9 +171,9 @@ class Finder:
     def _in_fields(self, batch: FieldBatch, table: list[Column]) -> Candidates:
         """Return what each field shows by itself and by its column, which is `table[batch.columns[field]]`."""
         cells = self._trusted(batch, columns.find_whole_cells(batch, table, self._cue_types))
-        batch = batch.take(np.delete(np.arange(len(batch.kinds)), batch.fields_at(cells.starts)))
+        batch = take_fields(batch, np.delete(np.arange(len(batch.kinds)), batch.fields_at(cells.starts)))
 
-        is_short = batch.is_named & (batch.texts.ends - batch.texts.starts <= _SHORT_CELL)
+        is_short = columns.are_named(batch) & (batch.texts.ends - batch.texts.starts <= _SHORT_CELL)
         topics = np.array([column.topic for column in table], int)[batch.columns]
         settings = np.where(is_short, _SETTINGS_OF_TOPICS[topics], Setting.PROSE)
         holds_codes = np.array([column.holds_codes for column in table], bool)[batch.columns]
@@ -199,7 +199,7 @@ class Finder:
         is_shown = (batch.kinds == FieldKind.SHOWN) & ~columns.are_plain_headings(batch)
         shown = batch.texts.take(is_shown), settings[is_shown]
         phrases = capitalised_phrases(batch.texts.take(np.isin(batch.kinds, (FieldKind.HIDDEN, FieldKind.KEY))))
-        holders = batch.take(batch.fields_at(phrases.starts))
+        holders = take_fields(batch, batch.fields_at(phrases.starts))
         is_whole = (phrases.starts == holders.texts.starts) & (phrases.ends == holders.texts.ends)
         of_phrases = np.where(is_whole & (holders.kinds == FieldKind.HIDDEN), Setting.ATTRIBUTE, Setting.CODE)
         return Candidates.concat(self._guesses(*shown), self._date_names(*shown), self._guesses(phrases, of_phrases))
@@ -281,7 +281,7 @@ def _with_built_in(model: Tagger, given: Rules | None) -> Rules:
 
 
 def _with_whole_numbers(found: Candidates, batch: FieldBatch) -> Candidates:
-    fields = batch.take(batch.fields_at(found.starts))
+    fields = take_fields(batch, batch.fields_at(found.starts))
     is_number = fields.kinds == FieldKind.NUMBER
     starts = np.where(is_number, fields.texts.starts, found.starts)
     return found._replace(starts=starts, ends=np.where(is_number, fields.texts.ends, found.ends))

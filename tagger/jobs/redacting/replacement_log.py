@@ -9,7 +9,8 @@ from typing import IO
 import numpy as np
 
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import INSIDE, FieldBatch, FieldKind
+from tagger.formats.base.editor import FieldBatch, FieldKind
+from tagger.formats.base.fields import INSIDE
 from tagger.jobs.redacting.candidates import Reason
 from tagger.jobs.redacting.finding import Findings
 

@@ -19,6 +19,7 @@ _IBAN = (
     r"| (?:[A-Za-z0-9]{4} )?[0-9]{4}(?: [A-Z0-9]{4}){1,6} [A-Z0-9]{1,4}"
     r"| [A-Z]{4}(?: [A-Z0-9]{4}){3,6}(?: [A-Z0-9]{1,3})?)\b"
 )
+_DIGIT = re.compile(rb"\d")
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _QUANTITY = re.compile(
     rf"""(?<![\d.-])(?: {_YEAR}([./-])(?:0?\d|1[0-2])\1[0-3]?\d
@@ -66,7 +67,7 @@ def is_explained(before: str, after: str) -> bool:
 
 def find_shapes(texts: Strings, types: list[str]) -> Candidates:
     """Return the numbers whose shape is that of personal data, unless the words beside them show something else."""
-    if not len(texts):
+    if not (len(texts) and _DIGIT.search(texts.data.data)):
         return Candidates.concat()
     numbers, ibans = (Strings(texts.data, *bounds) for bounds in find_patterns(_patterns(), texts))
     distinct, places = numbers.distinct()

@@ -18,8 +18,9 @@ from hypothesis import strategies as st
 
 from tagger import InputError
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import INSIDE, FieldKind
+from tagger.formats.base.editor import FieldKind
 from tagger.formats.base.edits import Edits
+from tagger.formats.base.fields import INSIDE
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.registry import format_named
 
