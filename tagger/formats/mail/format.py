@@ -17,7 +17,7 @@ def _recognises(source: Source) -> bool:
     """Return whether a file is mail. Mail programs keep theirs under any name, so its headers count too."""
     if source.options.tokenised is not None or source.suffix in (".txt", ".md"):
         return False
-    return source.suffix in _SUFFIXES or bool(_START.match(source.first_bytes))
+    return source.suffix in _SUFFIXES or bool(_START.match(b"\n".join(source.first_bytes.splitlines())))
 
 
 def _read_text(source: Source, tokenisation: Tokenisation) -> Iterator[Passage]:
