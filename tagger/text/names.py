@@ -86,10 +86,10 @@ def link_people(mentions: list[Name]) -> list[Name]:
 
 def _is_short_for(name: Name, full: Name) -> bool:
     """Return whether each word is another of the full name's, or its initial. A lone word was looked up already."""
-    if (name[-1] in _GENERATIONS) != (full[-1] in _GENERATIONS) and len(full) == len(name) + 1:
-        return False  # John Smith may be the father of John Smith Jr.
     if len(name) == 1:
         return True
+    if (name[-1] in _GENERATIONS) != (full[-1] in _GENERATIONS) and len(full) == len(name) + 1:
+        return False  # John Smith may be the father of John Smith Jr.
     unused = list(full)
     for word in sorted(name, key=len, reverse=True):
         match = word if word in unused else next((each for each in unused if each[:1] == word), None)

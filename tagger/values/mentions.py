@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data import render
 from tagger.data.arrays import Array, run_offsets
+from tagger.data.keys import distinct
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.runtime.jit import kernel
@@ -53,6 +53,8 @@ class Mentions(NamedTuple):
 
     @staticmethod
     def concat(parts: "list[Mentions]") -> "Mentions":
+        if len(parts) == 1:
+            return parts[0]
         arrays = (np.concatenate(columns) for columns in zip(*(part[2:] for part in parts), strict=True))
         return Mentions(Strings.concat([part.names for part in parts]), parts[0].types, *arrays)
 
@@ -70,6 +72,8 @@ class Values(NamedTuple):
 
     @staticmethod
     def concat(parts: "list[Values]") -> "Values":
+        if len(parts) == 1:
+            return parts[0]
         texts, currencies, are_numbers = map(list, zip(*parts, strict=True))
         return Values(Strings.concat(texts), Strings.concat(currencies), np.concatenate(are_numbers))
 
@@ -83,15 +87,19 @@ def section_of(documents: Array, offsets: Array) -> Array:
 
 def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
     """Return the values of whole sections' entities. The work is done once for each distinct name in a section."""
-    sections = np.cumsum(np.diff(mentions.sections, prepend=mentions.sections[:1]) != 0)
-    groups = sections * len(mentions.types) + mentions.type_ids
+    groups = mentions.sections.searchsorted(mentions.sections) * len(mentions.types) + mentions.type_ids
     spellings, spelling_ids = mentions.names.distinct()
-    _, firsts, numbers = np.unique(groups * len(spellings) + spelling_ids, return_index=True, return_inverse=True)
-    written = np.array(spellings.to_list(), object)
-    names = written[spelling_ids[firsts]].tolist()
+    order = groups.argsort(kind="stable")
+    numbers = np.empty(len(order), np.int64)
+    numbers[order], firsts = distinct(groups[order] * len(spellings) + spelling_ids[order])
+    firsts = order[firsts]
+    names = [*map(spellings.to_list().__getitem__, spelling_ids[firsts].tolist())]
     defined: dict[int, dict[str, str]] = defaultdict(dict)
-    for place in np.flatnonzero((mentions.cues[1:] & _BRACKETED > 0) & (groups[1:] == groups[:-1])).tolist():
-        defined[int(groups[place])][written[spelling_ids[place + 1]]] = written[spelling_ids[place]]
+    titles: dict[int, int] = defaultdict(int)
+    for place in mentions.cues.nonzero()[0].tolist():
+        titles[numbers[place]] |= mentions.cues[place]
+        if mentions.cues[place] & _BRACKETED and place and groups[place] == groups[place - 1]:
+            defined[groups[place]][names[numbers[place]]] = names[numbers[place - 1]]
 
     texts: list[str] = []
     currencies = [""] * len(names)
@@ -107,12 +115,12 @@ def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
         else:
             texts += merge_names(some, label, defined.get(group, {})) if stop - first > 1 else some
 
-    titles = np.zeros(len(names), np.uint8)
-    np.bitwise_or.at(titles, numbers, mentions.cues)
-    for place in np.flatnonzero(titles & (_MAN | _WOMAN) == _MAN | _WOMAN).tolist():
-        texts[place] = ""  # Mr Novak and Ms Novak are two people.
+    for number, cues in titles.items():
+        if cues & _MAN and cues & _WOMAN:  # Mr Novak and Ms Novak are two people.
+            texts[number] = ""
     are_numbers = np.array([name.upper() in ("MONEY", "PERCENT") for name in mentions.types], bool)
-    return Values(render.choose(texts, numbers), render.choose(currencies, numbers), are_numbers[mentions.type_ids])
+    both = Strings.from_list(texts + currencies)
+    return Values(both.take(numbers), both.take(numbers + len(texts)), are_numbers[mentions.type_ids])
 
 
 def _dates(texts: list[str], day_first: bool | None) -> list[str]:

@@ -46,7 +46,7 @@ def settled(results: Iterable[Any], add_values: AddValues, day_first: bool | Non
 
 
 class _Queue:
-    """The waiting passages all end in the open section. The first may start with entities of closed ones."""
+    """The waiting passages all end in the open section. The first may start with closed ones, whose values may be known."""
 
     def __init__(self, file: IO[bytes], add_values: AddValues, day_first: bool | None) -> None:
         self._file = file
@@ -57,16 +57,16 @@ class _Queue:
         self._known: list[Values] = []
 
     def push(self, part: Unsettled) -> Iterator[Any]:
-        if part.last_section > self._section:
+        if self._waiting and part.last_section > self._section:
             closed = int(np.searchsorted(part.mentions.sections, part.last_section))
             yield from self.flush(part.mentions.take(slice(closed)))
-            self._section = part.last_section
+        self._section = part.last_section
         pickle.dump(part.rendered, self._file, pickle.HIGHEST_PROTOCOL)
         self._waiting.append(part.mentions)
 
     def flush(self, *closing: Mentions) -> Iterator[Any]:
         """Yield the waiting passages. `closing` are the next one's entities in the sections that end within it."""
-        if not (self._waiting or closing):
+        if not self._waiting:
             return
         known_count = sum(len(each.texts) for each in self._known)
         mentions = Mentions.concat([*self._waiting, *closing]).take(slice(known_count, None))

@@ -12,6 +12,7 @@ import webencodings
 
 from tagger.data import render
 from tagger.formats.base.format import Format, Tagged, Writer
+from tagger.formats.base.name_table import HEADINGS, NameTable, Tally, tally
 from tagger.formats.base.settling import HELD_BYTES
 from tagger.formats.base.source import Source
 from tagger.formats.prose import pages
@@ -19,7 +20,6 @@ from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markup import read_markup
 from tagger.formats.prose.markup_fields import MarkupEditor
-from tagger.formats.records.names import HEADINGS, NameTable, Tally, tally
 from tagger.text import Passage, Tokenisation
 
 TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from tagger.corpus.corpus import Corpus
 from tagger.corpus.origin import Origin
 from tagger.data import render
-from tagger.data.arrays import Array
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -36,7 +36,7 @@ from tagger.values.mentions import Mentions, Values
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^\n"]*"\s*:')
 _FEWEST_RECORDS = 20
-_GAP = 0xFF  # No UTF-8 has this byte, so it can mark where a value will stand.
+_GAP = b"\xff"  # No UTF-8 has this byte, so it can mark where a value will stand.
 
 
 def _recognises(source: Source) -> bool:
@@ -190,7 +190,7 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
             format_probabilities(prediction.probabilities),
             ', "confidence": ',
             format_probabilities(prediction.confidences),
-            Strings.from_packed(bytes([_GAP]), np.arange(2)),
+            Strings.from_packed(_GAP, np.arange(2)),
             "}",
         ),
     )
@@ -199,19 +199,23 @@ def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
 
 def _add_values(lines: bytes, mentions: Mentions, values: Values) -> bytes:
     """Return the lines with each entity's value in its gap, and each amount's currency."""
-    gaps = np.flatnonzero(np.frombuffer(lines, np.uint8) == _GAP)
-    starts = np.append(0, gaps + 1)
-    is_money = np.array([label.upper() == "MONEY" for label in mentions.types], bool)[mentions.type_ids]
-    value = _json_member("value", values.texts, np.where(values.are_numbers, 2, 3))
-    currency = _json_member("currency", values.currencies, 3 * is_money)
-    return render.to_bytes(Strings(lines, starts[:-1], gaps), *value, *currency) + lines[starts[-1] :]
+    is_money = [label.upper() == "MONEY" for label in mentions.types]
+    kinds = mentions.type_ids.tolist(), values.are_numbers.tolist()
+    members = [
+        f', "value": {_json_value(text, is_number)}'
+        + (f', "currency": {_json_value(currency, False)}' if is_money[type_id] else "")
+        for text, currency, type_id, is_number in zip(
+            values.texts.to_list(), values.currencies.to_list(), *kinds, strict=True
+        )
+    ]
+    parts = [b""] * (2 * len(members) + 1)
+    parts[::2] = lines.split(_GAP)
+    parts[1::2] = map(str.encode, members)
+    return b"".join(parts)
 
 
-def _json_member(name: str, texts: Strings, kinds: Array) -> list[Strings]:
-    """Return the parts of an object's next member. `kinds` has 0 for none, 2 for a number, and 3 for a string."""
-    kinds = np.where(texts.ends > texts.starts, kinds, np.minimum(kinds, 1))
-    openings = ["", *(f', "{name}": {start}' for start in ("null", "", '"'))]
-    return [render.choose(openings, kinds), render.json_escaped(texts), render.choose(["", "", "", '"'], kinds)]
+def _json_value(text: str, is_number: bool) -> str:
+    return "null" if not text else text if is_number else encode_basestring(text)
 
 
 FORMAT = Format(
