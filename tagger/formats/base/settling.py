@@ -46,7 +46,7 @@ def settled(results: Iterable[Any], add_values: AddValues, day_first: bool | Non
 
 
 class _Queue:
-    """The waiting passages all end in the open section. The first may start with closed ones, whose values may be known."""
+    """The waiting passages all end in the open section. The first may start with closed ones."""
 
     def __init__(self, file: IO[bytes], add_values: AddValues, day_first: bool | None) -> None:
         self._file = file
