@@ -23,6 +23,7 @@ from tagger.jobs.redacting.fields import FieldRedactor
 from tagger.jobs.redacting.files import Redaction
 from tagger.jobs.redacting.finding import Finder
 from tests.documents import column, mailbox, message, pdf
+from tests.office_files import IN_BODY, planted_word_file, planted_workbook, read_office_file
 
 NAMES = ["Mira Novak", "Zoë Kovač"]
 SECRETS = [*NAMES, "ivo.p@example.org", "4111111111111111", "4111 1111 1111 1111", "+1 415 555 2671", "536-22-8741"]
@@ -170,6 +171,19 @@ def read_mail(data):
 
 
 LINE_ENDS = st.sampled_from(["\n", "\r\n"])
+
+
+def word_files(values):
+    body = st.lists(st.tuples(st.sampled_from(IN_BODY), texts(values)), min_size=1, max_size=4)
+    return st.builds(planted_word_file, body, *[texts(values)] * 3)
+
+
+def workbooks(values):
+    return st.builds(
+        planted_workbook, *[texts(values)] * 2, numbers(values), *[texts(values)] * 3, st.sampled_from(values)
+    )
+
+
 FILES = {
     "a.txt": lambda values: st.lists(texts(values), max_size=5).map(lambda lines: "\r\n\r\n".join(lines).encode()),
     "a.html": lambda values: markup(HTML, values),
@@ -177,6 +191,8 @@ FILES = {
     "a.json": lambda values: json_files(values, as_list=True),
     "a.jsonl": lambda values: json_files(values, as_list=False),
     "a.csv": csv_files,
+    "a.docx": word_files,
+    "a.xlsx": workbooks,
     "a.parquet": lambda values: columnar_files(values, pq.write_table),
     "a.arrow": lambda values: columnar_files(values, write_arrow),
     "a.eml": lambda values: mail_files(values, 1),
@@ -192,6 +208,8 @@ def types_in(value):
 
 def read(name, data):
     """Return all the text of a file, and its shape."""
+    if name.endswith((".docx", ".xlsx")):
+        return read_office_file(name, data)
     if name.endswith((".parquet", ".arrow")):
         table = pq.read_table(io.BytesIO(data)) if name.endswith(".parquet") else pa.ipc.open_file(data).read_all()
         levels = table["category"].chunk(0).dictionary.to_pylist()
@@ -252,7 +270,7 @@ def test_nothing_that_is_planted_in_a_pdf_survives_in_its_text(redact_file, orig
 def test_a_file_with_nothing_planted_comes_back_the_same(redact_file, name, data):
     original = data.draw(FILES[name](PLAIN))
     redacted = redact_file(name, original)
-    if name.endswith((".parquet", ".arrow")):
+    if name.endswith((".parquet", ".arrow", ".docx", ".xlsx")):
         assert read(name, redacted) == read(name, original)
     else:
         assert redacted == original
