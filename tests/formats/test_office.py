@@ -102,13 +102,14 @@ def test_word_keeps_its_formatting_and_loses_its_authors(redact):
 def test_what_cannot_be_searched_is_removed_and_pictures_are_named(redact):
     embedded = '<w:object><v:imagedata r:id="preview"/><o:OLEObject r:id="object"/></w:object>'
     picture = '<w:pict><v:shape o:gfxdata="TWlyYQ=="><v:imagedata r:id="picture"/></v:shape></w:pict>'
+    picture += '<w:date w:fullDate="1980-02-03T00:00:00Z"/>'
     links = [("preview", "image", "a.emf"), ("object", "oleObject", "a.bin"), ("picture", "image", "a.png")]
     links += [("macros", "vbaProject", "b.bin"), ("data", "customXml", "/customXml/item1.xml")]
     parts = dict.fromkeys(["word/a.emf", "word/a.bin", "word/b.bin", "word/stray.xml"], "Mira Novak")
     parts |= {"word/a.png": "pixels", "customXml/item1.xml": f"<a><surname>Qoph</surname><b>{'TWly' * 50}</b></a>"}
     run, output = redact("a.docx", word_file(f"<w:p><!-- Mira --><w:r>{embedded}{picture}</w:r></w:p>", links, parts))
     everything = b"".join(unzipped(output).values())
-    assert not [trace for trace in (b"Mira", b"TWly", b"Qoph", b"OLEObject", b".bin") if trace in everything]
+    assert not [trace for trace in (b"Mira", b"TWly", b"Qoph", b"1980", b"OLEObject", b".bin") if trace in everything]
     assert unzipped(output)["word/a.png"] == b"pixels" and "word/a.png" in run.err
 
 

@@ -16,7 +16,8 @@ _PLACES = {
     "syntax": r"(font|rFonts?|altName|lsdException|Override|Default|Application|AppVersion|c|row)(@.*)?|font/name@val"
     r"|Relationship@(?!Target$).*|.*@(typeface|script|style|uri|namespace|schemaLocation|prefixMappings)"
     rf"|c/v|{'|'.join(RUN_TEXTS + FIELD_CODES)}",
-    "encoded": r"fldData|binData|.*@gfxdata",
+    "encoded": r"fldData|binData",
+    "copy": r".*@gfxdata|date@fullDate",
     "author": r"creator|lastModifiedBy|Manager|author|.*@(author|initials|userId|userName|refreshedBy|ed)"
     r"|(person|userInfo)@(displayName|name)",
     "link": r"Relationship@Target|.*@href",
@@ -83,7 +84,9 @@ def property_fields(root: Element) -> Iterator[Field]:
         if content == "syntax" or _is_built_in(element, parent, content, value):
             continue
         slot = Slot(element, attribute, value)
-        if content == "encoded" or _BASE64.fullmatch(value):
+        if content == "copy":  # It repeats a shape or a date that is searched where it is shown.
+            del element.attrib[attribute]
+        elif content == "encoded" or _BASE64.fullmatch(value):
             slot.write([(0, len(value), "")])
         elif content == "formula" or (content == "link" and value.startswith("#") and "!" in value):
             slot.text = unquote(value) if content == "link" else value

@@ -24,7 +24,7 @@ def cell_fields(package: Package, options: ReadOptions) -> tuple[list[str], list
     """Return the parts that hold cells and shared strings, and their fields, with the strings that no cell uses."""
     book = package.main_part("workbook")
     tables = package.related(book, "sharedStrings")[:1]
-    sheets = package.related(book, "worksheet", "xlMacrosheet")
+    sheets = package.related(book, "worksheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet")
     shared = [_string(item) for part in tables for item in package.root(part).iterfind("{*}si")]
     unused = set(range(len(shared)))
     fields: list[Field] = []
