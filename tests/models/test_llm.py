@@ -278,3 +278,10 @@ def test_a_name_that_is_mostly_marked_is_marked_everywhere():
     corpus = tagger.Corpus.of(words, [["B-X", "I-X", "B-X"], ["O"] * 5, ["O"]])
     filled = _with_missed_mentions(corpus.sentences, corpus.tags).to_lists()
     assert filled == [["B-X", "I-X", "B-X"], ["B-X", "I-X", "O", "O", "O"], ["O"]]
+
+
+def test_a_server_that_hangs_up_stops_the_job(server, monkeypatch):
+    monkeypatch.setattr("tagger.models.external.chat._RETRIES", 0)
+    server.finish_request = lambda *connection: None
+    with pytest.raises(InputError, match="cannot be reached"):
+        server.load().predict(sentences(3))
