@@ -32,8 +32,6 @@ from tagger.jobs.redacting.suspects import (
     find_suspects,
 )
 from tagger.models import Tagger
-from tagger.models.external.model import ExternalModel
-from tagger.models.external.spans import SpanAnnotator
 from tagger.models.inputs import RulesLike
 from tagger.models.options import chosen_types
 from tagger.models.rules_model import RulesModel
@@ -74,8 +72,6 @@ class Finder:
     ) -> None:
         given = model.all_rules(rules if model.finds_spans else "pii")  # This refuses a model of single words.
         self.model = model
-        if isinstance(model, ExternalModel) and isinstance(model.annotator, SpanAnnotator):
-            model.annotator.may_skip = False
         self.rules = _with_built_in(model, given)
         self.threshold = THRESHOLD if threshold is None else threshold
         if not 0 < self.threshold <= 1:

@@ -11,6 +11,7 @@ from tagger.data.arrays import Array, offsets_of, run_offsets
 from tagger.data.characters import LOWER, SYMBOL, UNCASED, UPPER
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
+from tagger.data.tags import UNLABELLED
 from tagger.features.rules.atoms import Atoms, first_classes
 from tagger.features.scripts import in_other_scripts
 from tagger.formats.base.source import PIECE_SIZE
@@ -19,6 +20,7 @@ from tagger.jobs.redacting.candidates import Candidates, Reason, rows_at
 from tagger.jobs.redacting.spreading import any_word, are_ordinary
 from tagger.models import Tagger
 from tagger.models.options import TagOptions
+from tagger.runtime.errors import InputError
 from tagger.runtime.threads import parallel_map
 from tagger.text import split_rows
 from tagger.text.offsets import continuation_bytes, in_code_points
@@ -139,6 +141,8 @@ def _tokens(model: Tagger, texts: Strings, types: list[str], floor: float, lines
     def of_task(task: PredictionTask) -> Tokens:
         passage, prediction = task()
         assert prediction.marginals is not None
+        if (prediction.tags.ids == UNLABELLED).any():
+            raise InputError("the model left some text unlabelled, so names there would stay; use a student of it")
         offsets = passage.sentences.offsets
         opening = prediction.marginals[:, begins]
         by_type = opening + prediction.marginals[:, np.add(begins, 1)]

@@ -58,8 +58,6 @@ class SpanAnnotator(Annotator):
         self.set_types(types)
         self._answers: dict[bytes, list[Span] | None] = {}
         self._has_warned = False
-        self.may_skip = True
-        """If this is unset, text that the model leaves unlabelled is an error."""
 
     @abstractmethod
     def find(self, texts: list[str]) -> Iterable[Iterable[Span] | None]:
@@ -72,8 +70,6 @@ class SpanAnnotator(Annotator):
     def probabilities(self, sentences: Sentences) -> Array:
         texts = self.texts(sentences)
         answers = self.answers([each.text for each in texts])
-        if None in answers and not self.may_skip:
-            raise InputError("the model left some text unlabelled, so names there would stay; use a student of it")
         if None in answers and not self._has_warned:
             log.warning("The model left some text unlabelled; entities there are not found.")
             self._has_warned = True
