@@ -37,3 +37,9 @@ def hues(labels: Iterable[str]) -> dict[str, int]:
 def mark_parts(label: str, hue: int) -> tuple[str, str, str]:
     """Return the markup before an entity's text, between that and a note such as its confidence, and at the end."""
     return f'<mark class="entity" style="--hue:{hue}">', f"<small>{escape(label)} ", "</small></mark>"
+
+
+def mark(text: str, label: str, hue: int) -> str:
+    """Return an entity's markup, for the template of the evaluation report."""
+    before, between, after = mark_parts(label, hue)
+    return before + escape(text) + between + after
