@@ -31,6 +31,8 @@ FILES = [
     ("html", "<table><tr><th>Last name<td>«Rain»<tr><th>Status<td>Active</table><dl><dt>Surname<dd>«Stone»</dl>"),
     ("html", "<table><tr><th>Surname<tr><td>«Rain»</table>"),
     ("html", '<meta name=author content="«hope baker»"><input name="last_name" value="«Stone»">'),
+    ("text", "They left a note from «9587756038» at 1700000000 about order 9587756039."),
+    ("csv", "txn,agent\n9587756038,«Hope Lake»\n3355535700,«Ann Lee»\n6914154806,«Ann Lee»\n"),
     ("text", '- - «jdoe42» [10/Oct/2023:13:55:36 -0700] "GET /?name=«Mira+Novak» HTTP/1.1" 200 2326\n'),
     ("text", "Mar  3 06:26:00 web-01 sudo:  «lbianchi» : TTY=pts/0 ; PWD=/srv\n"),
     ("text", "12/03/2024, 09:15 - «Tendai Moyo»: morning all\n[09:30:12] Read Error: disk full\n"),

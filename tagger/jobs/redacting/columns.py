@@ -26,13 +26,13 @@ _QUALIFIERS = {"number", "numbers", "num", "nr", "no", "#", "code", "home", "wor
 _OF_PEOPLE = re.compile(
     r"\A(?:display |user )?name\Z|\b(?:author|person|people|customer|client|patient|contact|owner|user|employee|manager"
     r"|member|student|guest|assignee|reporter|requester|attendee|sender|recipient|speaker|who|by"
-    r"|(?:reports|assigned) to|first|last|given|family)s?(?: name)?\Z"
+    r"|agent|caller|applicant|candidate|doctor|(?:reports|assigned) to|first|last|given|family)s?(?: name)?\Z"
 )
 _OF_OTHERS = re.compile(
     r"\b(?:(?:city|town|country|state|province|region|county|place|location|day|weekday|month|colou?r|currency|language"
     r"|company|organi[sz]ation|product|item|brand|department|category|tag|status|service|process|font)(?:s? name)?"
     r"|host|id|sku|ean|isbn|barcode|invoice|order|timestamp|amount|total|price|ref|reference|code|part|serial|tracking"
-    r"|version|origin|destination|place of birth)(?: (?:number|no|code))?\Z"
+    r"|version|origin|destination|employer|place of birth)(?: (?:number|no|code))?\Z"
 )
 """A host's or a reference's name may be a person's, and a city's or a product's is not."""
 _OF_ANY_VALUE = re.compile(r"(?i)(?:value|answer)\Z")

@@ -10,6 +10,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import distinct
 from tagger.data.strings import Strings
+from tagger.features.rules.checks import is_valid_phone_number
 from tagger.features.rules.ignoring import IgnoreLike, IgnoreList
 from tagger.features.rules.matching import Rules
 from tagger.formats.base.editor import FieldBatch, FieldKind
@@ -121,8 +122,8 @@ class Finder:
         topics = np.repeat([columns.column_of_heading(name).topic for name in samples], sizes)
         guesses = self._guesses(values, _SETTINGS_OF_TOPICS[topics], LIKELY)
         matches = self._matches(values)
-        is_bare_card = (matches.type_ids == self._cue_types["CARD"]) & _are_digits(matches, values)
-        needs_check = is_bare_card | (topics == Topic.OTHER)[rows_at(values, matches.starts)]
+        is_code = np.array([*map(_may_be_code, matches.texts(values.data).to_list())], bool)
+        needs_check = is_code | (topics == Topic.OTHER)[rows_at(values, matches.starts)]
         matches = matches.take(~(needs_check & (matches.reasons == Reason.SHAPE)))
         found = Candidates.concat(guesses, matches).merged()
 
@@ -184,7 +185,8 @@ class Finder:
         """Return the matches, but for those that their field shows to be chance. The arrays are (fields,)."""
         matches = self._matches(batch.texts)
         fields = batch.fields_at(matches.starts)
-        is_digits, settings = _are_digits(matches, batch.texts), settings[fields]
+        settings = settings[fields]
+        is_digits = np.array([text.isdecimal() for text in matches.texts(batch.texts.data).to_list()], bool)
         is_code = is_digits & holds_codes[fields] & (matches.reasons != Reason.RULE)
         needs_check = (batch.kinds[fields] != FieldKind.SHOWN) | (settings == Setting.OTHER_CELL)
         needs_check |= is_digits & (settings == Setting.CELL)
@@ -292,5 +294,7 @@ def _without_possessives(found: Candidates, data: Array) -> Candidates:
     return found._replace(ends=ends)
 
 
-def _are_digits(found: Candidates, texts: Strings) -> Array:
-    return np.array([text.isdecimal() for text in found.texts(texts.data).to_list()], bool)
+def _may_be_code(number: str) -> bool:
+    """Return whether a number is bare digits that are no phone in use, as those in a column of ids are."""
+    is_dialled = number.startswith("0") and len(number) < 12
+    return number.isdecimal() and not (is_dialled or is_valid_phone_number(number, "US"))

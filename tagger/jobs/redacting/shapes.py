@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tagger.data.strings import Strings
-from tagger.features.rules.checks import CARD_NUMBER, is_valid_phone_number
+from tagger.features.rules.checks import CARD_NUMBER
 from tagger.features.rules.patterns import Pattern, find_patterns
 from tagger.jobs.redacting.candidates import Candidates, Reason, in_context
 
@@ -47,7 +47,7 @@ _AFTER_QUANTITY = re.compile(
     r"[,:]\d|\.[a-z]{3}\b|\s?(?:%|€|(?:USD|EUR|GBP|dollars|euros|bytes|shares|people|units|km)\b)"
 )
 _CARD = re.compile(r"\d{4}([ .-])(?:\d{4}\1\d{4}\1(?:\d{1,4}|\d{4}\1\d{1,3})|\d{6}\1\d{4,5})")
-_DIALLED = re.compile(r"\A\+|\A0[1-9]\d{8,9}\Z|x")
+_UNGROUPED_PHONE = re.compile(r"\A\+|\A0[1-9]\d{8,9}\Z|\A1?[2-9]\d{9}\Z|x")  # No Unix time matches.
 _LOCAL_GROUPINGS = [[3, 4], [3, 2, 2]]
 _DECIMAL = re.compile(r"\d+\.\d+")
 _RANGE = re.compile(r"(\d{1,6}) ?[-–] ?(\d{1,6})")
@@ -95,8 +95,8 @@ def _type_of(number: str) -> str | None:
     sizes = [len(group) for group in re.findall(r"\d+", _EXTENSION.sub("", number))]
     if not (8 <= sum(sizes) <= 16 or sizes in _LOCAL_GROUPINGS) or _DECIMAL.fullmatch(number):
         return None
-    if len(sizes) == 1:  # Bare digits may be anything, so they need a sign of being dialled, or must be in use.
-        is_phone = bool(_DIALLED.search(number)) or is_valid_phone_number(number, "US")
+    if len(sizes) == 1:
+        is_phone = bool(_UNGROUPED_PHONE.search(number))
     else:
         is_phone = min(sizes[1:]) > 1 or (min(sizes[2:], default=0) > 1 and number[0] in "+0(")
         is_phone &= number.startswith(("+", "(", "00")) or (sum(sizes) <= 13 and len(sizes) <= 5)
