@@ -37,10 +37,6 @@ class Cue:
     def fits_cell(self, value: str) -> bool:
         return bool(_compiled(f"(?s){self.cell}").match(value))
 
-    def values(self, text: str, start: int, end: int) -> Values:
-        """Yield the values that the cue at `text[start:end]` speaks of."""
-        return iter(())
-
 
 @dataclass(frozen=True, kw_only=True)
 class TextCue(Cue):
@@ -51,6 +47,7 @@ class TextCue(Cue):
     """This must match the text up to the cue's end."""
 
     def values(self, text: str, start: int, end: int) -> Values:
+        """Yield the values that the cue at `text[start:end]` speaks of."""
         if not (after := _compiled(self.after).match(text, end)):
             return
         before = _compiled(self.before + r"\Z").search(text, 0, end) if self.before else after
@@ -272,12 +269,12 @@ def cues_by_word() -> dict[str, list[Cue]]:
 
 
 @cache
-def _terms() -> tuple[Terms, list[list[Cue]]]:
+def _terms() -> tuple[Terms, list[list[TextCue | NumberCue]]]:
     """Return the table of all the cues' spellings, and the cues that each of its values stands for."""
-    by_spelling: dict[str, list[Cue]] = defaultdict(list)
+    by_spelling: dict[str, list[TextCue | NumberCue]] = defaultdict(list)
     for word, cues in cues_by_word().items():
-        for spelling in {word.replace(" ", joiner) for joiner in (" ", "", "_", "-")}:
-            if labels := [cue for cue in cues if type(cue) is not Cue]:
+        if labels := [cue for cue in cues if isinstance(cue, TextCue | NumberCue)]:
+            for spelling in {word.replace(" ", joiner) for joiner in (" ", "", "_", "-")}:
                 by_spelling[spelling] += labels
     needs_capital = np.array([spelling.isupper() for spelling in by_spelling])
     terms = Terms.of(Strings.from_list(by_spelling), np.arange(len(by_spelling)), True, needs_capital)

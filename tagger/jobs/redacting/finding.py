@@ -161,9 +161,10 @@ class Finder:
         found = Candidates.concat(found, mentions, self._date_mentions(batch, found.take(is_date_name)))
         is_ignored = self._are_ignored(batch, found)
         merged = _without_possessives(_with_whole_numbers(found.take(~is_ignored), batch).merged(), data)
-        ours, certain = (each.starts * (len(data) + 1) + each.ends for each in (merged, mentions.take(is_everywhere)))
+        certain = mentions.take(is_everywhere)
+        is_certain = np.isin(merged.starts * len(data) + merged.ends, certain.starts * len(data) + certain.ends)
         is_left_elsewhere = np.isin(merged.texts(data).keys(), found.take(is_ignored).texts(data).keys())
-        return merged, np.isin(ours, certain) & ~is_left_elsewhere
+        return merged, is_certain & ~is_left_elsewhere
 
     def _in_fields(self, batch: FieldBatch, table: list[Column]) -> Candidates:
         """Return what each field shows by itself and by its column, which is `table[batch.columns[field]]`."""
@@ -286,11 +287,10 @@ def _with_whole_numbers(found: Candidates, batch: FieldBatch) -> Candidates:
 
 
 def _without_possessives(found: Candidates, data: Array) -> Candidates:
-    rows = np.flatnonzero(data[found.ends - 1] | 0x20 == ord("s"))
+    rows = np.flatnonzero(np.isin(data[found.ends - 1], [*b"sS"]))
+    sizes = [len(without_possessive(text).encode()) for text in found.take(rows).texts(data).to_list()]
     ends = found.ends.copy()
-    ends[rows] = found.starts[rows] + [
-        len(without_possessive(text).encode()) for text in found.take(rows).texts(data).to_list()
-    ]
+    ends[rows] = found.starts[rows] + sizes
     return found._replace(ends=ends)
 
 

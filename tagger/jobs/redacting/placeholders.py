@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from tagger.data.arrays import Array, run_offsets
+from tagger.data.keys import distinct
 from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
@@ -42,16 +43,13 @@ def placeholders(
 ) -> Strings:
     """Return the placeholder of each value. `type_ids` and `documents` are (values,), which are in order."""
     texts, numbers = values.distinct()
-    sorts, numbers = np.unique(numbers.astype(np.int64) * len(types) + type_ids, return_inverse=True)
-    written = texts.to_list()
-    identities = [
-        _identity(written[text], types[type_id], type_id == person)
-        for text, type_id in zip(*(each.tolist() for each in np.divmod(sorts, len(types))), strict=True)
-    ]
+    uses, firsts = distinct(numbers.astype(np.int64) * len(types) + type_ids)
+    pairs = [*zip(texts.take(numbers[firsts]).to_list(), type_ids[firsts].tolist(), strict=True)]
+    identities = [_identity(text, types[type_id], type_id == person) for text, type_id in pairs]
     if key is not None:
-        keyed = zip((sorts % len(types)).tolist(), identities, strict=True)
-        return Strings.from_list(f"[{types[type_id]} {_keyed(name, key)}]" for type_id, name in keyed).take(numbers)
-    counts = _counted(identities, numbers, documents * len(types) + type_ids, type_ids == person)
+        keyed = zip(type_ids[firsts].tolist(), identities, strict=True)
+        return Strings.from_list(f"[{types[type_id]} {_keyed(name, key)}]" for type_id, name in keyed).take(uses)
+    counts = _counted(identities, uses, documents * len(types) + type_ids, type_ids == person)
     labels, places = np.unique(counts * len(types) + type_ids, return_inverse=True)
     spelled = (f"[{types[label % len(types)]} {label // len(types)}]" for label in labels.tolist())
     return Strings.from_list(spelled).take(places)

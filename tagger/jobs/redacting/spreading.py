@@ -63,9 +63,8 @@ def spread(
     is_ordinary = are_ordinary(model, terms.take(used).to_list())[uses]
     is_plain = (first_classes(texts) == LOWER) & ~_BEFORE_HANDLE[texts.data[np.maximum(texts.starts - 1, 0)]]
     is_inside_word = _IS_LETTER[texts.data.take(texts.ends, mode="clip")] & (texts.ends < batch.texts.ends[fields])
-    may_be_name = (
-        np.isin(mentions.type_ids, names) & ~is_plain & ~is_inside_word & (batch.kinds[fields] != FieldKind.KEY)
-    )
+    is_in_heading = batch.kinds[fields] == FieldKind.KEY
+    may_be_name = np.isin(mentions.type_ids, names) & ~(is_plain | is_inside_word | is_in_heading)
     is_mention = ~is_ordinary | may_be_name
     respaced = np.flatnonzero(is_mention & (texts.ends - texts.starts != (terms.ends - terms.starts)[term]))
     is_mention[respaced] = [not _APART.search(text) for text in texts.take(respaced).to_list()]

@@ -87,9 +87,8 @@ def find_suspects(
     settings, probabilities = settings[tokens.rows], tokens.probabilities
     classes = first_classes(Strings(texts.data, tokens.starts, tokens.ends))
     is_likely = probabilities >= np.maximum(_LEAST_FOR_PHRASE[settings], threshold)
-    is_possible = (
-        np.isin(classes, (UPPER, UNCASED, SYMBOL)) & (settings == Setting.PROSE) & (probabilities >= threshold)
-    )
+    may_be_name = np.isin(classes, (UPPER, UNCASED, SYMBOL)) & (settings == Setting.PROSE)
+    is_possible = may_be_name & (probabilities >= threshold)
     convincing_before = offsets_of(((classes != LOWER) & (classes != SYMBOL)) | (probabilities >= _SURE))
 
     def runs(is_marked: Array, spreads: bool) -> Candidates:
