@@ -30,11 +30,11 @@ class PredictionTask:
 
 
 def prediction_tasks(
-    model: Tagger, passages: Iterable[Passage], options: TagOptions, look_ahead: bool = True
+    model: Tagger, passages: Iterable[Passage], options: TagOptions, look_ahead: bool = True, warns: bool = True
 ) -> Iterator[PredictionTask]:
     """Yield a task for each passage of one source, with so much context that no result depends on where it was cut.
 
-    Without `look_ahead`, no passage waits for the next, nor has it as context.
+    Without `look_ahead`, no passage waits for the next, nor has it as context. `warns` is of foreign text.
     """
     reach = model.trained.reach(options.uses_context)
     waiting: deque[Passage] = deque()
@@ -57,7 +57,7 @@ def prediction_tasks(
         return look_ahead and later < reach
 
     for number, passage in enumerate(passages):
-        if number == 0:
+        if number == 0 and warns:
             model.notice_foreign_text(passage)
         waiting.append(passage)
         while waiting and not needs_more():

@@ -33,6 +33,7 @@ FILES = [
     ("html", '<meta name=author content="«hope baker»"><input name="last_name" value="«Stone»">'),
     ("text", "They left a note from «9587756038» at 1700000000 about order 9587756039."),
     ("csv", "txn,agent\n9587756038,«Hope Lake»\n3355535700,«Ann Lee»\n6914154806,«Ann Lee»\n"),
+    ("text", "We met «Mira Novak» and «Will Baker». We will ask «mira» about «will»-laptop and «will»_cv.txt."),
     ("text", '- - «jdoe42» [10/Oct/2023:13:55:36 -0700] "GET /?name=«Mira+Novak» HTTP/1.1" 200 2326\n'),
     ("text", "Mar  3 06:26:00 web-01 sudo:  «lbianchi» : TTY=pts/0 ; PWD=/srv\n"),
     ("text", "12/03/2024, 09:15 - «Tendai Moyo»: morning all\n[09:30:12] Read Error: disk full\n"),
@@ -56,6 +57,13 @@ def assert_just_the_marked_are_gone(redacted, marked):
 @pytest.mark.parametrize(("format", "marked"), FILES)
 def test_just_the_personal_data_goes(english, format, marked):
     assert_just_the_marked_are_gone(tagger.redact(english, plain(marked), format=format), marked)
+
+
+def test_foreign_text_that_is_allowed_gets_no_warning(english, caplog):
+    tagger.redact(
+        english, "El cliente llamó ayer para cambiar la dirección de entrega de su pedido.", allow_foreign=True
+    )
+    assert not caplog.records
 
 
 def test_a_struct_s_field_is_named_by_its_column_too(cli, tmp_path):

@@ -16,9 +16,11 @@ from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches
 from tagger.models import Tagger
 from tagger.text.names import compounds, folded, without_possessive, words_of
 
-_BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#"])
+_BEFORE_HANDLE = np.isin(np.arange(256), [*b"/@#_"])
+_AFTER_HANDLE = np.isin(np.arange(256), [*b"_-"])
 _IS_LETTER = np.array([bytes([byte]).isalpha() for byte in range(256)])
 _RARER = 2.25  # A word's rank in lower case may be this many times that with a capital, since names are in both.
+_EVERYDAY_WORDS = 20_000  # A found name that is a rarer word than these goes in lower case too.
 _APART = re.compile(r"\n\s*\n|\w\w[._+-]\s|\s[._+-]")  # This parts "Novak. Mira", but not novak.mira.
 _LONGEST_NAME = 200  # characters
 _SHORTEST_NUMBER = 7  # characters; a shorter one recurs by chance
@@ -60,9 +62,13 @@ def spread(
     term, fields, texts = term[is_here], fields[is_here], mentions.texts(batch.texts.data)
 
     used, uses = np.unique(term, return_inverse=True)
-    is_ordinary = are_ordinary(model, terms.take(used).to_list())[uses]
-    is_plain = (first_classes(texts) == LOWER) & ~_BEFORE_HANDLE[texts.data[np.maximum(texts.starts - 1, 0)]]
-    is_inside_word = _IS_LETTER[texts.data.take(texts.ends, mode="clip")] & (texts.ends < batch.texts.ends[fields])
+    words = terms.take(used).to_list()
+    is_ordinary = are_ordinary(model, words)[uses]
+    before = texts.data[np.maximum(texts.starts - 1, 0)]
+    after = np.where(texts.ends < batch.texts.ends[fields], texts.data.take(texts.ends, mode="clip"), 0)
+    is_plain = (first_classes(texts) == LOWER) & are_ordinary(model, words, _EVERYDAY_WORDS)[uses]
+    is_plain &= ~(_BEFORE_HANDLE[before] | _AFTER_HANDLE[after])
+    is_inside_word = _IS_LETTER[after]
     is_in_heading = batch.kinds[fields] == FieldKind.KEY
     may_be_name = np.isin(mentions.type_ids, names) & ~(is_plain | is_inside_word | is_in_heading)
     is_mention = ~is_ordinary | may_be_name
@@ -91,14 +97,14 @@ def _spellings(text: str, is_name: bool, is_person: bool) -> Iterator[str]:
             yield from {word, word.lower(), folded(word)}
 
 
-def are_ordinary(model: Tagger, words: list[str]) -> Array:
-    """Return whether the model's training text had each word in lower case about as often as with a capital."""
+def are_ordinary(model: Tagger, words: list[str], among: float = np.inf) -> Array:
+    """Return whether each word is `among` the commonest in lower case, and about as common as with a capital."""
     familiarity = model.trained.familiarity
     if familiarity is None or not words:
         return np.array([len(word) < 4 for word in words], bool)
     small, capital = (familiarity.ranks(Strings.from_list(map(case, words))) for case in (str.lower, str.capitalize))
     is_short = np.array([len(word) < 3 for word in words], bool)
-    return ((small < _RARER * capital) & (small < len(familiarity.words))) | is_short
+    return ((small < _RARER * capital) & (small < min(among, len(familiarity.words)))) | is_short
 
 
 def any_word(texts: list[str], test: Callable[[list[str]], Array]) -> Array:

@@ -157,7 +157,7 @@ def _tokens(model: Tagger, texts: Strings, types: list[str], floor: float, lines
 
     tokenisation = model.tokenisation_for(None)
     passages = split_rows(texts, 0, tokenisation, "<text>", lines, PIECE_SIZE)
-    tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True))
+    tasks = prediction_tasks(model, passages, TagOptions(lines=lines, marginals=True), warns=False)
     nothing = np.zeros(0, np.int64)
     none = Tokens(nothing, nothing, nothing, nothing, nothing, nothing > 0)
     return Tokens(*map(np.concatenate, zip(none, *parallel_map(of_task, tasks), strict=True)))
