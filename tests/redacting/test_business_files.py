@@ -22,6 +22,8 @@ FILES = [
     ("jsonl", json.dumps(RECORD, ensure_ascii=False)),
     ("jsonl", json.dumps({"fields": [*FORM, {"name": "Plan", "value": "Gold"}]}, ensure_ascii=False)),
     ("csv", "Field,Value\nFirst name,«Rain»\nSurname,«Frost»\nDate of birth,«4/5/66»\nStatus,Gold\n"),
+    ("csv", "First name,«Rain»\nSurname,«Frost»\nDOB,«1/2/80»\nPhone,«5550192837»\n"),
+    ("html", "<table><tr><td>Surname<td>«Rain»<tr><td>DOB<td>«1/2/80»<tr><td>Phone<td>«5550192837»</table>"),
     ("csv", "Employee;SSN (last 4);DOB (DD/MM/YYYY)\n«NOVAK, MIRA»;«4432»;«03/04/1985»\n«BAKER, WILL»;«9910»;\n"),
     ("csv", "id,host_name,city\n1,«Maria»,Florence\n2,«John»,Austin\n3,«Jennifer»,Victoria\n"),
     ("markdown", "| Surname | Phone | City |\n|---|---|---|\n| **«Frost»** | «5550192837» | Florence |\n"),

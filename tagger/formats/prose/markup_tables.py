@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.formats.base.shown import ShownText
-from tagger.formats.tables.header import MOST_TITLES, find_header
+from tagger.formats.tables.header import MOST_TITLES, find_header, is_usual_heading
 from tagger.formats.tables.rows import Row
 
 TABLE_TAGS = frozenset(["table", "tr", "th", "td", "dl", "dt", "dd"])
@@ -58,15 +58,16 @@ def _headed_cells(rows: list[list[_Cell]]) -> Iterator[tuple[_Cell, _Cell]]:
     """Yield each cell after the heading above it or, in a table without a header, the one to its left."""
     headers: dict[int, list[_Cell]] = {}  # They are kept by their width, since a row of another has merged cells.
     rows = [row for row in rows if row]
-    if len(rows) > 1 and not any(cell.is_heading for row in rows for cell in row):
-        place = find_header([Row(line, [cell.text for cell in row]) for line, row in enumerate(rows[:MOST_TITLES])])
-        if place is not None:
-            header, *rows = rows[place:]
-            headers[len(header)] = header
+    is_unmarked = len(rows) > 1 and not any(cell.is_heading for row in rows for cell in row)
+    top = [Row(line, [cell.text for cell in row]) for line, row in enumerate(rows[:MOST_TITLES])]
+    if is_unmarked and (place := find_header(top)) is not None:
+        header, *rows = rows[place:]
+        headers[len(header)] = header
+    is_form = is_unmarked and all(len(row) == 2 for row in rows) and any(is_usual_heading(row[0].text) for row in rows)
     for row in rows:
         if row[-1].is_heading:
             headers[len(row)] = row
         elif len(row) in headers:
             yield from zip(headers[len(row)], row, strict=True)
         else:
-            yield from ((left, cell) for left, cell in pairwise(row) if left.is_heading)
+            yield from ((left, cell) for left, cell in pairwise(row) if left.is_heading or is_form)

@@ -23,6 +23,7 @@ _MOST_WIDE_TITLES = 3  # rows
 _NAME = r"(first|last|full|sur|fore|user|vor|nach)?name|(pré)?nom|nombre|apellidos?|(cog)?nome|(voor|achter)?naam"
 _NAME_WORD = re.compile(rf"\b({_NAME})\b", re.IGNORECASE)
 _KEY_HEADING = re.compile(rf"(\w+[ _-]){{0,2}}(id|{_NAME})", re.IGNORECASE)
+_PART_OF_NAME = re.compile(r"(first|last|full|sur|fore) ?name", re.IGNORECASE)
 _USUAL_HEADING = re.compile(
     r"(\w+[ _-])?(text|body|content|sentence|comment|review|message|description|note|tweet|abstract|title|subject"
     r"|question|answer|label|category|status|date|e-?mail|phone|address|city|country|company|author|owner|customer"
@@ -167,6 +168,8 @@ def _value_votes(cell: str, values: list[str]) -> int:
     """Return the votes for a cell's being a value, as it is if it comes again below with only its digits changed."""
     if _YEAR.fullmatch(cell):  # A year may head a column of other numbers.
         return _FAIR * any(map(_YEAR.fullmatch, values))
+    if _PART_OF_NAME.fullmatch(cell) and 3 * sum(map(is_usual_heading, values)) > len(values) > 1:
+        return _FIRM  # It is one of the labels of a form, whose values stand beside them.
     words = word_count(cell)
     is_sentence = cell.endswith((".", "!", "。")) and words > 2
     is_span_tag = schemes.is_prefixed(cell) and any(map(schemes.is_prefixed, values))
