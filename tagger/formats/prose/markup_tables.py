@@ -25,7 +25,7 @@ def cut_at_cells(prose: ShownText, tags: list[tuple[int, str]]) -> list[tuple[in
 
     `tags` are the places in the source of the `TABLE_TAGS`, of which an end tag starts with a slash.
     """
-    names = {}
+    names: dict[int, str] = {}
     for rows in _tables(prose, tags):
         for heading, cell in _headed_cells(rows):
             if heading.text and cell.text:
