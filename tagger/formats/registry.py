@@ -60,7 +60,8 @@ def check_same_format(source: Source, format: Format, output: PathLike) -> None:
             raise InputError(f"a {kind} is redacted only into text, so end the output's name in .txt", source.name)
         return
     promised = [each for name, each in all_formats().items() if suffix in each.suffixes and name != "text"]
-    is_foreign = not promised and suffix in OTHER_SUFFIXES and suffix not in _TEXT_SUFFIXES
+    is_foreign = suffix in OTHER_SUFFIXES and suffix not in _TEXT_SUFFIXES
+    is_foreign &= not promised or source.suffix in format.suffixes  # One format reads both .xlsx and .ods.
     if suffix != source.suffix and (is_foreign or (promised and format not in promised)):
         raise InputError(f"a file is written back in its own format, so its output cannot be {suffix}", source.name)
 

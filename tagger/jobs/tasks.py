@@ -1,20 +1,17 @@
 """The tasks of many sources run as one stream, in which a source that fails loses only its own results."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from tempfile import SpooledTemporaryFile
 from typing import Any, NoReturn
 
 from tagger.jobs.sources import Failures
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
+from tagger.runtime.spool import Spool
 
 Task = Callable[[], Any]
-
-_MAX_HELD_BYTES = 1 << 24
 
 
 def run_tasks(
@@ -60,11 +57,7 @@ def _raise(error: Exception) -> NoReturn:
 
 def _held(results: Iterable[Any]) -> Iterator[Any]:
     """Yield the results once all of them have come. Large ones wait in a temporary file."""
-    with SpooledTemporaryFile(_MAX_HELD_BYTES) as file:
-        count = 0
+    with Spool() as spool:
         for result in results:
-            pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
-            count += 1
-        file.seek(0)
-        for _ in range(count):
-            yield pickle.load(file)
+            spool.put(result)
+        yield from spool.drain()

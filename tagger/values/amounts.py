@@ -38,6 +38,7 @@ _HUNDREDTHS |= {"pence": "GBP", "p": "GBP", "paise": "Rs", "paisa": "Rs", "kopek
 _USUAL_NAMES = _table("""
     USD: usd, us dollar, american dollar, united states dollar; GBP: gbp, uk pound; EUR: eur; CNY: chinese renminbi
     NZD: nz dollar; HKD: hk dollar; TWD: taiwan dollar; KRW: korean won; ILS: israeli shekel; AED: uae dirham
+    RUB: russian rouble; CZK: czech crown; BGN: bulgarian leva, bulgarian lev, leva; BTC: btc
 """)
 _SPELLINGS = SIGNS | UNITS | AMBIGUOUS_UNITS | _USUAL_NAMES
 _CURRENCIES = {name.lower().replace(" ", "").replace(".", ""): code for name, code in _SPELLINGS.items()}
@@ -136,7 +137,8 @@ def _world_currencies() -> dict[str, str]:
     in_use = {code for territory in english.territories for code in get_territory_currencies(str(territory))}
     names: dict[str, str] = {}
     units: dict[str, set[str]] = {}
-    for code in sorted(english.currencies, key=in_use.__contains__):
+    # Of two currencies with one name, the later wins. An old one has its years in brackets.
+    for code in sorted(english.currencies, key=lambda code: (code in in_use, "(" not in english.currencies[code])):
         for name in (code, *(get_currency_name(code, count, english) for count in (1, 2))):
             words = split_words(folded(name.partition("(")[0]))
             names["".join(words).removesuffix("s")] = code

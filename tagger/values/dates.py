@@ -22,7 +22,8 @@ MERIDIEM = r"[ap](?:\. ?m\b\.?|m\b)"
 
 _FILLERS = {"the", "of", "on", "in", "day", "year", "month", "ad", "ce", "early", "mid", "late", "end"} | WEEKDAYS
 _CLOCK = rf"(?:t|\b(?:at )?)\d\d?(?:(?::\d\d){{1,2}}(?:[.,]\d+)?(?: ?{MERIDIEM})?| ?{MERIDIEM})"
-_ANY_ZONE = rf"(?:z\b| ?\(?\b{ZONE.lower()}\b\)?| ?[-+](?:0\d|1[0-4]):?[034][05]\b| (?:[a-z]+ ){{1,2}}time\b)*"
+_NAMED_ZONE = rf"\b{ZONE.lower()}\b(?:[-+]\d\d?(?![\d:]))?"
+_ANY_ZONE = rf"(?:z\b| ?\(?{_NAMED_ZONE}\)?| ?[-+](?:0\d|1[0-4]):?[034][05]\b| (?:[a-z]+ ){{1,2}}time\b)*"
 _TIME_IN_DATE = rf"{_CLOCK}{_ANY_ZONE}| [-+][01]\d[034][05]\Z"
 _MAY_HAVE_YEAR = r"\d\d\d\d|\d\D+\d\d|['’]\d\d|teen|twenty|thousand"
 _PART = r"['’]?\d+(?:st|nd|rd|th)?|[^\W\d]+"
@@ -35,6 +36,7 @@ _PART_OF_DAY = rf"(?<![a-z])(?:{MERIDIEM}|(?:(?:in|the|at|this) )*(?:morning|aft
 _DIGITAL = r"(\d\d?)(?:[:.h]?(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)?(?: ?(?:h|hrs?))?"
 _RELATIVE = r"(?:an? )?(.+?)(?: minutes?)? (?:(past|after)|to|till?|before) (.+)"
 _NAMED_HOURS = {"noon": 12, "midday": 12, "12 noon": 12, "twelve noon": 12, "midnight": 0, "12 midnight": 0}
+_NAMED_HOURS |= {"12:00 noon": 12, "12:00 midnight": 0}
 
 
 class Date(NamedTuple):

@@ -19,14 +19,17 @@ from tagger.values.numbers import CARDINALS, DENOMINATORS, SCALES, SHORT_SCALES
 FIGURE_TYPES = ("DATE", "TIME", "PERCENT", "MONEY")
 
 _CODES = "USD EUR GBP JPY CNY CHF AUD NZD HKD SGD INR SEK NOK DKK PLN CZK HUF RUB BRL MXN ZAR KRW TWD THB MYR IDR AED"
-_CODES += " SAR QAR KWD ILS EGP NGN KES GHS PKR BDT LKR VND UAH ARS CLP BGN ISK BTC usd eur gbp inr Eur Usd"
+_CODES += " SAR QAR KWD ILS EGP NGN KES GHS PKR BDT LKR VND UAH ARS CLP BGN ISK BTC JOD OMR BHD IQD IRR LBP TND"
+_CODES += " DZD XOF XAF XCD TZS UGX ETB ZMW BWP NPR MMK KHR KZT UZS AZN BYN RSD HRK UYU JMD TTD FJD"
+_CODES += " usd eur gbp inr jpy cny chf aud nzd hkd sgd rmb Eur Usd"
 _DOUBTFUL_CODES = ["CAD", "PHP", "TRY", "COP", "PEN", "RON", "MAD", "RM", "Rp", "kr"]
-"""These are also words or acronyms, so only an amount of three digits or more makes them currencies."""
+"""These are also words or acronyms, so only a number of several digits makes them currencies."""
 _RARE_UNITS = """ariary birr bolivar boliviano dalasi denar drachma escudo gourde guarani guilder kroon
     kwacha kwanza kyat lempira manat markka metical nakfa ngultrum ouguiya pataca peseta quetzal
-    rufiyaa somoni tugrik vatu"""
+    rufiyaa somoni tugrik vatu koruna koruny leu lei leva rand"""
 _UNITS = [*UNITS, *_RARE_UNITS.split(), "cent", "pence", "paise"]
-_UNITS_BY_NATION = ["korean won", "brazilian real", "african rand", "vietnamese dong", "deutsche mark", "german mark"]
+_UNITS_BY_NATION = ["korean won", "brazilian real", "vietnamese dong", "deutsche mark", "german mark", "bulgarian lev"]
+_UNITS_BY_NATION += ["peruvian sol", "peruvian sole", "afghan afghani", "armenian dram", "albanian lek"]
 _NUMBER_WORDS = [*CARDINALS, *SCALES, *DENOMINATORS]
 _LONGEST = 200  # bytes
 _REACH = 3  # tokens
@@ -63,13 +66,14 @@ def _dates() -> str:
     nth = rf"{_DAY}(?:st|nd|rd|th)?"
     days = _either(rf"{nth}(?:{_TO}{nth})?", rf"(?:t[a-z]{{3}}ty[- ])?{_any(ORDINALS)}")
     month, comma = rf"{_any(MONTHS)}\.?", rf"(?: ?,{_GAP}?|{_GAP})"
-    year = _either(_YEAR, rf"(?:two thousand(?: and)?|nineteen|twenty)(?:[- ]{_any(CARDINALS)}\b){{1,2}}")
+    in_words = rf"(?:two thousand(?: and)?|nineteen|twenty)(?:[- ]{_any(CARDINALS)}\b){{1,2}}"
+    year = _either(_YEAR, r"(?:'|’)\d\d", in_words)
     forms = _either(
         rf"{_YEAR}-{_MONTH_NUMBER}-{_DAY}(?:T{_CLOCK}(?:Z|{_OFFSET})?)?",
         rf"{_YEAR}(?:/{_MONTH_NUMBER}/|\.{_MONTH_NUMBER}\.){_DAY}",
         rf"{_DAY}(?:/{_MONTH_NUMBER}/|(?<!1[3-9])(?<![23]\d)/{_DAY}/)(?:{_YEAR}|\d\d)",
-        rf"{_DAY}(?:-{_DAY}-|\.{_DAY}\.){_YEAR}",
-        rf"{_CUE}{_DAY}(?:-{_DAY}-|\.\d\d\.)\d\d",  # Without a cue, this may be a score or a version.
+        rf"{_DAY}(?:-{_DAY}-|\.{_DAY}\.|\. {_MONTH_NUMBER}\. |\. {month} ){_YEAR}",
+        rf"{_CUE}{_DAY}(?:-{_DAY}-|\.\d\d?\.)\d\d",  # Without a cue, this may be a score or a version.
         rf"{_DAY}[-/]?{month}[-/]?(?:{_YEAR}|\d\d)",
         rf"{_YEAR}-{month}-{_DAY}|{month}-{_DAY}-{_YEAR}",
         rf"{days}(?:{_GAP}(?:day )?of)?{_GAP}{month}(?:{_GAP}of)?{comma}{year}",
@@ -101,17 +105,18 @@ def _amounts() -> str:
     code, doubtful = (f"(?-i:{_any(codes)})" for codes in (_CODES.split(), _DOUBTFUL_CODES))
     sign = rf"(?-i:{_any(SIGNS.keys() - {*_DOUBTFUL_CODES})})"
     opens_next = rf" ?{_FIGURE}(?![/:-]\d| ?(?:%|{code}|{sign}(?!\d)))"
-    places = (
-        r"U\.S\.|US|us|HK|NZ|New|North|South|Costa|Sri|Hong Kong|Taiwan|Singapore|Swiss|Czech|French|Dutch|Deutsche"
-    )
+    places = r"U\.S\.|US|us|United States|HK|NZ|New|Zealand|North|South|Costa|Sri|Hong Kong|Taiwan|Singapore|Swiss"
+    places += "|Czech|French|Dutch|Deutsche"
     nation = rf"(?:(?-i:{places})|[a-z]+(?:an|ese|ish|i|ic|ine)) "
     in_name = "(?-i:[A-Z][a-z]+(?<!s) [A-Z])|euro[- ](?:zone|area)"  # as in "48 Sterling Road"
     named = rf"(?:{nation}){{0,2}}(?:{_any(_UNITS_BY_NATION)}|(?!{in_name}){_any(_UNITS)}|{nation}pound)s?\b"
-    cents = rf"(?:,? (?:and )?(?:\d\d?(?:[cp]\b|¢)|(?:\d\d?|{words}) (?:cents?|pence|paise)\b))?"
+    cents = rf"(?: (?:and )?\d\d?(?:[cp]\b|¢)|,? (?:and )?(?:\d\d?|{words}) (?:cents?|pence|paise)\b)"
+    ends_phrase = r"(?= ?(?:[^\w\s%/-](?!\d)|\Z)| (?:an?|each|per|for|in|on|to|or|at|from)\b)"
+    bare_cents = rf" (?=[a-z]+ty\b){words}{ends_phrase}"  # as in "three dollars fifty"
 
     prefix = _either(
         rf"{code}(?!\d\b(?![.,]\d))(?: ?\$)?",
-        r"rs(?: ?\.)?",
+        r"rs(?: ?\.)?|(?-i:CAD|RM|Rp|kr)\.?(?= ?\d[.,]?\d)|euros?(?= \d+[.,]\d)",
         rf"(?-i:US )?{sign}",
         rf"{doubtful}\.?(?= ?(?:\d,?){{3}})",
     )
@@ -119,11 +124,16 @@ def _amounts() -> str:
     second_name = rf"(?: (?:{code}|{doubtful}|dollars)\b(?!{opens_next}))?"
     suffix = _either(
         rf"{_SPACE}?(?:{code}\b|{sign}(?![a-z\d])|(?<=\d\d )(?<!{_LATE_YEAR} ){doubtful}\b|¢)(?!{opens_next})",
-        rf"(?<!{_LATE_YEAR}){_GAP}{named}{cents}",  # Prices may be "in 2019 dollars".
+        rf"(?<!{_LATE_YEAR}){_GAP}{named}(?:{cents}|{bare_cents})?",  # Prices may be "in 2019 dollars".
+        rf" pounds?(?:{cents}|{bare_cents})|(?<=\b\d\d)(?-i:p)\b",
     )
     percent = rf"{_SPACE}?(?:%(?![\da-f]{{2}})|％)|(?:-|{_GAP})?(?:per[- ]?cent|pct)\b"
+    # A contract says "ten dollars ($10)", which would otherwise be summed twice.
+    twice = [("(?:US |U\\.S\\. )?dollar", r"(?:US)?\$|USD"), ("euro", "€|EUR"), ("pound", "£|GBP")]
+    repeated = _either(*(rf"{unit}s?{cents}?{_GAP}\((?:{signs}) ?{amount}\)" for unit, signs in twice))
     forms = _either(
-        rf"{prefix}{after_prefix}{second_name}(?:/-)?{cents}(?![\w@]|[.,]\d)(?P<MONEY>)",
+        rf"{prefix}{after_prefix}{second_name}(?:/-)?{cents}?(?![\w@]|[.,]\d)(?P<MONEY>)",
+        rf"(?:{words}{_GAP}{repeated}|a (?:dollar|euro|quid|cent|penny){ends_phrase})(?P<MONEY_WORDS>)",
         rf"{quantity}(?:(?:{percent})(?P<PERCENT>)|{suffix}(?P<MONEY_AFTER>))",
     )
     # A number in words is passed over whole, so that no match starts in its middle.
@@ -140,9 +150,10 @@ def _pattern() -> re.Pattern[bytes]:
 def _word_flags() -> Array:
     """Return each word's flags under its hash. Two words that collide only cost a needless try of the grammar."""
     currencies = [*_CODES.split(), *_DOUBTFUL_CODES, *SIGNS]
-    units = [*_UNITS, *AMBIGUOUS_UNITS, *SHORT_SCALES, "mark", "percent", "pct", *"%％¢¼½¾"]
-    flagged = {
-        _OPENS: [*MONTHS, *WEEKDAYS, *ORDINALS, *_NUMBER_WORDS, *currencies, "we", "us", "-$"],  # "Wed" is two tokens.
+    units = [*_UNITS, *AMBIGUOUS_UNITS, *SHORT_SCALES, "penny", "percent", "pct", *"%％¢¼½¾"]
+    units += [name.split()[1] for name in _UNITS_BY_NATION]
+    flagged = {  # "We" is there because "Wed" is two tokens.
+        _OPENS: [*MONTHS, *WEEKDAYS, *ORDINALS, *_NUMBER_WORDS, *currencies, "euro", "we", "us", "-$"],
         _LEADS: ["a", "an", "point", "-", "−", "minus", "negative"],
         _FOLLOWS: [*MONTHS, *SCALES, *currencies, *units, "am", "pm", "a.m", "p.m"],
         _LINKS: ["of", "the", "and", "point", "day", "d", *"-–,.("],
@@ -170,7 +181,7 @@ def find_figures(texts: Strings, tokens: Strings) -> Array:
             while start >= reach and (match := match_at(data, start, limit)):
                 reach = match.end()
                 if match.lastgroup:
-                    found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.removesuffix("_AFTER"))))
+                    found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.partition("_")[0])))
                 if data[reach : reach + 1] == b"-":  # The end of a range may be in the same token.
                     start = reach + 1
     return np.array(found, np.int64).reshape(-1, 3).T
@@ -204,4 +215,4 @@ def _mark_starts(data: Array, starts: Array, ends: Array, flags: Array, is_start
         elif flags[token] & _OPENS:
             is_start[token] = soon & (_INTEGER | _MIXED | _FOLLOWS | _OPENS) and (flags[token + 1] or soon & _FOLLOWS)
         elif flags[token] & _LEADS:
-            is_start[token] = flags[token + 1] & _OPENS or (ends[token] - starts[token] > 2 and soon)
+            is_start[token] = flags[token + 1] & (_OPENS | _FOLLOWS) or (ends[token] - starts[token] > 2 and soon)

@@ -21,8 +21,8 @@ from tagger.values.names import merge_names
 _SECTION_BITS = 24
 """A document is settled in sections of 2^24 characters, so that an endless stream has results and bounded memory."""
 _LONGEST = 200  # characters
-_BRACKETED, _MAN, _WOMAN = 1, 2, 4
-_OPEN, _CLOSE, _STOP, _M = b"().M"
+_BRACKETED, _MAN, _WOMAN, _INVERTED = 1, 2, 4, 8
+_OPEN, _CLOSE, _STOP, _M, _COMMA, _QUOTE, _ANGLE = b'().M,"<'
 _MR, _MRS, _MS, _MISS = map(int.from_bytes, (b"Mr", b"Mrs", b"Ms", b"Miss"))
 _read_date = lru_cache(1 << 14)(read_date)
 
@@ -37,7 +37,8 @@ class Mentions(NamedTuple):
     sections: Array
     """This numbers the sections of all the documents, in rising order."""
     cues: Array
-    """These bits say whether an entity is in brackets after the one before it, or follows "Mr" or "Ms"."""
+    """These bits say whether an entity is in brackets after the one before it, follows "Mr" or "Ms", or follows its
+    surname in an address, as in `"Novak, Mira" <`."""
 
     @staticmethod
     def of(passage: Passage, spans: Spans, documents: Array | None) -> "Mentions":
@@ -95,11 +96,16 @@ def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
     firsts = order[firsts]
     names = [*map(spellings.to_list().__getitem__, spelling_ids[firsts].tolist())]
     defined: dict[int, dict[str, str]] = defaultdict(dict)
+    upright: dict[int, list[str]] = defaultdict(list)
     titles: dict[int, int] = defaultdict(int)
     for place in mentions.cues.nonzero()[0].tolist():
         titles[numbers[place]] |= mentions.cues[place]
-        if mentions.cues[place] & _BRACKETED and place and groups[place] == groups[place - 1]:
-            defined[groups[place]][names[numbers[place]]] = names[numbers[place - 1]]
+        if place and groups[place] == groups[place - 1]:
+            name, previous = names[numbers[place]], names[numbers[place - 1]]
+            if mentions.cues[place] & _BRACKETED:
+                defined[groups[place]][name] = previous
+            if mentions.cues[place] & _INVERTED:
+                upright[groups[place]].append(f"{name} {previous}")
 
     texts: list[str] = []
     currencies = [""] * len(names)
@@ -112,8 +118,10 @@ def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
         elif label in FIGURE_TYPES:
             values, currencies[first:stop] = zip(*[_figure(name, label) for name in some], strict=True)
             texts += values
+        elif len(some) > 1:
+            texts += merge_names(some + upright.get(group, []), label, defined.get(group, {}))[: len(some)]
         else:
-            texts += merge_names(some, label, defined.get(group, {})) if stop - first > 1 else some
+            texts += some
 
     for number, cues in titles.items():
         if cues & _MAN and cues & _WOMAN:  # Mr Novak and Ms Novak are two people.
@@ -160,6 +168,8 @@ def _read_cues(
         ):
             for token in range(stops[i], min(stops[i] + 2, bounds[1, i])):
                 cues[i] |= _BRACKETED * (data[starts[token]] == _CLOSE)
+        if i and firsts[i] - stops[i - 1] == 1 and data[starts[stops[i - 1]]] == _COMMA and stops[i] + 1 < bounds[1, i]:
+            cues[i] |= _INVERTED * (data[starts[stops[i]]] == _QUOTE and data[starts[stops[i] + 1]] == _ANGLE)
         before = firsts[i] - 1 - (firsts[i] > 1 and data[starts[firsts[i] - 1]] == _STOP)
         if before >= bounds[0, i] and 2 <= ends[before] - starts[before] <= 4 and data[starts[before]] == _M:
             word = 0

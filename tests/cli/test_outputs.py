@@ -44,3 +44,8 @@ def test_overwrite_needs_a_folder(cli, tmp_path, command):
     (tmp_path / "a.txt").write_text("Ivo left.")
     run = cli(command, "pii", tmp_path / "a.txt", "-o", tmp_path / "b.txt", "--overwrite")
     assert (run.status, "--output-dir" in run.err, (tmp_path / "b.txt").exists()) == (2, True, False)
+
+
+def test_a_workbook_is_not_given_the_name_of_another_kind(cli):
+    pytest.importorskip("openpyxl").Workbook().save("book.xlsx")
+    assert "its output cannot be .ods" in cli("redact", "pii", "book.xlsx", "-o", "out.ods").err

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import textwrap
+import zlib
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.pdf.format import read_pdf
+from tagger.runtime.errors import InputError
 from tests.documents import SCAN, column, pdf, text_at
 
 PARAGRAPHS = [
@@ -149,3 +151,20 @@ def test_a_pdf_is_redacted_only_into_text(cli, report, tmp_path):
 def test_the_libraries_wait_for_their_files():
     code = "import sys, tagger.formats.registry as r; r.all_formats(); sys.exit('pypdfium2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_cells_of_figures_are_not_one_number():
+    page = text_at(40, 700, "Licence 3") + text_at(130, 700, "100.00 EUR of 12 500 EUR")
+    assert paragraphs_of(page) == ["Licence 3\t100.00 EUR of 12 500 EUR"]
+
+
+def test_filled_fields_and_comments_are_read():
+    field = b"<< /Subtype /Widget /FT /Tx /T (name) /V (Mira Novak) /Rect [0 0 9 9] >>"
+    comment = b"<< /Subtype /Text /Contents (Ask Tom Baker.) /Rect [0 0 9 9] >>"
+    data = pdf(text_at(40, 700, "Name:"), page_keys=b"/Annots [%s %s]" % (field, comment))
+    assert text_of(data) == "Name:\n\nMira Novak\n\nAsk Tom Baker.\n\n"
+
+
+def test_a_stream_that_unpacks_too_far_is_refused():
+    with pytest.raises(InputError, match="unpacks to over 32 MB"):
+        text_of(pdf(zlib.compress(b" " * (33 << 20))))

@@ -30,6 +30,10 @@ def pinned(model, text, **options):
         "See http://example.org/2024-03-15/a%20b or report-2024-03-15.pdf, for several hundred dollars, in PHP 8.",
         "It rose 5 percentage points for 3 Canadian real estate firms in 19 euro zone countries.",
         "Pay us {$ 5 k MONEY}, {12 345 € MONEY}, {$20 and 43c MONEY}, {5 kwanzas MONEY} and {9 Korean won MONEY}.",
+        "Pay {ten dollars ($10.00) MONEY}, not {five euros MONEY} ({$6 MONEY}), or {three dollars fifty MONEY}.",
+        "It costs {a dollar MONEY} a day, {RM 42 MONEY}, {50p MONEY}, {15 JOD MONEY} or {3 pounds and 5 pence MONEY}.",
+        "At COP 26 a dollar store sold 720p screens for {ten dollars MONEY} twenty times.",
+        "Due {15. March 2024 DATE}, {15. 3. 2024 DATE} or {March 15, '24 DATE}.",
         "Up {point five percent PERCENT} on the {first of May, twenty twenty DATE} and {Sep-23-2020 DATE}.",
     ],
 )
@@ -64,3 +68,14 @@ def test_a_model_that_a_user_trained_has_no_grammar():
     tags = [["O", "O", "B-MONEY", "B-DATE", "B-TIME", "B-PERCENT"]]
     sentences = [["Pay", "$", "5", "today", "noon", "half"]]
     assert tagger.HMM().fit(sentences * 5, tags * 5).predict(sentences) == tags
+
+
+def test_an_amount_in_words_and_figures_is_summed_once():
+    text = "Pay ten dollars ($10), six euros (EUR 7) and 15 Bulgarian leva at 14:30 UTC+1."
+    values = [(entity.value, entity.currency) for entity in EN_NER.tag(text).entities]
+    assert values == [(10, "$"), (None, None), (15, "BGN"), ("14:30", None)]
+
+
+def test_a_name_that_an_address_inverts_is_one_person():
+    text = 'To: "Okafor, Daniel" <dan@example.org>\n\nHi Daniel, please call Mr. Okafor.'
+    assert {entity.value for entity in EN_NER.tag(text).entities if entity.label == "PER"} == {"Daniel Okafor"}

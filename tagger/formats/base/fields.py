@@ -228,7 +228,11 @@ def _to_arrow(values: list[Any]) -> "pa.Array":
     if set(map(type, values)) - {type(None)} in (set(), {bool}, {int}, {float}, {int, float}):
         with suppress(OverflowError, pa.ArrowInvalid):
             return pa.array(values)
-    present = np.array([value is not None for value in values])
-    _, *buffers = _format_values(values).to_arrow().buffers()
-    validity = pa.py_buffer(np.packbits(present, bitorder="little"))
-    return pa.Array.from_buffers(pa.large_string(), len(values), [validity, *buffers])
+    return with_nulls(_format_values(values).to_arrow(), np.array([value is not None for value in values]))
+
+
+def with_nulls(array: "pa.Array", is_valid: Array) -> "pa.Array":
+    import pyarrow as pa
+
+    validity = pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])

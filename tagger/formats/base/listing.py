@@ -1,10 +1,8 @@
 """Outputs that are tables, with a row for each entity."""
 
-import pickle
 from collections.abc import Iterator
 from itertools import chain
-from tempfile import TemporaryFile
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +10,8 @@ from tagger.data import render
 from tagger.data.arrays import Array, row_of
 from tagger.data.prediction import Prediction
 from tagger.data.spans import Spans
-from tagger.formats.base.fields import RowPassage, unique_names
+from tagger.formats.base.fields import RowPassage, unique_names, with_nulls
+from tagger.runtime.spool import Spool
 from tagger.text import Passage
 from tagger.values.mentions import Values
 
@@ -62,23 +61,20 @@ def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[He
     if first.is_fixed and not several:
         note(first)
         return types, listings
-    spool = TemporaryFile()  # noqa: SIM115
+    spool = Spool()
     try:
         for listing in listings:
             note(listing)
-            pickle.dump(listing, spool)
+            spool.put(listing)
     except BaseException:
         spool.close()
         raise
     return dict(sorted(types.items(), key=lambda item: item[0].is_field)), _replay(spool)
 
 
-def _replay(spool: IO[bytes]) -> Iterator[Listing]:
+def _replay(spool: Spool) -> Iterator[Listing]:
     with spool:
-        size = spool.tell()
-        spool.seek(0)
-        while spool.tell() < size:
-            yield pickle.load(spool)
+        yield from spool.drain()
 
 
 def titles(headings: list[Heading]) -> list[str]:
@@ -120,12 +116,6 @@ def entity_columns(passage: Passage, prediction: Prediction) -> "dict[str, pa.Ar
 
 def value_columns(values: Values) -> "dict[str, pa.Array]":
     """Return the values as text, since a column has one type, and again as floats where they are numbers."""
-    import pyarrow as pa
-
-    def with_nulls(array: pa.Array, is_valid: Array) -> pa.Array:
-        validity = pa.py_buffer(np.packbits(is_valid, bitorder="little"))
-        return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
-
     has_value, has_currency = (column.ends > column.starts for column in (values.texts, values.currencies))
     has_number = has_value & values.are_numbers
     numbers = np.zeros(len(has_number))

@@ -1,18 +1,14 @@
 """An entity's value may depend on any later one in its document, so rendered passages wait here for their values."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.formats.base.format import AddValues, Tagged
+from tagger.runtime.spool import Spool
 from tagger.values.mentions import Mentions, Values, section_of, settle
-
-HELD_BYTES = 1 << 22
-"""An output that must wait goes to a temporary file once it is larger than this."""
 
 
 class Unsettled(NamedTuple):
@@ -34,8 +30,8 @@ class Unsettled(NamedTuple):
 
 def settled(results: Iterable[Any], add_values: AddValues, day_first: bool | None = None) -> Iterator[Any]:
     """Yield the results in order, each unsettled one with its values. Any other result ends a document."""
-    with SpooledTemporaryFile(HELD_BYTES) as file:
-        queue = _Queue(file, add_values, day_first)
+    with Spool() as spool:
+        queue = _Queue(spool, add_values, day_first)
         for result in results:
             if isinstance(result, Unsettled):
                 yield from queue.push(result)
@@ -48,8 +44,8 @@ def settled(results: Iterable[Any], add_values: AddValues, day_first: bool | Non
 class _Queue:
     """The waiting passages all end in the open section. The first may start with closed ones."""
 
-    def __init__(self, file: IO[bytes], add_values: AddValues, day_first: bool | None) -> None:
-        self._file = file
+    def __init__(self, spool: Spool, add_values: AddValues, day_first: bool | None) -> None:
+        self._spool = spool
         self._add_values = add_values
         self._day_first = day_first
         self._waiting: list[Mentions] = []
@@ -61,7 +57,7 @@ class _Queue:
             closed = int(np.searchsorted(part.mentions.sections, part.last_section))
             yield from self.flush(part.mentions.take(slice(closed)))
         self._section = part.last_section
-        pickle.dump(part.rendered, self._file, pickle.HIGHEST_PROTOCOL)
+        self._spool.put(part.rendered)
         self._waiting.append(part.mentions)
 
     def flush(self, *closing: Mentions) -> Iterator[Any]:
@@ -71,10 +67,8 @@ class _Queue:
         known_count = sum(len(each.texts) for each in self._known)
         mentions = Mentions.concat([*self._waiting, *closing]).take(slice(known_count, None))
         values = Values.concat([*self._known, settle(mentions, self._day_first)])
-        self._file.seek(0)
-        for own in self._waiting:
-            yield self._add_values(pickle.load(self._file), own, values.take(slice(len(own.names))))
+        for rendered, own in zip(self._spool.drain(), self._waiting, strict=True):
+            yield self._add_values(rendered, own, values.take(slice(len(own.names))))
             values = values.take(slice(len(own.names), None))
-        self._file.seek(0)
         self._waiting = []
         self._known = [values]

@@ -32,10 +32,10 @@ def read_pdf(source: Source) -> tuple["PagedText", list[int]]:
 
     data = source.as_bytes()
     source.advance(len(data))
-    lines, empty_pages = read_lines(data, source.name)
+    lines, notes, empty_pages = read_lines(data, source.name)
     if not len(lines.texts):
         raise InputError("no page of this PDF has a text layer; if it is a scan, run OCR on it first", source.name)
-    return join_lines(lines), empty_pages
+    return join_lines(lines, notes), empty_pages
 
 
 def _report(empty_pages: list[int], source: Source) -> None:

@@ -4,9 +4,10 @@ import ctypes
 import itertools
 import re
 import threading
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from pypdfium2 import raw
 
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
 
 HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen at a line's end, and no line break after it."""
@@ -26,6 +28,13 @@ _LEAST_ROW = 50  # characters in a line that runs across two columns
 _LEAST_GUTTER = 2.6  # letters' widths, from the start of the letter before it
 _SAMPLED_ROWS = 4
 _MOST_STAMPED = 4  # lines of text that may be stamped on a scan
+_GROUPING_SPACE = re.compile(r" (?<=\d )(?=\d\d\d(?:[.,]\d| ?[$€£]| [A-Z]{3}\b))")  # A phone number stays whole.
+_LEAST_CELL_STEP = 1.3  # ems from the start of a cell's last digit to the next cell
+_STREAM = re.compile(rb"stream\r?\n")
+_PICTURE = re.compile(rb"/Subtype\s*/Image")
+_MOST_UNPACKED, _MOST_RATIO = 32 << 20, 100  # A stream is refused if it passes both.
+_BEST_RATIO = 1032  # Deflate packs no better.
+_TEXT_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _PDFIUM = threading.Lock()  # The library is not safe on several threads.
 
 
@@ -60,10 +69,15 @@ class Lines(NamedTuple):
         return Lines(*(column[which] for column in self))
 
 
-def read_lines(data: bytes, name: str) -> tuple[Lines, list[int]]:
-    """Return the lines of a PDF, and the pages that have no text layer."""
+def read_lines(data: bytes, name: str) -> tuple[Lines, dict[int, str], list[int]]:
+    """Return the lines of a PDF, each page's filled fields and comments, and the pages that have no text layer."""
+    _check_streams(data, name)
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+            if document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+                document.init_forms()
+            if count := document.count_attachments():
+                log.warning("%s: the %d file(s) embedded in this PDF are not read.", name, count)
             read = [_read_page(document, number) for number in range(len(document))]
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -81,7 +95,19 @@ def read_lines(data: bytes, name: str) -> tuple[Lines, list[int]]:
     texts = np.array([line for page in read for line in page.lines], object)
     lefts, rights = np.sort([first.real, last.real], axis=0)
     lines = Lines(texts, pages + 1, lefts, rights + heights / 2, -first.imag, heights, levels)
-    return lines, [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
+    notes = {number: page.notes for number, page in enumerate(read, 1) if page.notes}
+    return lines, notes, [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
+
+
+def _check_streams(data: bytes, name: str) -> None:
+    """Refuse a stream that unpacks too far, since PDFium has no limit of use. It does not unpack pictures."""
+    for start, end in itertools.pairwise([*(match.end() for match in _STREAM.finditer(data)), len(data)]):
+        if (end - start) * _BEST_RATIO < _MOST_UNPACKED or _PICTURE.search(data, data.rfind(b"obj", 0, start), start):
+            continue
+        limit = max(_MOST_UNPACKED, _MOST_RATIO * (end - start))
+        with suppress(zlib.error):
+            if len(zlib.decompressobj().decompress(data[start:end], limit + 1)) > limit:
+                raise InputError(f"a part of this PDF unpacks to over {limit >> 20} MB, which is the limit", name)
 
 
 class _Page(NamedTuple):
@@ -91,6 +117,7 @@ class _Page(NamedTuple):
     places: tuple[Array, Array, Array]
     corners: tuple[complex, complex]
     is_scan: bool
+    notes: str
 
 
 def _read_page(document: pypdfium2.PdfDocument, number: int) -> _Page:
@@ -106,10 +133,31 @@ def _read_page(document: pypdfium2.PdfDocument, number: int) -> _Page:
         raw.FPDF_GetPageBoundingBox(page, frame := raw.FS_RECTF())
         corners = complex(frame.left, frame.top), complex(frame.right, frame.bottom)
         is_scan = len(spans) <= _MOST_STAMPED and _is_mostly_picture(page)
-        return _Page([layer.text[start:end] for start, end in spans], layer.places(spans), corners, is_scan)
+        text = layer.with_cells_parted()
+        notes = "".join(f"{note}\n\n" for note in _notes(document, page) if note)
+        return _Page([text[start:end] for start, end in spans], layer.places(spans), corners, is_scan, notes)
     finally:
         raw.FPDFText_ClosePage(handle)
         raw.FPDF_ClosePage(page)
+
+
+def _notes(document: pypdfium2.PdfDocument, page: Any) -> Iterator[str]:
+    """Yield what is typed into a page's form fields and comments, which is no part of its text layer."""
+    for annotation in map(partial(raw.FPDFPage_GetAnnot, page), range(raw.FPDFPage_GetAnnotCount(page))):
+        entry = partial(raw.FPDFAnnot_GetStringValue, annotation)
+        if document.formenv and raw.FPDFAnnot_GetFormFieldType(document.formenv, annotation) in _TEXT_FIELDS:
+            yield _string(partial(raw.FPDFAnnot_GetFormFieldValue, document.formenv, annotation))
+        elif _string(partial(entry, b"FT")) in ("Tx", "Ch"):  # Merging files may leave a field without its form.
+            yield _string(partial(entry, b"V"))
+        elif raw.FPDFAnnot_GetSubtype(annotation) not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+            yield _string(partial(entry, b"Contents"))
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _string(get: Any) -> str:
+    units = (ctypes.c_ushort * (get(None, 0) // 2))()
+    get(units, ctypes.sizeof(units))
+    return "\n".join(bytes(units)[:-2].decode("utf-16-le", "replace").strip().splitlines())
 
 
 def _is_mostly_picture(page: Any) -> bool:
@@ -145,6 +193,16 @@ class _TextLayer:
             spans += [line.span() for line in _LINE.finditer(self.text, start, end)]
             start = end
         return spans
+
+    def with_cells_parted(self) -> str:
+        """Return the text with a tab in each wide gap before an amount, so that cells 3 and 100 € are not 3 100 €."""
+
+        def gap(space: re.Match[str]) -> str:
+            origins, matrices, sizes = self.places([(space.start() - 1, space.end() + 1)])
+            em = abs(sizes[0] * complex(*matrices[0, :2]))
+            return "\t" if abs(origins[0, 1] - origins[0, 0]) > _LEAST_CELL_STEP * em else " "
+
+        return _GROUPING_SPACE.sub(gap, self.text)
 
     def places(self, lines: list[Span]) -> tuple[Array, Array, Array]:
         """Return the origins of each line's first and last characters, and the first one's matrix and font size."""

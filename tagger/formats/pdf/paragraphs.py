@@ -34,8 +34,8 @@ class PagedText(NamedTuple):
     pages: Array
 
 
-def join_lines(lines: Lines) -> PagedText:
-    """Return the paragraphs, with a blank line after each."""
+def join_lines(lines: Lines, notes: dict[int, str]) -> PagedText:
+    """Return the paragraphs, with a blank line after each, and then the pages' notes."""
     is_head, is_repeat = _running_heads(lines)
     body = np.flatnonzero(~is_head)
     wraps = _wraps(lines.take(body))
@@ -48,8 +48,8 @@ def join_lines(lines: Lines) -> PagedText:
     order = np.insert(body, paragraph_starts[np.searchsorted(paragraph_starts, np.searchsorted(body, heads))], heads)
     pages = lines.pages[order]
     runs = run_offsets(pages)
-    texts = [_clean("".join(part)) for part in np.split(pieces[order], runs[1:-1])]
-    return PagedText("".join(texts), offsets_of([*map(len, texts)])[:-1], pages[runs[:-1]])
+    texts = [_clean("".join(part)) for part in np.split(pieces[order], runs[1:-1])] + [*notes.values()]
+    return PagedText("".join(texts), offsets_of([*map(len, texts)])[:-1], np.array([*pages[runs[:-1]], *notes]))
 
 
 def _clean(text: str) -> str:

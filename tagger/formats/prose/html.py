@@ -13,13 +13,13 @@ import webencodings
 from tagger.data import render
 from tagger.formats.base.format import Format, Tagged, Writer
 from tagger.formats.base.name_table import HEADINGS, NameTable, Tally, tally
-from tagger.formats.base.settling import HELD_BYTES
 from tagger.formats.base.source import Source
 from tagger.formats.prose import pages
 from tagger.formats.prose.highlights import CONTROL_PICTURES, highlighted, hues_of
 from tagger.formats.prose.html_text import html_pieces
 from tagger.formats.prose.markup import read_markup
 from tagger.formats.prose.markup_fields import MarkupEditor
+from tagger.runtime.spool import HELD_BYTES
 from tagger.text import Passage, Tokenisation
 
 TAGGED_STYLE = ".tagged { line-height: 2; margin: .35em 0; overflow-wrap: anywhere; }\n"

@@ -1,0 +1,25 @@
+"""This module holds results that must wait, in a temporary file once they are large."""
+
+import pickle
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+HELD_BYTES = 1 << 22
+
+
+class Spool(SpooledTemporaryFile[bytes]):
+    """A spool is a queue of objects, which is filled and then drained whole."""
+
+    def __init__(self) -> None:
+        super().__init__(HELD_BYTES)
+
+    def put(self, item: Any) -> None:
+        pickle.dump(item, self, pickle.HIGHEST_PROTOCOL)
+
+    def drain(self) -> Iterator[Any]:
+        size = self.tell()
+        self.seek(0)
+        while self.tell() < size:
+            yield pickle.load(self)
+        self.seek(0)
