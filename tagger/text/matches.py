@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tagger.data.arrays import Array, ranges
+from tagger.data.arrays import Array
 from tagger.data.pinned import PinnedSentences
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -39,14 +39,14 @@ def cut_at_matches(sentences: Sentences, edges: Array, matcher: Matcher) -> Pinn
         cuts = np.union1d(matches.starts, matches.ends)
         holders = np.searchsorted(tokens.starts, cuts, "right") - 1
         is_inside = (tokens.starts[holders] < cuts) & (cuts < tokens.ends[holders])
-        cuts, holders = cuts[is_inside], holders[is_inside]
-        tokens = Strings(
-            tokens.data, np.insert(tokens.starts, holders + 1, cuts), np.insert(tokens.ends, holders, cuts)
-        )
-        offsets = offsets + np.searchsorted(holders, offsets)
+        if is_inside.any():
+            cuts, holders = cuts[is_inside], holders[is_inside]
+            starts, ends = np.insert(tokens.starts, holders + 1, cuts), np.insert(tokens.ends, holders, cuts)
+            tokens = Strings(tokens.data, starts, ends)
+            offsets = offsets + np.searchsorted(holders, offsets)
         firsts, stops = np.searchsorted(tokens.starts, matches.starts), np.searchsorted(tokens.starts, matches.ends)
         matches = matches._replace(starts=firsts, ends=stops)
-        crossed, _ = ranges(np.searchsorted(offsets, firsts, "right"), np.searchsorted(offsets, stops))
-        offsets = np.delete(offsets, crossed)
+        is_crossed = firsts.searchsorted(offsets) > stops.searchsorted(offsets, "right")
+        offsets = offsets[~is_crossed]
     documents = np.zeros(len(offsets) - 1, np.int64)
     return PinnedSentences(tokens, offsets, documents, pins=matches.to_tags(offsets).ids, pinned_by=matcher.digest)

@@ -125,7 +125,7 @@ def _amounts() -> str:
     suffix = _either(
         rf"{_SPACE}?(?:{code}\b|{sign}(?![a-z\d])|(?<=\d\d )(?<!{_LATE_YEAR} ){doubtful}\b|¢)(?!{opens_next})",
         rf"(?<!{_LATE_YEAR}){_GAP}{named}(?:{cents}|{bare_cents})?",  # Prices may be "in 2019 dollars".
-        rf" pounds?(?:{cents}|{bare_cents})|(?<=\b\d\d)(?-i:p)\b",
+        rf" pounds?(?:{cents}|{bare_cents})| rs\.?{cents}|(?<=\b\d\d)(?-i:p)\b",
     )
     percent = rf"{_SPACE}?(?:%(?![\da-f]{{2}})|％)|(?:-|{_GAP})?(?:per[- ]?cent|pct)\b"
     # A contract says "ten dollars ($10)", which would otherwise be summed twice.

@@ -32,6 +32,7 @@ def pinned(model, text, **options):
         "Pay us {$ 5 k MONEY}, {12 345 € MONEY}, {$20 and 43c MONEY}, {5 kwanzas MONEY} and {9 Korean won MONEY}.",
         "Pay {ten dollars ($10.00) MONEY}, not {five euros MONEY} ({$6 MONEY}), or {three dollars fifty MONEY}.",
         "It costs {a dollar MONEY} a day, {RM 42 MONEY}, {50p MONEY}, {15 JOD MONEY} or {3 pounds and 5 pence MONEY}.",
+        "Pay {20 Rs 43 paise MONEY}.",
         "At COP 26 a dollar store sold 720p screens for {ten dollars MONEY} twenty times.",
         "Due {15. March 2024 DATE}, {15. 3. 2024 DATE} or {March 15, '24 DATE}.",
         "Up {point five percent PERCENT} on the {first of May, twenty twenty DATE} and {Sep-23-2020 DATE}.",
