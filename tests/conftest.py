@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tests.fixed_types import check_fixed_kernels
 from tests.stand_in_hub import hub  # noqa: F401
 
 check_fixed_kernels()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with Ctrl-C ignored.
 
 # No deadline, since an example may be the one that compiles a kernel.
 settings.register_profile(

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 
 import pytest
 
@@ -67,9 +66,8 @@ def test_work_goes_on_when_nobody_reads_the_notices(root, closed_pipe, tmp_path)
 def test_an_interruption_leaves_nothing(root, tmp_path, number):
     tagger.HMM().fit(root / "corpora/news").save(tmp_path / "a.model")
     arguments = [*TAGGER, "tag", "a.model", "-o", "a.jsonl"]
-    heed = partial(signal.signal, number, signal.SIG_DFL)  # a shell's background jobs inherit an ignored SIGINT
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(arguments, cwd=tmp_path, preexec_fn=heed, **pipes) as process:
+    with subprocess.Popen(arguments, cwd=tmp_path, **pipes) as process:
         while process.poll() is None and not any(tmp_path.glob(".*.partial")):
             time.sleep(0.05)
         process.send_signal(number)
@@ -90,8 +88,7 @@ def test_an_interruption_waits_for_the_end_of_an_import(tmp_path, number):
     program = "import tagger, time\nfrom tagger.cli.app import main\n"
     program += "tagger.read = lambda *arguments, **options: (__import__('library'), time.sleep(60))\n"
     program += "main(['audit', 'a.conll'])"
-    heed = partial(signal.signal, number, signal.SIG_DFL)
-    run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, preexec_fn=heed, capture_output=True)
+    run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (run.returncode, run.stdout, run.stderr) == (128 + number, b"imported\n", b"")
 
 

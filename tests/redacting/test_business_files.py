@@ -69,9 +69,10 @@ def test_foreign_text_that_is_allowed_gets_no_warning(english, caplog):
 
 
 def test_a_struct_s_field_is_named_by_its_column_too(cli, tmp_path):
-    pq.write_table(pa.Table.from_pylist([json.loads(plain(FILES[0][1]))]), tmp_path / "a.parquet")
+    marked = json.dumps(json.loads(FILES[0][1]), sort_keys=True, ensure_ascii=False)  # Some Arrows sort the keys.
+    pq.write_table(pa.Table.from_pylist([json.loads(plain(marked))]), tmp_path / "a.parquet")
     cli("redact", "en-ner", tmp_path / "a.parquet", "-o", tmp_path / "b.parquet")
-    assert_just_the_marked_are_gone(json.dumps(pq.read_table(tmp_path / "b.parquet").to_pylist()[0]), FILES[0][1])
+    assert_just_the_marked_are_gone(json.dumps(pq.read_table(tmp_path / "b.parquet").to_pylist()[0]), marked)
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ def _editor(source: Source) -> Editor[Any]:
 
 def _slices(batch: "pa.RecordBatch") -> list["pa.RecordBatch"]:
     """Cut a batch, which may be a whole table, into batches of about EDIT_SIZE bytes."""
-    step = max(1, EDIT_SIZE * batch.num_rows // max(batch.nbytes, 1))
+    step = max(1, EDIT_SIZE * batch.num_rows // max(batch.get_total_buffer_size(), 1))
     return [batch.slice(first, step) for first in range(0, max(batch.num_rows, 1), step)]
 
 

@@ -201,10 +201,10 @@ def test_counts_are_for_each_document(ner, monkeypatch, piece_size):
     saved("a.txt", "Mira Novak flew.\n\n" + "She flew to Por\u00adto.\n\n" * 40)
     saved("b.csv", "id,text\n7,She flew to Porto. He flew to Porto.\n8,She flew to Porto.\n")
     assert [list(row.values()) for row in written(ner, "counts", "a.txt", "b.csv")] == [
-        ["a.txt", "0", "Porto", "LOC", "40", ""],
-        ["a.txt", "0", "Mira Novak", "PER", "1", ""],
-        ["b.csv#0", "1", "Porto", "LOC", "2", "7"],
-        ["b.csv#1", "2", "Porto", "LOC", "1", "8"],
+        ["a.txt", "0", "Porto", "LOC", "40", "Porto", "", ""],
+        ["a.txt", "0", "Mira Novak", "PER", "1", "Mira Novak", "", ""],
+        ["b.csv#0", "1", "Porto", "LOC", "2", "Porto", "", "7"],
+        ["b.csv#1", "2", "Porto", "LOC", "1", "Porto", "", "8"],
     ]
 
 

@@ -97,8 +97,10 @@ def nested(name, phone):
 @pytest.mark.parametrize("format", ["parquet", "arrow", "stream"])
 @pytest.mark.parametrize("rows", [None, 1])
 def test_values_and_names_are_edited_at_any_depth(format, rows):
-    expected = loaded(saved(pa.table(nested("[X]", 7)), format), format)
-    assert edited(pa.table(nested("Mira", 4155550123)), format, rows).equals(expected)
+    unwritable = ["list_view"] if format == "parquet" else []  # Older releases of Arrow cannot put it in Parquet.
+    before = pa.table(nested("Mira", 4155550123)).drop_columns(unwritable)
+    after = pa.table(nested("[X]", 7)).drop_columns(unwritable)
+    assert edited(before, format, rows).equals(loaded(saved(after, format), format))
 
 
 @given(st.lists(st.none() | st.lists(st.none() | st.sampled_from(["Mira", "", "é Mira", "a"]))), st.integers(1, 4))
