@@ -75,7 +75,6 @@ def test_each_text_has_its_own_values_and_an_entity_has_seven_fields():
 
 
 def test_polars_gets_the_same_table():
-    pytest.importorskip("polars")
     documents = EN_NER.tag([LETTER, ENDING])
     assert documents.to_polars().to_dicts() == documents.to_arrow().to_pylist()
 
