@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pyromark
 import pytest
 import turbohtml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tagger
@@ -237,10 +237,10 @@ def redact_file(tmp_path_factory):
     job = Redaction(FieldRedactor(Finder(tagger.load("pii"), rules={"PER": {"terms": NAMES}})))
     folder = tmp_path_factory.mktemp("planted")
 
-    def redact_file(name, data):
+    def redact_file(name, data, log=None):
         (folder / name).write_bytes(data)
         output = folder / f"out-{name}".replace(".pdf", ".txt")
-        job.write([folder / name], output)
+        job.run([folder / name], output, log=log)
         return output.read_bytes()
 
     return redact_file
@@ -262,6 +262,17 @@ def test_nothing_that_is_planted_in_a_pdf_survives_in_its_text(redact_file, orig
     text = redact_file("a.pdf", original).decode()
     assert text.strip()
     assert not TRACES.findall(text)
+
+
+@pytest.mark.parametrize("name", FILES)
+@settings(max_examples=5)
+@given(data=st.data())
+def test_nothing_that_is_planted_reaches_the_log(redact_file, tmp_path, name, data):
+    original = data.draw(FILES[name](SECRETS))
+    redacted = redact_file(name, original, log=tmp_path / "log.jsonl")
+    log = (tmp_path / "log.jsonl").read_text("utf-8")
+    assert not TRACES.findall(log)
+    assert log or read(name, redacted) == read(name, original)
 
 
 @pytest.mark.slow

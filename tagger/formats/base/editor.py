@@ -61,7 +61,7 @@ class FieldBatch:
         """Return the field that holds each of these bytes of the buffer."""
         return np.searchsorted(self.texts.starts, places, "right") - 1
 
-    def rows(self, fields: Array) -> Array:
+    def row_numbers(self, fields: Array) -> Array:
         """Return the row that a log gives for each of these fields, or -1."""
         return self.documents[fields]
 

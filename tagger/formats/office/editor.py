@@ -36,7 +36,7 @@ class OfficeBatch(FieldBatch):
     parts: list[str]
     fields: list[Field]
 
-    def rows(self, fields: Array) -> Array:
+    def row_numbers(self, fields: Array) -> Array:
         return np.array([self.fields[field].row for field in fields.tolist()], np.int64)
 
 

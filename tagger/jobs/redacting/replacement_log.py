@@ -36,7 +36,7 @@ class ReplacementLog:
         starts, ends = batch.offsets(edits)
         rows = zip(
             [self._source] * len(fields),
-            [None if row < 0 else row for row in batch.rows(fields).tolist()],
+            [None if row < 0 else row for row in batch.row_numbers(fields).tolist()],
             [names[column] for column in batch.columns[fields].tolist()],
             starts.tolist(),
             ends.tolist(),
