@@ -12,6 +12,7 @@ from tagger import Corpus, InputError
 from tagger.data.sentences import Sentences
 from tagger.jobs.distilling import labelling
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
+from tagger.jobs.distilling.teacher import _tag_weights
 from tagger.jobs.distilling.text import Text
 from tagger.runtime import long_jobs
 from tagger.text import Tokenisation
@@ -208,3 +209,10 @@ def test_the_text_may_be_a_data_set_on_the_hub(hub):
 def test_lines_holds_for_texts_as_for_files():
     text = Text.read((), "Ann took tea. Bo did not.\nEve left.", Tokenisation(), lines="sentences")
     assert [len(sentence) for sentence in text.sentences] == [8, 3]
+
+
+def test_an_encoder_doubts_the_o_of_answers_but_not_that_of_gold():
+    gold = tagger.Corpus.of([["Mira", "left"]], [["B-PER", "O"]])
+    answers = tagger.Corpus.of([["Ivo", "came"]], [["B-PER", "O"]])
+    weights = _tag_weights(tagger.Corpus.concat([gold, answers]), [gold, answers], miss_rate=0.25)
+    assert weights.tolist() == [[0, 1, 0], [1, 0, 0], [0, 1, 0], [1, 0.25, 0.25]]

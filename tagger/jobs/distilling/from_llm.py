@@ -29,6 +29,8 @@ from tagger.runtime.notices import log
 _BUDGET = 500
 _PROMPT_COST = 20
 """Each request pays for its prompt too, so a sentence is taken to cost this many tokens more than it has."""
+_MISS_RATE = 0.1
+"""The encoder takes the answers to miss this share of the entities, so that it does not learn to miss them too."""
 
 
 class LLMTeacher(ExternalTeacher):
@@ -63,7 +65,7 @@ class LLMTeacher(ExternalTeacher):
         corpus = Corpus.from_written(chosen, tags, Origin("the answers", "lists"), np.ones(len(tags.ids), np.int32))
         if self.has_encoder and (needs_encoder or self._base or len(rows) == self._budget):
             log.info("An encoder learns from the answers to label the rest; %s is faster.", option("encoder", "none"))
-            return EncoderTeacher(Transformer(base=self._base, **settings), [*self._golds, corpus], dev)
+            return EncoderTeacher(Transformer(base=self._base, **settings), [*self._golds, corpus], dev, _MISS_RATE)
         log.info("A CRF learns from the answers. An encoder, from the extra `transformers`, learns more from many.")
         return Teacher(CRF(calibrate=False, **settings).fit(corpus), self.name)
 

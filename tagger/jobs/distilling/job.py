@@ -21,12 +21,11 @@ from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.from_llm import LLMTeacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
 from tagger.jobs.distilling.labelling import Labelled, annotator_of, label
-from tagger.jobs.distilling.teacher import EncoderTeacher, Teacher, TeacherLike, open_teacher
+from tagger.jobs.distilling.teacher import EncoderTeacher, ExternalTeacher, Teacher, TeacherLike, open_teacher
 from tagger.jobs.distilling.text import Text
 from tagger.models import CRF, NeuralCRF, Tagger
 from tagger.models.estimator import Estimator
 from tagger.models.external.description import TypesLike
-from tagger.models.external.model import ExternalModel
 from tagger.models.familiarity import sentence_keys
 from tagger.models.inputs import CorpusLike, SentencesLike, TextsLike
 from tagger.models.loading import load, model_class
@@ -115,7 +114,7 @@ def distill(
         teacher = load(teacher, describe=describe, endpoint=endpoint, examples=examples)
     opened = open_teacher(teacher, golds, dev, shared)
     llm = None
-    if isinstance(opened.model, ExternalModel) and opened.model.name.prefix == "llm":
+    if isinstance(opened, ExternalTeacher) and opened.model.annotator.is_metered:
         llm = LLMTeacher(opened.model, golds, budget, encoder)
     elif budget is not None or encoder is not None:
         raise InputError(f"{option('budget')} and {option('encoder')} are for llm:NAME")

@@ -77,12 +77,13 @@ class EncoderTeacher(Teacher):
 
     model: Transformer
 
-    def __init__(self, model: Transformer, golds: list[Corpus], dev: Corpus | None) -> None:
+    def __init__(self, model: Transformer, golds: list[Corpus], dev: Corpus | None, miss_rate: float = 0) -> None:
+        """`miss_rate` is the share of its entities that the last corpus is taken to have labelled O."""
         if not golds:
             raise InputError(f"an encoder learns from labels first; name some with {option('train')}", model.base)
         corpus = Corpus.concat(golds)
         self._data = TrainingData.of(corpus, None, dev, model.lang, model.tokenisation)
-        self._tag_weights = _weights_for_lacking_types(corpus, golds)
+        self._tag_weights = _tag_weights(corpus, golds, miss_rate)
         self._base = model.base_for(corpus)
         super().__init__(model, f"{self._base.public()}, fine-tuned")
 
@@ -113,13 +114,14 @@ def open_teacher(given: TeacherLike, golds: list[Corpus], dev: Corpus | None, se
     return Teacher(model, PurePath(given).name if isinstance(given, str | os.PathLike) else model.kind)
 
 
-def _weights_for_lacking_types(corpus: Corpus, golds: list[Corpus]) -> Array | None:
-    """Return tag weights by which a corpus's O also allows the types that only other corpora have, if there are any."""
+def _tag_weights(corpus: Corpus, golds: list[Corpus], miss_rate: float) -> Array | None:
+    """Return (tokens, labels) weights by which an O also allows the types that its corpus lacks or misses, if any."""
     names = corpus.tag_set.names
-    lacking = np.array([[name[2:] not in gold.tag_set.types for name in names] for gold in golds])
-    if not (corpus.tag_set.has_spans and lacking[:, OUTSIDE + 1 :].any()):
+    under_outside = np.array([[name[2:] not in gold.tag_set.types for name in names] for gold in golds], np.float32)
+    under_outside[-1] = np.maximum(under_outside[-1], miss_rate)
+    if not (corpus.tag_set.has_spans and under_outside[:, OUTSIDE + 1 :].any()):
         return None
     labels = corpus.tags.ids[:, None]
-    lacking = np.repeat(lacking, [len(gold.tags.ids) for gold in golds], axis=0)
-    allowed = (labels == np.arange(len(names))) | (labels == UNLABELLED) | ((labels == OUTSIDE) & lacking)
-    return allowed.astype(np.float32)
+    under_outside = np.repeat(under_outside, [len(gold.tags.ids) for gold in golds], axis=0)
+    is_allowed = (labels == np.arange(len(names))) | (labels == UNLABELLED)
+    return np.maximum(is_allowed, (labels == OUTSIDE) * under_outside)

@@ -21,6 +21,8 @@ class Annotator(ABC):
     tokenisation = Tokenisation()
     reads_documents = False
     """If this is set, a document's sentences come together and in order. Otherwise they may come in any order."""
+    is_metered = False
+    """If this is set, each answer costs money, so distilling asks about only a budget of the sentences."""
     may_be_iob1 = False
     """If this is set, the model is tried on a sentence, to see whether its I opens entities."""
     fingerprint: str | None = None

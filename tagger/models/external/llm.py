@@ -35,6 +35,7 @@ The list is empty if the text has no such mention."""
 
 class LLMAnnotator(SpanAnnotator):
     reads_documents = False
+    is_metered = True
 
     def __init__(self, name: ExternalName) -> None:
         assert name.description
