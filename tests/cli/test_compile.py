@@ -12,7 +12,8 @@ with contextlib.suppress(SystemExit):
     main(["compile"])
 for module in pkgutil.walk_packages(tagger.__path__, "tagger."):
     if module.name != "tagger.__main__":
-        importlib.import_module(module.name)
+        with contextlib.suppress(ModuleNotFoundError):  # Some modules need an extra.
+            importlib.import_module(module.name)
 compiled = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
 kernels = [each for each in compiled if "nogil" in each.targetoptions]
 print(len(kernels), *(kernel.__name__ for kernel in kernels if not kernel.signatures))
