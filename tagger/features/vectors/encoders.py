@@ -112,10 +112,8 @@ def _subwords(tokenizer: dict[str, Any], row_count: int) -> Subwords:
     has_hashes = np.array([piece.startswith("##") for piece in pieces])
     marks_ends = sum(piece.endswith(word_suffix) for piece in pieces) > max(has_word_prefix.sum(), has_hashes.sum())
     if marks_ends:
-        pieces, continuing = (
-            [piece.replace(word_suffix, chr(WORD_END)) for piece in pieces],
-            np.zeros(len(pieces), bool),
-        )
+        pieces = [piece.replace(word_suffix, chr(WORD_END)) for piece in pieces]
+        continuing = np.zeros(len(pieces), bool)
     elif has_hashes.sum() >= has_word_prefix.sum():
         pieces, continuing = [piece.removeprefix("##") for piece in pieces], has_hashes
     else:
