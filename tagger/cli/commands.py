@@ -12,23 +12,15 @@ from typer.core import TyperGroup
 from tagger.cli.process import discard, say
 from tagger.runtime.errors import InputError
 
-COMMANDS = (
-    "train",
-    "evaluate",
-    "tag",
-    "redact",
-    "score",
-    "distill",
-    "suggest",
-    "label",
-    "serve",
-    "explain",
-    "inspect",
-    "convert",
-    "audit",
-    "run",
-    "compile",
-)
+JOBS = {
+    "Use a model": ("tag", "redact", "serve"),
+    "Make a model": ("train", "distill", "run"),
+    "Check a model": ("evaluate", "score", "explain"),
+    "Label text": ("label", "suggest"),
+    "Work with a corpus": ("inspect", "audit", "convert"),
+    "Set up": ("compile",),
+}
+COMMANDS = [name for names in JOBS.values() for name in names]
 
 
 class _Commands(TyperGroup):
@@ -36,6 +28,14 @@ class _Commands(TyperGroup):
         """The list of commands is printed plainly, since loading rich would double the wait for it."""
         settings["rich_markup_mode"] = None
         super().__init__(**settings)
+
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        """List the commands by job. A long summary is wrapped, where typer would cut it off."""
+        width = max(map(len, COMMANDS))
+        for job, names in JOBS.items():
+            rows = [(name.ljust(width), self.commands[name].get_short_help_str(sys.maxsize)) for name in names]
+            with formatter.section(job):
+                formatter.write_dl(rows)
 
     def make_context(self, *arguments: Any, **settings: Any) -> Any:
         with _ending_cleanly():  # The options --help and --version print from here.
@@ -77,8 +77,8 @@ def _cause(error: Exception) -> str:
 
 app = typer.Typer(
     cls=_Commands,
-    help="Train, evaluate and run taggers for named entities and parts of speech.",
-    epilog="Example: tagger train train.conll -o ner.model && tagger tag ner.model notes.txt",
+    help="Find names, dates, amounts and parts of speech in text, with a built-in model or one that you train.",
+    epilog="Example: tagger tag en-ner letters/ -o entities.csv\n\nEach command has its own --help.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -55,7 +55,7 @@ def tag_command(
     revision: options.HubPart = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Tag raw text, HTML, Markdown, tokenised files, or the texts of a table."""
+    """Tag text, PDF, Word, mail, web pages, tables or tokenised files."""
     output_dir = output_folder(output, output_dir, overwrite)
     if scheduler is not None and not output_dir:
         raise typer.BadParameter("--scheduler writes a file for each input; name their folder with --output-dir")

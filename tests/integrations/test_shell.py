@@ -21,6 +21,13 @@ def test_every_help_has_an_example(cli, command):
     assert re.search(rf"Example:\s+tagger\s+{command}\b", re.sub("\x1b\\[[\\d;]*m", "", run.out))
 
 
+def test_help_groups_the_commands_and_cuts_no_summary_off(cli):
+    shown = " ".join(cli("--help").out.split())
+    assert "Make a model: train " in shown
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"{name} {command.help.splitlines()[0]}" in shown
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_example_is_valid_usage(command):
     arguments = shlex.split(import_module(f"tagger.cli.{command}").EXAMPLE)
