@@ -22,13 +22,14 @@ def join_offsets(parts: list[Array]) -> Array:
 
 def ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
     """Return every index from each start up to its end in one flat array, and the offsets of those runs."""
-    offsets = offsets_of(ends - starts)
-    return np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1]), offsets
+    lengths = ends - starts
+    offsets = offsets_of(lengths)
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1]), offsets
 
 
 def row_of(offsets: Array) -> Array:
     """Return the row that holds each flat element."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(np.subtract(offsets[1:], offsets[:-1]))
 
 
 def run_offsets(values: Array) -> Array:

@@ -23,17 +23,22 @@ class Spans(NamedTuple):
     def of(tags: Tags) -> "Spans":
         """Return the spans of valid IOB2 tags. An unlabelled token ends a span."""
         types, opened_types, inside = _tag_tables(tuple(tags.names))
-        starts, ends = np.empty((2, len(tags.ids)), np.int64)
-        type_ids = np.empty(len(tags.ids), np.int32)
+        room = len(tags.ids)
+        starts, ends, type_ids = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32)
         count = _find_spans(np.ascontiguousarray(tags.ids, np.int32), opened_types, inside, starts, ends, type_ids)
         return Spans(list(types), starts[:count].copy(), ends[:count].copy(), type_ids[:count].copy())
 
     def to_tags(self, offsets: Array) -> Tags:
         """Return the spans as IOB2 tags. They must not overlap."""
-        ids = np.zeros(offsets[-1], np.int32)
-        ids[ranges(self.starts, self.ends)[0]] = np.repeat(TagSet.inside(self.type_ids), self.ends - self.starts)
-        ids[self.starts] = TagSet.begin(self.type_ids)
-        return Tags(list(TagSet.of_types(self.types).names), ids, offsets)
+        return Tags(list(TagSet.of_types(self.types).names), self.labels(offsets[-1]), offsets)
+
+    def labels(self, token_count: int) -> Array:
+        """Return each token's label in the tag set of `types`, as int32 (tokens,). The spans must not overlap."""
+        labels = np.zeros(token_count, np.int32)
+        if len(self.starts):
+            labels[ranges(self.starts, self.ends)[0]] = TagSet.inside(self.type_ids).repeat(self.ends - self.starts)
+            labels[self.starts] -= 1  # Each B comes just before its I.
+        return labels
 
     def take(self, which: slice | Array) -> "Spans":
         return Spans(self.types, self.starts[which], self.ends[which], self.type_ids[which])

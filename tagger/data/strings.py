@@ -68,7 +68,13 @@ class Strings:
         return self.data[self.starts[index] : self.ends[index]].tobytes().decode()
 
     def take(self, which: slice | Array) -> "Strings":
-        return Strings(self.data, self.starts[which], self.ends[which])
+        return self.sliced(np.ascontiguousarray(self.starts[which]), np.ascontiguousarray(self.ends[which]))
+
+    def sliced(self, starts: Array, ends: Array) -> "Strings":
+        """Return other slices of the same bytes. Both arrays must be contiguous int64, which is not checked."""
+        other = object.__new__(Strings)
+        other.data, other.starts, other.ends = self.data, starts, ends
+        return other
 
     def packed(self) -> tuple[Array, Array]:
         """Return a copy of the bytes without gaps, and the offsets of the strings in it."""

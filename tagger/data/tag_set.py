@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 OUTSIDE = 0
@@ -34,7 +35,7 @@ class TagSet:
 
     def including(self, names: Iterable[str]) -> "TagSet":
         """Return the set with more tags of the same sort, in the standard order."""
-        return (TagSet.of_iob2 if self.has_spans else TagSet.of_token_tags)([*self.names, *names])
+        return _standard((*self.names, *names), self.has_spans)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -69,3 +70,8 @@ class TagSet:
     @staticmethod
     def is_inside(label: Any) -> Any:
         return (label > OUTSIDE) & (label % 2 == 0)
+
+
+@lru_cache(64)
+def _standard(names: tuple[str, ...], has_spans: bool) -> TagSet:
+    return TagSet.of_iob2(names) if has_spans else TagSet.of_token_tags(names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,9 +40,7 @@ class Tags(Rows):
         """Return the same tags with ids into `names`. A tag that is not among them becomes UNLABELLED."""
         if list(names) == self.names:
             return self
-        place = {name: i for i, name in enumerate(names)}
-        table = np.array([*(place.get(name, UNLABELLED) for name in self.names), UNLABELLED], np.int32)
-        return Tags(list(names), table[self.ids], self.offsets)
+        return Tags(list(names), _renumbering(tuple(self.names), tuple(names))[self.ids], self.offsets)
 
     def _select(self, elements: slice | Array, offsets: Array) -> "Tags":
         return Tags(self.names, self.ids[elements], offsets)
@@ -64,6 +63,13 @@ class Tags(Rows):
         else:
             tags = pa.array(self.names, pa.string()).take(pa.array(self.ids, mask=self.ids == UNLABELLED))
         return pa.ListArray.from_arrays(pa.array(self.offsets, pa.int32()), tags)
+
+
+@lru_cache(64)
+def _renumbering(old: tuple[str, ...], new: tuple[str, ...]) -> Array:
+    """Return each old tag's place among the new, as (old + 1,). The last is for an unlabelled token."""
+    place = {name: i for i, name in enumerate(new)}
+    return np.array([*(place.get(name, UNLABELLED) for name in old), UNLABELLED], np.int32)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.runtime.elementary import exp, log
-from tagger.runtime.jit import kernel
+from tagger.runtime.jit import inline, kernel
 
 _EPSILON, _LEAST_SLOPE = 1e-12, 0.05
 FEWEST_CASES = 30
@@ -19,7 +19,11 @@ class Calibration(NamedTuple):
     shift: float = 0.0
 
     def __call__(self, probabilities: Array) -> Array:
-        return probabilities if self == (1, 0) else _logistic(self.slope * _logit(probabilities) + self.shift)
+        if self == (1, 0):
+            return probabilities
+        confidences = np.array(probabilities, np.float64)
+        _calibrate(confidences.reshape(-1), float(self.slope), float(self.shift))
+        return confidences
 
     def probability_at(self, confidence: float) -> float:
         """Return the probability that is calibrated to this confidence."""
@@ -61,13 +65,29 @@ def _logistic(values: Array) -> Array:
 
 
 @kernel
+def _calibrate(values: Array, slope: float, shift: float) -> None:
+    for i in range(len(values)):
+        values[i] = _logistic_of(slope * _logit_of(values[i]) + shift)
+
+
+@kernel
 def _take_logits(values: Array) -> None:
     for i in range(len(values)):
-        clipped = min(max(values[i], _EPSILON), 1 - _EPSILON)
-        values[i] = log(clipped / (1 - clipped))
+        values[i] = _logit_of(values[i])
 
 
 @kernel
 def _take_logistics(values: Array) -> None:
     for i in range(len(values)):
-        values[i] = 1 / (1 + exp(min(-values[i], 700.0)))
+        values[i] = _logistic_of(values[i])
+
+
+@inline
+def _logit_of(probability: float) -> float:
+    clipped = min(max(probability, _EPSILON), 1 - _EPSILON)
+    return log(clipped / (1 - clipped))
+
+
+@inline
+def _logistic_of(value: float) -> float:
+    return 1 / (1 + exp(min(-value, 700.0)))

@@ -1,15 +1,18 @@
 """This module turns the tags that the caller pins or limits into a mask on the lattice."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, ranges, row_of
+from tagger.data.arrays import Array
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.data.tags import Tags
 from tagger.lattice import Lattice, Transitions
+from tagger.lattice.structure import nodes_at
 from tagger.runtime.errors import InputError
+from tagger.runtime.jit import kernel
 
 Pins = Sequence[Mapping[int, str | Iterable[str]] | None]
 """Each sentence has None, or a mapping from a token's index to its tag or to the tags that it may have."""
@@ -54,18 +57,33 @@ class Constraints(NamedTuple):
 
         A match of a type that `tag_set` lacks is held to O, and the token after a match cannot continue an entity.
         """
-        is_pinned = np.append(pins.ids != OUTSIDE, False)
-        pinned = np.flatnonzero(is_pinned)
-        following = pinned[~is_pinned[pinned + 1] & (pinned + 1 < len(pins.ids))] + 1
-        labels = np.arange(len(tag_set))
-        own = np.maximum(pins.numbered_as(tag_set.names).ids[pinned], OUTSIDE)
-        allowed = np.vstack([own[:, None] == labels, np.tile(~TagSet.is_inside(labels), (len(following), 1))])
-        tokens = np.concatenate([pinned, following])
-        return Constraints(tokens, allowed, np.union1d(tokens, np.maximum(pinned - 1, 0)))
+        is_pinned = pins.ids != OUTSIDE
+        is_held = is_pinned.copy()
+        is_held[1:] |= is_pinned[:-1]
+        is_opened = is_held.copy()
+        is_opened[:-1] |= is_pinned[1:]
+        tokens = is_held.nonzero()[0]
+        labels = np.maximum(pins.numbered_as(tag_set.names).ids[tokens], OUTSIDE)
+        allowed = _allowed_by_pin(len(tag_set))[np.where(is_pinned[tokens], labels, -1)]
+        return Constraints(tokens, allowed, is_opened.nonzero()[0])
 
     def apply(self, lattice: Lattice, transitions: Transitions) -> Lattice:
         """Return a copy of the lattice in which the nodes that break the constraints are ruled out."""
-        nodes, offsets = ranges(lattice.node_offsets[self.tokens], lattice.node_offsets[self.tokens + 1])
-        scores = lattice.emissions.copy()
-        scores[nodes[~self.allowed[row_of(offsets), transitions.labels[lattice.states[nodes]]]]] = -np.inf
-        return lattice._replace(emissions=scores)
+        masked = Lattice(*lattice[:-1], lattice.emissions.copy())
+        _rule_out(self.tokens, self.allowed, transitions.labels, masked)
+        return masked
+
+
+@cache
+def _allowed_by_pin(label_count: int) -> Array:
+    """Return (labels + 1, labels): what a pin to each label allows, and last what may follow a match."""
+    return np.vstack([np.eye(label_count, dtype=bool), ~TagSet.is_inside(np.arange(label_count))])
+
+
+@kernel
+def _rule_out(tokens: Array, allowed: Array, labels: Array, lattice: Lattice) -> None:
+    """`allowed` is (tokens, labels), and `labels` is (states,)."""
+    for i in range(len(tokens)):
+        for node in nodes_at(lattice, tokens[i]):
+            if not allowed[i, labels[lattice.states[node]]]:
+                lattice.emissions[node] = -np.inf

@@ -22,7 +22,7 @@ from tagger.data.stored import Stored
 from tagger.data.tag_set import OUTSIDE
 from tagger.lattice import Lattice, Transitions, viterbi
 from tagger.lattice.structure import nodes_at
-from tagger.runtime.jit import fixed_kernel
+from tagger.runtime.jit import fixed_kernel, inline
 
 _WEIGHTS = "between_types", "against_outside", "for_outside"
 _MOST_VOTES = 8  # So many mentions vote on each side, which bounds the time for a much repeated word.
@@ -59,27 +59,16 @@ class Context(NamedTuple):
         assert sentences.documents is not None
         paths = viterbi(lattice, transitions)
         keys = sentences.tokens.keys()
-        mentions = _Mentions(*np.empty((6, len(keys)), np.int32))
-        changed = np.zeros(len(sentences), bool)
+        tags = transitions.coarse_tags, transitions.is_inside
+        documents = np.ascontiguousarray(sentences.documents, np.int64)  # A slice with a step would leave gaps.
+        changed = np.zeros(len(documents), bool)
+        words = KeyTable.empty(len(keys))
         names = np.empty(len(keys) + 1, np.int64)
-        if count := _find_names(self.plain_words, keys, lattice.states, transitions.coarse_tags, paths.nodes, names):
-            words = KeyTable.empty(min(4 * count, len(keys)))  # This size fits the cache, and has few collisions.
-            work = np.empty((2, len(keys)), np.int32)
-            count = _find_mentions(
-                words,
-                names[:count],
-                keys,
-                lattice,
-                transitions.coarse_tags,
-                transitions.is_inside,
-                paths.nodes,
-                work,
-                mentions,
-            )
-            bonus = np.zeros(transitions.coarse_tags.max() + 1, np.float32)
-            documents = np.ascontiguousarray(sentences.documents, np.int64)  # A slice with a step would leave gaps.
-            _vote(self[1:], mentions, count, documents, lattice, transitions.coarse_tags, bonus, changed)
-        return viterbi(lattice, transitions, redo=(paths, changed)).nodes if changed.any() else paths.nodes
+        work = np.empty((8, len(keys)), np.int32)
+        bonus = np.empty(transitions.coarse_tag_count, np.float32)
+        if _rescore(self, keys, documents, lattice, *tags, paths.nodes, changed, words, names, work, bonus):
+            return viterbi(lattice, transitions, redo=(paths, changed)).nodes
+        return paths.nodes
 
     def to_stored(self) -> Stored:
         return Stored(dict(zip(self._fields[1:], self[1:], strict=True)), {"plain_words": self.plain_words.keys})
@@ -104,6 +93,32 @@ class _Mentions(NamedTuple):
 
 
 @fixed_kernel
+def _rescore(
+    context: Context,
+    keys: Array,  # (tokens,)
+    documents: Array,  # (sentences,)
+    lattice: Lattice,
+    coarse_tags: Array,  # (states,)
+    is_inside: Array,  # (states,)
+    path: Array,  # (tokens,) nodes
+    changed: Array,  # (sentences,)
+    words: KeyTable,  # This comes in empty, with room for every token.
+    names: Array,  # (tokens + 1,) scratch
+    work: Array,  # (8, tokens) scratch
+    bonus: Array,  # (coarse tags,) scratch
+) -> bool:
+    """Add the votes to the emissions, and return whether any sentence is marked in `changed`."""
+    count = _find_names(context.plain_words, keys, lattice.states, coarse_tags, path, names)
+    size = len(words.slots)
+    while size > 16 * count + 2:  # A smaller table fits the cache, and still has few collisions.
+        size //= 2
+    words = KeyTable(words.keys, words.slots[:size])
+    mentions = _Mentions(work[2], work[3], work[4], work[5], work[6], work[7])
+    count = _find_mentions(words, names[:count], keys, lattice, coarse_tags, is_inside, path, work, mentions)
+    return _vote(context, mentions, count, documents, lattice, coarse_tags, bonus, changed)
+
+
+@inline
 def _find_names(plain: KeyTable, keys: Array, states: Array, coarse_tags: Array, path: Array, names: Array) -> int:
     """Write the keys of the tokens in entities, but for plain words, into `names`, and return their number.
 
@@ -120,7 +135,7 @@ def _find_names(plain: KeyTable, keys: Array, states: Array, coarse_tags: Array,
     return count
 
 
-@fixed_kernel
+@inline
 def _find_mentions(
     words: KeyTable,  # This comes in empty.
     names: Array,
@@ -161,9 +176,9 @@ def _find_mentions(
     return count
 
 
-@fixed_kernel
+@inline
 def _vote(
-    settings: tuple[float, float, float, int],
+    context: Context,
     mentions: _Mentions,
     count: int,
     documents: Array,
@@ -171,12 +186,13 @@ def _vote(
     coarse_tags: Array,
     bonus: Array,
     changed: Array,
-) -> None:
+) -> bool:
     """Add the votes to the emissions, and mark in `changed`, (sentences,), where they favour another path.
 
     `documents` is (sentences,), `coarse_tags` is (states,), and `bonus` is scratch of (types + 1,).
     """
-    between_types, against_outside, for_outside, reach = settings
+    _, between_types, against_outside, for_outside, reach = context
+    is_changed = False
     for mention in range(count):
         token = mentions.tokens[mention]
         sentence = mentions.sentences[mention]
@@ -204,3 +220,5 @@ def _vote(
         for node in nodes_at(lattice, token):
             lattice.emissions[node] += bonus[coarse_tags[lattice.states[node]]]
             changed[sentence] |= bonus[coarse_tags[lattice.states[node]]] > bonus[own_tag]
+        is_changed |= changed[sentence]
+    return is_changed

@@ -4,7 +4,7 @@ A match of one of the model's types is pinned in the lattice, and one of a new t
 Either way it is on every path, so its probability is 1, and all other probabilities are conditioned on it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -59,4 +59,4 @@ class PinnedDecoding(Decoding):
 
     def _with_pins(self, tags: Tags, pins: Array) -> Tags:
         tags = tags.numbered_as(self.pins.names)
-        return replace(tags, ids=np.where(pins == OUTSIDE, tags.ids, pins))
+        return Tags(tags.names, np.where(pins == OUTSIDE, tags.ids, pins), tags.offsets)

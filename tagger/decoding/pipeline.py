@@ -1,6 +1,7 @@
 """The pipeline builds a batch's final lattice: the model's scores, then the masks, then the document's votes."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -56,11 +57,12 @@ class Pipeline:
             tokens = slice(lattice.offsets[wanted.start], lattice.offsets[wanted.stop])
             best_nodes = None if best_nodes is None else best_nodes[tokens] - lattice.node_offsets[tokens.start]
             lattice, first = lattice.take(wanted), first + wanted.start
+            pins = None if pins is None else pins.take(wanted)
         decoding = Decoding(lattice, transitions, self.tag_set, self.calibration, search, best_nodes)
         if search.constraints is not None:
             for i in np.flatnonzero(decoding.best.scores == -np.inf):
                 raise InputError(f"no valid tag sequence meets the constraints of sentence {first + i + 1}")
-        return decoding if pins is None else PinnedDecoding.of(decoding, pins.take(wanted or slice(None)))
+        return decoding if pins is None else PinnedDecoding.of(decoding, pins)
 
     def _masked_lattice(self, sentences: Sentences, search: Search, first: int, pins: Tags | None) -> Lattice:
         masks, decided = [], []
@@ -68,10 +70,10 @@ class Pipeline:
             given = search.constraints[first : first + len(sentences)]
             masks.append(Constraints.of(given, sentences.offsets, self.tag_set, first))
             decided.append(masks[-1].opened)
-        if pins is not None and pins.ids.any():
+        if pins is not None and np.count_nonzero(pins.ids):
             masks.append(Constraints.of_matches(pins, self.tag_set))
-            decided.append(np.flatnonzero(pins.ids))
-        opened = np.unique(np.concatenate([mask.opened for mask in masks])) if masks else None
+            decided.append(pins.ids.nonzero()[0])
+        opened = reduce(np.union1d, [mask.opened for mask in masks]) if masks else None
         foreign = in_other_scripts(sentences, self.scripts) if self.scripts else None
         if foreign is not None and len(foreign) and decided:
             foreign = np.setdiff1d(foreign, np.concatenate(decided))

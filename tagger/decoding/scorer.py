@@ -57,7 +57,8 @@ class ChainScorer:
             scores[outside, np.count_nonzero(self.states.label_of == OUTSIDE) :] = -np.inf  # O's states come first.
         if self.margin == np.inf:
             return Lattice.dense(scores, sentences.offsets)
-        margins = np.full(len(scores), self.margin, np.float32)
+        margins = np.empty(len(scores), np.float32)
+        margins.fill(self.margin)
         if opened is not None:
             margins[opened] = np.inf
         return Lattice.pruned(scores, sentences.offsets, margins, keep_first=self.states.tag_set.has_spans)

@@ -26,7 +26,7 @@ class Lexicon:
         work = np.empty((3, count), np.int64)
         met = met or KeyTable.empty(count)
         count = _look_up(self.table, met, met_count, tokens.data, tokens.starts, tokens.ends, numbers, work)
-        return numbers, Strings(tokens.data, work[1, :count], work[2, :count])
+        return numbers, tokens.sliced(work[1, :count], work[2, :count])
 
 
 @fixed_kernel

@@ -39,6 +39,10 @@ PREFIXES, SUFFIXES = range(FIRST_PREFIX, FIRST_SUFFIX), range(FIRST_SUFFIX, KEYS
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
+class _Normalised(Strings):
+    """These words are known to be in normal form, so no later step need look."""
+
+
 def spelling_keys(words: Strings, by_shape: bool = False, columns: int = KEYS) -> Array:
     """Return int64 (words, columns) with the first KEYS filled. `by_shape` joins each affix to the word's shape."""
 
@@ -68,17 +72,19 @@ def merged_spellings(spellings: Strings, numbers: Array) -> tuple[Strings, Array
 
 def normalised(words: Strings) -> Strings:
     """Return the words in Unicode's composed form, with straight quotes."""
-    if not len(changing := _unnormalised(words)):
+    if isinstance(words, _Normalised):
         return words
-    order = np.arange(len(words))
-    order[changing] = len(words) + np.arange(len(changing))
-    return Strings.concat([words, _normalise_each(words.take(changing))]).take(order)
+    if len(changing := _unnormalised(words)):
+        order = np.arange(len(words))
+        order[changing] = len(words) + np.arange(len(changing))
+        words = Strings.concat([words, _normalise_each(words.take(changing))]).take(order)
+    return _Normalised(words.data, words.starts, words.ends)
 
 
 def _for_normal_forms(describe: Callable[[Strings], Array], words: Strings) -> Array:
     """Return `describe(normalised(words))`, without copying all the words for the sake of a few."""
     rows = describe(words)
-    if len(changing := _unnormalised(words)):
+    if not isinstance(words, _Normalised) and len(changing := _unnormalised(words)):
         rows[changing] = describe(_normalise_each(words.take(changing)))
     return rows
 

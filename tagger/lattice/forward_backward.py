@@ -10,7 +10,7 @@ from tagger.data.matrices import aligned
 from tagger.lattice.step import Frontier, accumulate, finish_step, initialise, push, start_step
 from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
 from tagger.runtime.elementary import exp
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline, kernel
 from tagger.runtime.lazy import lazy
 from tagger.runtime.simd import LANES, load_lanes, short_loop, splat, store_lanes
 
@@ -30,7 +30,7 @@ class Chart(NamedTuple):
 
     @staticmethod
     def empty(node_count: int) -> "Chart":
-        return Chart(*np.empty((3, node_count)))
+        return Chart(np.empty(node_count), np.empty(node_count), np.empty(node_count))
 
 
 class Posterior:
@@ -44,7 +44,7 @@ class Posterior:
         self.log_partition = np.empty(len(lattice.offsets) - 1)
         """(sequences,). This is the log of the summed exponentials of all the paths' scores."""
         transposed = transitions.exp_transposed if smooth else transitions.exp.matrix
-        frontier = Frontier.empty(transitions.size, band=transitions.band)
+        frontier = Frontier.scratch(transitions.size, band=transitions.band)
         _forward_backward(lattice, transitions.exp, transposed, smooth, frontier, self.chart, self.log_partition)
 
     @lazy
@@ -77,7 +77,7 @@ class Posterior:
         return (counts * self.transitions.exp.matrix)[:, : self.transitions.size]
 
 
-@kernel
+@fixed_kernel
 def _forward_backward(
     lattice: Lattice,
     transitions: Potentials,

@@ -15,25 +15,14 @@ from tagger.lattice.step import Frontier, push
 from tagger.lattice.structure import Lattice, nodes_at
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 
+_begin, _inside = inline(TagSet.begin), inline(TagSet.inside)
+
 
 class ScoredSpans(NamedTuple):
     starts: Array
     ends: Array
     type_ids: Array
     probabilities: Array
-
-
-class _Queries(NamedTuple):
-    """These are the spans to score. Every array is (spans,)."""
-
-    starts: Array
-    ends: Array
-    type_ids: Array
-    begins: Array
-    """This is the label that opens each span, and `insides` has the label that continues it."""
-    insides: Array
-    limits: Array
-    """This is the end of each span's sentence."""
 
 
 def span_posteriors(posterior: Posterior, starts: Array, ends: Array, type_ids: Array) -> Array:
@@ -62,8 +51,8 @@ def _score_spans(posterior: Posterior, starts: Array, ends: Array, type_ids: Arr
     lattice, transitions = posterior.lattice, posterior.transitions
     room = len(starts)
     limits = lattice.offsets[lattice.offsets.searchsorted(starts, side="right")]
-    queries = _Queries(starts, ends, type_ids, TagSet.begin(type_ids), TagSet.inside(type_ids), limits)
-    run, next_run = Frontier.empty(transitions.size), Frontier.empty(transitions.size)
+    queries = starts, ends, type_ids, limits
+    run, next_run = Frontier.scratch(transitions.size), Frontier.scratch(transitions.size, number=1)
     while True:
         found = ScoredSpans(
             np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
@@ -72,7 +61,7 @@ def _score_spans(posterior: Posterior, starts: Array, ends: Array, type_ids: Arr
             lattice, transitions.exp.matrix, transitions.labels, posterior.chart, queries, floor, run, next_run, found
         )
         if count <= room:
-            return ScoredSpans(*(field[:count] for field in found))
+            return found if count == room else ScoredSpans(*(field[:count] for field in found))
         room = count
 
 
@@ -82,7 +71,7 @@ def _constrained_forward(
     matrix: Array,  # (states, padded states)
     labels: Array,  # (states,)
     chart: Chart,
-    queries: _Queries,
+    queries: tuple[Array, ...],  # (spans,) each: the starts, ends and type ids, and the ends of their sentences
     floor: float,
     run: Frontier,
     next_run: Frontier,
@@ -93,20 +82,21 @@ def _constrained_forward(
     Record the span with the given end, and any other that reaches `floor`. Return how many there are, which may be more
     than `found` has room for.
     """
-    starts, ends, type_ids, begins, insides, limits = queries
+    starts, ends, type_ids, limits = queries
     count = 0
     for i in range(len(starts)):
         active = 0
         lasting = 0.0
         end = starts[i] + 1
         for node in nodes_at(lattice, starts[i]):
-            if labels[lattice.states[node]] == begins[i]:
+            if labels[lattice.states[node]] == _begin(type_ids[i]):
                 active = push(run, active, node, chart.alpha[node], True)
                 lasting += chart.alpha[node] * chart.beta[node]
         while end <= ends[i] or lasting >= floor:
             longer = 0.0
             if end < limits[i]:
-                active, longer = _extend(lattice, matrix, labels, chart, end, insides[i], run, active, next_run)
+                inside = _inside(type_ids[i])
+                active, longer = _extend(lattice, matrix, labels, chart, end, inside, run, active, next_run)
             if end == ends[i] or lasting - longer >= floor:
                 if count < len(found.starts):
                     found.starts[count], found.ends[count], found.type_ids[count] = starts[i], end, type_ids[i]

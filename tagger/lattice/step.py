@@ -6,6 +6,8 @@ mispredicted loop costs as much as a dozen vectors, so three vectors share one l
 impossible nodes, so that the loop's length is known early.
 """
 
+import threading
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +42,16 @@ class Frontier(NamedTuple):
         room = (states // LANES + 2) * LANES
         rows = aligned((3, room), 0, dtype)
         return Frontier(np.empty(room, np.uint32), rows[0], rows[1], rows[2].view(np.uint32), band or states)
+
+    @staticmethod
+    def scratch(states: int, dtype: Any = np.float64, band: int | None = None, number: int = 0) -> "Frontier":
+        """Return one of this thread's frontiers for one call of a kernel. A new one takes as long as a sentence."""
+        return _kept_frontier(states, dtype, band, number, threading.get_ident())
+
+
+@lru_cache(256)
+def _kept_frontier(states: int, dtype: Any, band: int | None, number: int, thread: int) -> Frontier:
+    return Frontier.empty(states, dtype, band)
 
 
 @inline

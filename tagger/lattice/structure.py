@@ -139,6 +139,10 @@ class Transitions:
         return TagSet.type_of(self.labels) + 1
 
     @lazy
+    def coarse_tag_count(self) -> int:
+        return int(self.coarse_tags.max()) + 1
+
+    @lazy
     def is_inside(self) -> Array:
         """Return, as (states,), whether each state continues an entity. The labels must be span tags."""
         return TagSet.is_inside(self.labels)

@@ -16,7 +16,7 @@ from tagger.lattice.step import (
     start_step,
 )
 from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
-from tagger.runtime.jit import inline, kernel
+from tagger.runtime.jit import fixed_kernel, inline
 from tagger.runtime.simd import (
     LANES,
     greater_bits,
@@ -79,12 +79,12 @@ def viterbi(
     max_gain = transitions.max_gain if can_skip else _NO_MAX_GAIN[dtype]
     top_values = np.empty(min(beam_width or 0, transitions.size), dtype)
     margin = np.inf if beam is None else float(beam)
-    frontier = Frontier.empty(transitions.size, dtype, transitions.band)
+    frontier = Frontier.scratch(transitions.size, dtype, transitions.band)
     _viterbi(lattice, transitions.log, max_gain, margin, top_values, frontier, wanted, paths)
     return paths
 
 
-@kernel
+@fixed_kernel
 def _viterbi(
     lattice: Lattice,
     transitions: Potentials,

@@ -10,12 +10,13 @@ from functools import cache
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
-from tagger.data.keys import KeyTable
+from tagger.data.keys import KeyTable, find, fingerprint
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.features.scripts import in_other_scripts, letter_counts, scripts_of
 from tagger.features.spelling import CASE, LOWER, TITLE_CASE, lower_case_keys, spelling_keys
 from tagger.features.stop_words import language_name, stop_words
+from tagger.runtime.jit import kernel
 from tagger.runtime.lazy import lazy
 
 _SAMPLE_TOKENS = 2000
@@ -54,12 +55,9 @@ class LanguageCheck:
 
     def _is_familiar(self, sentences: Sentences) -> bool:
         """Return whether nearly every sentence is rich in common words, which settles ordinary text cheaply."""
-        is_common = self._common_spellings.find_all(sentences.tokens.keys()) >= 0
-        if len(is_common) <= _SHORT_TEXT:
-            return int(np.count_nonzero(is_common)) >= _FAMILIAR_SHARE * len(is_common)
-        lengths = np.diff(sentences.offsets)
-        is_strange = _sentence_sums(is_common, sentences.offsets) < _FAMILIAR_SHARE * lengths
-        return 20 * (lengths @ is_strange) <= len(is_common)
+        tokens, count = sentences.tokens, len(sentences.tokens)
+        offsets = sentences.offsets if count > _SHORT_TEXT else np.array([0, count])
+        return 20 * _count_strange(*self._common_spellings, tokens.data, tokens.starts, tokens.ends, offsets) <= count
 
     def _by_stop_words(self, sentences: Sentences, letters: Array) -> str | None:
         tokens = sentences.tokens
@@ -125,6 +123,18 @@ def _sample(sentences: Sentences) -> Sentences:
     count = 1 + len(sentences) * _SAMPLE_TOKENS // len(sentences.tokens)
     fractions = np.arange(count) * _GOLDEN_RATIO % 1
     return sentences.take(np.unique((fractions * len(sentences)).astype(np.int64)))
+
+
+@kernel
+def _count_strange(keys: Array, slots: Array, data: Array, starts: Array, ends: Array, offsets: Array) -> int:
+    """Return how many tokens are in sentences with too few common words. `keys` and `slots` are those words' table."""
+    count = 0
+    for i in range(len(offsets) - 1):
+        common, length = 0, offsets[i + 1] - offsets[i]
+        for token in range(offsets[i], offsets[i + 1]):
+            common += find(KeyTable(keys, slots), fingerprint(data, starts[token], ends[token])) >= 0
+        count += length * (common < _FAMILIAR_SHARE * length)
+    return count
 
 
 def _sentence_sums(values: Array, offsets: Array) -> Array:

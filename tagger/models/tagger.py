@@ -62,14 +62,14 @@ class Tagger(BaseModel):
     def tokenisation_for(self, rules: Rules | None) -> Tokenisation:
         """Return how to cut raw text, so that the rules see it whole and each match is whole tokens."""
         rules = Figures.added_to(rules, self.trained.figures)
-        return self.tokenisation_ if rules is None else replace(self.tokenisation_, matcher=rules)
+        return self.tokenisation_ if rules is None else self.tokenisation_.with_matcher(rules)
 
     def pins(self, sentences: Sentences, rules: Rules | None = None, constraints: Pins | None = None) -> Tags | None:
         """Return the matches of the rules and of the model's grammar, which skips a sentence with constraints."""
         tokenisation = self.trained.tokenisation
         with_figures = Figures.added_to(rules, self.trained.figures)
         pins = with_figures.pins(sentences, tokenisation) if with_figures else None
-        if pins is None or (rules is None and not pins.ids.any()):
+        if pins is None or (rules is None and not np.count_nonzero(pins.ids)):
             return None
         if with_figures is rules or constraints is None:
             return pins

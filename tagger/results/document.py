@@ -15,7 +15,7 @@ from tagger.formats.prose.html import TAGGED_STYLE, render_html
 from tagger.formats.prose.pages import MARK_STYLE
 from tagger.runtime.lazy import lazy
 from tagger.text import Passage
-from tagger.values.mentions import Mentions, Values, settle
+from tagger.values.mentions import NUMBER_TYPES, Mentions, Values, read_values, settle
 
 _NOTEBOOK_SENTENCES = 500
 
@@ -69,29 +69,29 @@ class Document:
 
     @lazy
     def values(self) -> Values:
-        assert self.prediction.spans is not None
-        return settle(Mentions.of(self.passage, self.prediction.spans, self.passage.rows), self.day_first)
+        return settle(self._mentions(), self.day_first)
 
     @lazy
     def entities(self) -> list[Entity]:
         spans = self.prediction.spans
-        if spans is None:
+        if spans is None or not len(spans.starts):
             return []
         starts, ends = self.passage.bounds(spans.starts, spans.ends)
         texts = self.passage.texts(spans.starts, spans.ends).to_list()
         labels = [spans.types[kind] for kind in spans.type_ids.tolist()]
         scores = self.prediction.probabilities.tolist(), self.prediction.confidences.tolist()
-        names = self.passage.names(spans.starts, spans.ends).to_list()
+        mentions = self._mentions()
+        names = mentions.names.to_list()
         entities = list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, names))
-        values = self.values
-        for entity, value in zip(entities, values.texts.to_list(), strict=True):
+        for entity, (value, currency) in zip(entities, read_values(mentions, names, self.day_first), strict=True):
             entity.value = value or None
-        numbers = values.take(values.are_numbers)
-        places = np.flatnonzero(values.are_numbers).tolist()
-        for place, text, currency in zip(places, numbers.texts.to_list(), numbers.currencies.to_list(), strict=True):
-            entities[place].value = json.loads(text or "null")
-            entities[place].currency = currency or None
+            if entity.label.upper() in NUMBER_TYPES:
+                entity.value, entity.currency = json.loads(value or "null"), currency or None
         return entities
+
+    def _mentions(self) -> Mentions:
+        assert self.prediction.spans is not None
+        return Mentions.of(self.passage, self.prediction.spans, self.passage.rows)
 
     @lazy
     def tokens(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tagger.data.arrays import Array, offsets_of
+from tagger.data.arrays import Array
 from tagger.data.characters import LOWER, SPACE, UPPER, read_point
 from tagger.data.strings import Strings
 from tagger.runtime.jit import inline, kernel
@@ -31,9 +31,8 @@ def without_invisible(data: Array, continuations: Array, final: bool) -> tuple[A
 
 def clean_names(tokens: Strings, firsts: Array, stops: Array) -> Strings:
     """Return each run `tokens[firsts[i]:stops[i]]` as one visible string, with a single space for any whitespace."""
-    firsts, stops = (np.ascontiguousarray(edges, np.int64) for edges in (firsts, stops))
-    room = offsets_of(tokens.ends - tokens.starts + 1)
-    names = np.empty((room[stops] - room[firsts]).sum(), np.uint8)
+    firsts, stops = np.ascontiguousarray(firsts, np.int64), np.ascontiguousarray(stops, np.int64)
+    names = np.empty(_room_for_names(tokens.starts, tokens.ends, firsts, stops), np.uint8)
     bounds = np.zeros(len(firsts) + 1, np.int64)
     _write_names(tokens.data, tokens.starts, tokens.ends, firsts, stops, plain_classes(), names, bounds)
     return Strings.from_packed(names[: bounds[-1]], bounds)
@@ -107,6 +106,15 @@ def _drop_invisible(
         for byte in range(start, at):
             dropped[byte - size] = byte
     return size + _copy(data[at:], visible[size:])
+
+
+@kernel
+def _room_for_names(starts: Array, ends: Array, firsts: Array, stops: Array) -> int:
+    room = 0
+    for i in range(len(firsts)):
+        for t in range(firsts[i], stops[i]):
+            room += ends[t] - starts[t] + 1
+    return room
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.pinned import PinnedSentences
 from tagger.data.sentences import Sentences
-from tagger.data.strings import Strings
+from tagger.data.spans import Spans
 from tagger.text.tokenisation import Matcher
 
 _LONGEST_RUN = 1 << 18  # A stream holds back no more bytes than this.
@@ -27,26 +27,26 @@ def run_edges(offsets: Array, starts: Array, is_break: Array) -> Array:
             while places[stop - 1] - places[first] >= _LONGEST_RUN:
                 first = int(np.searchsorted(places, places[first] + _LONGEST_RUN))
                 is_edge[first] = True
-    return np.flatnonzero(is_edge)
+    return is_edge.nonzero()[0]
 
 
 def cut_at_matches(sentences: Sentences, edges: Array, matcher: Matcher) -> PinnedSentences:
     """Return one document's sentences with the rules' matches pinned as whole tokens. `edges` are from `run_edges`."""
     tokens, offsets = sentences.tokens, sentences.offsets
-    runs = Strings(tokens.data, tokens.starts[offsets[edges[:-1]]], tokens.ends[offsets[edges[1:]] - 1])
-    matches = matcher.find(runs, tokens)
+    run_offsets = offsets[edges]
+    matches = matcher.find(tokens.sliced(tokens.starts[run_offsets[:-1]], tokens.ends[run_offsets[1:] - 1]), tokens)
     if len(matches.starts):
-        cuts = np.union1d(matches.starts, matches.ends)
-        holders = np.searchsorted(tokens.starts, cuts, "right") - 1
+        cuts = np.concatenate([matches.starts, matches.ends])
+        holders = tokens.starts.searchsorted(cuts, "right") - 1
         is_inside = (tokens.starts[holders] < cuts) & (cuts < tokens.ends[holders])
-        if is_inside.any():
-            cuts, holders = cuts[is_inside], holders[is_inside]
-            starts, ends = np.insert(tokens.starts, holders + 1, cuts), np.insert(tokens.ends, holders, cuts)
-            tokens = Strings(tokens.data, starts, ends)
-            offsets = offsets + np.searchsorted(holders, offsets)
-        firsts, stops = np.searchsorted(tokens.starts, matches.starts), np.searchsorted(tokens.starts, matches.ends)
-        matches = matches._replace(starts=firsts, ends=stops)
+        if np.count_nonzero(is_inside):
+            cuts, firsts = np.unique(cuts[is_inside], return_index=True)
+            holders = holders[is_inside][firsts]
+            tokens = tokens.sliced(np.insert(tokens.starts, holders + 1, cuts), np.insert(tokens.ends, holders, cuts))
+            offsets = offsets + holders.searchsorted(offsets)
+        firsts, stops = tokens.starts.searchsorted(matches.starts), tokens.starts.searchsorted(matches.ends)
+        matches = Spans(matches.types, firsts, stops, matches.type_ids)
         is_crossed = firsts.searchsorted(offsets) > stops.searchsorted(offsets, "right")
         offsets = offsets[~is_crossed]
     documents = np.zeros(len(offsets) - 1, np.int64)
-    return PinnedSentences(tokens, offsets, documents, pins=matches.to_tags(offsets).ids, pinned_by=matcher.digest)
+    return PinnedSentences(tokens, offsets, documents, pins=matches.labels(len(tokens)), pinned_by=matcher.digest)

@@ -10,7 +10,7 @@ _NONE = np.zeros(0, np.int64)
 
 def continuation_bytes(text: bytes) -> Array:
     """Return the offsets of the UTF-8 bytes that start no character."""
-    return _NONE if text.isascii() else np.flatnonzero(np.frombuffer(text, np.int8) < -0x40)
+    return _NONE if text.isascii() else (np.frombuffer(text, np.int8) < -0x40).nonzero()[0]
 
 
 def in_code_points(places: Array, continuations: Array, shift: int = 0) -> Array:

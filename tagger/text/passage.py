@@ -67,7 +67,7 @@ class Passage:
 
     def texts(self, firsts: Array, stops: Array) -> Strings:
         """Return the text under each run of tokens `firsts[i]:stops[i]`, with the whitespace between them."""
-        return Strings(self.written.data, self.written.starts[firsts], self.written.ends[stops - 1])
+        return self.written.sliced(self.written.starts[firsts], self.written.ends[stops - 1])
 
     def names(self, firsts: Array, stops: Array) -> Strings:
         """Return the `texts` as a reader sees them, without invisible characters and with single spaces."""

@@ -71,7 +71,7 @@ class StreamSplitter:
         next_starts = np.empty_like(written.starts)
         next_starts[:-1] = written.starts[1:]
         next_starts[-1:] = tokens.starts[done] if done < count else len(visible)
-        sentences.spaces = Strings(visible, written.ends, next_starts)
+        sentences.spaces = written.sliced(written.ends, next_starts)
         if dropped is not None:
             written = Strings(data, *before_dropping(written.starts, written.ends, dropped))
         starts = in_code_points(written.starts, continuations, self._held_offset)

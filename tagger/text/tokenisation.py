@@ -103,6 +103,12 @@ class Tokenisation:
         """Return whether text has a space between two tokens that are words."""
         return not (self.unspaced or self.of_characters)
 
+    def with_matcher(self, matcher: Matcher) -> "Tokenisation":
+        """Return a copy with a matcher. `dataclasses.replace` would check every setting again, for each text."""
+        other = object.__new__(Tokenisation)
+        vars(other).update(vars(self), matcher=matcher)
+        return other
+
     def settings(self) -> dict[str, Any]:
         """Return all fields but the segmenter and the matcher, as JSON values."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.compare}

@@ -10,8 +10,10 @@ from functools import cache
 import numpy as np
 
 from tagger.data.arrays import Array
+from tagger.data.keys import fingerprint
 from tagger.data.strings import Strings
-from tagger.runtime.jit import kernel
+from tagger.runtime.jit import inline, kernel
+from tagger.runtime.simd import short_loop
 from tagger.values.amounts import AMBIGUOUS_UNITS, SIGNS, UNITS
 from tagger.values.dates import MERIDIEM, MONTHS, ORDINALS, WEEKDAYS, ZONE
 from tagger.values.numbers import CARDINALS, DENOMINATORS, SCALES, SHORT_SCALES
@@ -33,6 +35,7 @@ _UNITS_BY_NATION += ["peruvian sol", "peruvian sole", "afghan afghani", "armenia
 _NUMBER_WORDS = [*CARDINALS, *SCALES, *DENOMINATORS]
 _LONGEST = 200  # bytes
 _REACH = 3  # tokens
+_DOLLAR = ord("$")
 _HASH_MASK = (1 << 18) - 1
 _OPENS, _LEADS, _FOLLOWS, _LINKS, _INTEGER, _MIXED = 1, 2, 4, 8, 16, 32
 """A token may open a match, lead one that does, follow a number, link two parts, be digits alone, or hold some."""
@@ -167,52 +170,72 @@ def _word_flags() -> Array:
     return table
 
 
-def find_figures(texts: Strings, tokens: Strings) -> Array:
-    """Return (3, matches): each one's start and end in the bytes of `texts`, and its place in `FIGURE_TYPES`."""
-    starts = _possible_starts(tokens)
-    rows = np.searchsorted(texts.ends, starts, "right")
-    is_inside = rows < len(texts)
-    starts = starts[is_inside]
-    limits = np.minimum(starts + _LONGEST, texts.ends[rows[is_inside]])
-    found = []
-    if len(starts):
-        match_at, data, reach = _pattern().match, texts.data.data, 0
-        for start, limit in zip(starts.tolist(), limits.tolist(), strict=True):
-            while start >= reach and (match := match_at(data, start, limit)):
-                reach = match.end()
-                if match.lastgroup:
-                    found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.partition("_")[0])))
-                if data[reach : reach + 1] == b"-":  # The end of a range may be in the same token.
-                    start = reach + 1
-    return np.array(found, np.int64).reshape(-1, 3).T
+def find_figures(texts: Strings, tokens: Strings) -> list[tuple[int, int, int]]:
+    """Return each match's start and end in the bytes of `texts`, and its place in `FIGURE_TYPES`."""
+    found, reach, data = [], 0, texts.data.data
+    for start, limit in _places_to_try(texts, tokens):
+        while start >= reach and (match := _pattern().match(data, start, limit)):
+            reach = match.end()
+            if match.lastgroup:
+                found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.partition("_")[0])))
+            if data[reach : reach + 1] == b"-":  # The end of a range may be in the same token.
+                start = reach + 1
+    return found
 
 
-def _possible_starts(tokens: Strings) -> Array:
-    """Return the starts of the few tokens where the grammar is worth trying, since each try takes microseconds."""
-    flags = np.append(_word_flags()[tokens.keys() & _HASH_MASK], np.zeros(_REACH, np.uint8))
-    is_start = np.zeros(len(tokens), bool)
-    _mark_starts(tokens.data, tokens.starts, tokens.ends, flags, is_start)
-    first = tokens.starts[0] if len(tokens) else 0
-    dollars = first + np.flatnonzero(tokens.data[first : tokens.ends.max(initial=0)] == ord("$"))  # as in "~$5"
-    return np.union1d(tokens.starts[is_start], dollars) if len(dollars) else tokens.starts[is_start]
+def _places_to_try(texts: Strings, tokens: Strings) -> list[list[int]]:
+    """Return the start and limit of the few places where the grammar may match, since each try takes microseconds."""
+    if not (count := len(tokens)):
+        return []
+    flags = np.zeros(count + _REACH, np.uint8)
+    places = np.empty((tokens.ends[-1] - tokens.starts[0], 2), np.int64)
+    first = _find_places(tokens.data, tokens.starts, tokens.ends, texts.ends, _word_flags(), flags, places)
+    return places[first:].tolist()
 
 
 @kernel
-def _mark_starts(data: Array, starts: Array, ends: Array, flags: Array, is_start: Array) -> None:
-    """Go backwards, and add the flags of figures on the way. `flags` is uint8 (tokens + _REACH,)."""
+def _find_places(
+    data: Array,  # uint8 (bytes,)
+    starts: Array,  # int64 (tokens,)
+    ends: Array,  # int64 (tokens,)
+    text_ends: Array,  # int64 (texts,)
+    word_flags: Array,  # uint8 (hashes,)
+    flags: Array,  # uint8 (tokens + _REACH,), zeros
+    places: Array,  # int64 (bytes of the tokens, 2)
+) -> int:
+    """Go backwards through the tokens, fill `places` from its end, and return the first row that was filled."""
+    first, text = len(places), len(text_ends)
     for token in range(len(starts) - 1, -1, -1):
-        digits = 0
-        for at in range(starts[token], ends[token]):
+        start, end = starts[token], ends[token]
+        digits = dollars = 0
+        for at in range(start, end):
+            short_loop()
             digits += 0x30 <= data[np.uint64(at)] <= 0x39
-        soon = flags[token + 1] | flags[token + 2] | flags[token + 3]
-        if digits == ends[token] - starts[token]:
+            dollars += data[np.uint64(at)] == _DOLLAR
+        if digits == end - start:
             flags[token] = _INTEGER
-            has_parts = flags[token + 1] & _LINKS and flags[token + 2] & _INTEGER and flags[token + 3] & _LINKS
-            is_start[token] = soon & (_FOLLOWS | _MIXED) or has_parts
-        elif digits:
-            flags[token] = _MIXED
-            is_start[token] = True
-        elif flags[token] & _OPENS:
-            is_start[token] = soon & (_INTEGER | _MIXED | _FOLLOWS | _OPENS) and (flags[token + 1] or soon & _FOLLOWS)
-        elif flags[token] & _LEADS:
-            is_start[token] = flags[token + 1] & (_OPENS | _FOLLOWS) or (ends[token] - starts[token] > 2 and soon)
+        else:
+            flags[token] = _MIXED if digits else word_flags[fingerprint(data, start, end) & _HASH_MASK]
+        may_start = _may_start(flags[token:], end - start)
+        for at in range(end - 1, start - 1, -1) if may_start or dollars else range(0):
+            while text and text_ends[text - 1] > at:
+                text -= 1
+            if text < len(text_ends) and (data[at] == _DOLLAR or (may_start and at == start)):  # as in "~$5"
+                first -= 1
+                places[first, 0] = at
+                places[first, 1] = min(at + _LONGEST, text_ends[text])
+    return first
+
+
+@inline
+def _may_start(flags: Array, size: int) -> bool:
+    """Return whether a match may start at a token of `size` bytes, by its flags and those of the next tokens."""
+    soon = flags[1] | flags[2] | flags[3]
+    if flags[0] & _INTEGER:
+        has_parts = flags[1] & _LINKS and flags[2] & _INTEGER and flags[3] & _LINKS
+        return bool(soon & (_FOLLOWS | _MIXED) or has_parts)
+    if flags[0] & _OPENS:
+        return bool(soon & (_INTEGER | _MIXED | _FOLLOWS | _OPENS) and (flags[1] or soon & _FOLLOWS))
+    if flags[0] & _LEADS:
+        return bool(flags[1] & (_OPENS | _FOLLOWS) or (size > 2 and soon))
+    return flags[0] == _MIXED

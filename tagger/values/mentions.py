@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import pairwise
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, run_offsets
-from tagger.data.keys import distinct
+from tagger.data.arrays import Array
 from tagger.data.spans import Spans
 from tagger.data.strings import Strings
 from tagger.runtime.jit import kernel
@@ -18,6 +17,9 @@ from tagger.values.dates import read_date, read_time
 from tagger.values.grammar import FIGURE_TYPES
 from tagger.values.names import merge_names
 
+NUMBER_TYPES = ("MONEY", "PERCENT")
+_Group = tuple[int, int]
+"""The entities of one section and one type id are settled together."""
 _SECTION_BITS = 24
 """A document is settled in sections of 2^24 characters, so that an endless stream has results and bounded memory."""
 _LONGEST = 200  # characters
@@ -43,13 +45,12 @@ class Mentions(NamedTuple):
     @staticmethod
     def of(passage: Passage, spans: Spans, documents: Array | None) -> "Mentions":
         """Return a passage's entities. `documents` is (sentences,), or None if the passage is of one."""
-        sentences = np.searchsorted(passage.sentences.offsets, spans.starts, "right") - 1
-        documents = np.zeros_like(sentences) if documents is None else documents[sentences]
+        tokens, offsets = passage.words.tokens, passage.sentences.offsets
+        sentences = offsets[1:].searchsorted(spans.starts, "right")
+        documents = np.zeros(len(sentences), np.int64) if documents is None else documents[sentences]
         sections = section_of(documents, passage.starts[spans.starts])
-        tokens = passage.words.tokens
-        bounds = passage.sentences.offsets[np.array([sentences, sentences + 1])]
         cues = np.zeros(len(sentences), np.uint8)
-        _read_cues(tokens.data, tokens.starts, tokens.ends, spans.starts, spans.ends, bounds, cues)
+        _read_cues(tokens.data, tokens.starts, tokens.ends, offsets, spans.starts, spans.ends, sentences, cues)
         return Mentions(passage.names(spans.starts, spans.ends), spans.types, spans.type_ids, documents, sections, cues)
 
     @staticmethod
@@ -87,48 +88,45 @@ def section_of(documents: Array, offsets: Array) -> Array:
 
 
 def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
-    """Return the values of whole sections' entities. The work is done once for each distinct name in a section."""
-    groups = mentions.sections.searchsorted(mentions.sections) * len(mentions.types) + mentions.type_ids
-    spellings, spelling_ids = mentions.names.distinct()
-    order = groups.argsort(kind="stable")
-    numbers = np.empty(len(order), np.int64)
-    numbers[order], firsts = distinct(groups[order] * len(spellings) + spelling_ids[order])
-    firsts = order[firsts]
-    names = [*map(spellings.to_list().__getitem__, spelling_ids[firsts].tolist())]
-    defined: dict[int, dict[str, str]] = defaultdict(dict)
-    upright: dict[int, list[str]] = defaultdict(list)
-    titles: dict[int, int] = defaultdict(int)
+    """Return the values of whole sections' entities, as columns."""
+    values = read_values(mentions, mentions.names.to_list(), day_first)
+    texts, currencies = (Strings.from_list([value[i] for value in values]) for i in range(2))
+    are_numbers = np.array([name.upper() in NUMBER_TYPES for name in mentions.types], bool)
+    return Values(texts, currencies, are_numbers[mentions.type_ids])
+
+
+def read_values(mentions: Mentions, names: list[str], day_first: bool | None) -> list[tuple[str, str]]:
+    """Return the value and currency of whole sections' entities. `names` are the mentions' own, as a list."""
+    groups = list(zip(mentions.sections.tolist(), mentions.type_ids.tolist(), strict=True))
+    values: dict[_Group, dict[str, tuple[str, str]]] = defaultdict(dict)
+    for group, name in zip(groups, names, strict=True):
+        values[group][name] = name, ""
+
+    defined: dict[_Group, dict[str, str]] = defaultdict(dict)
+    upright: dict[_Group, list[str]] = defaultdict(list)
+    titles: dict[tuple[_Group, str], int] = defaultdict(int)
     for place in mentions.cues.nonzero()[0].tolist():
-        titles[numbers[place]] |= mentions.cues[place]
-        if place and groups[place] == groups[place - 1]:
-            name, previous = names[numbers[place]], names[numbers[place - 1]]
-            if mentions.cues[place] & _BRACKETED:
-                defined[groups[place]][name] = previous
-            if mentions.cues[place] & _INVERTED:
-                upright[groups[place]].append(f"{name} {previous}")
+        group, name, cues = groups[place], names[place], int(mentions.cues[place])
+        titles[group, name] |= cues
+        if place and group == groups[place - 1]:
+            if cues & _BRACKETED:
+                defined[group][name] = names[place - 1]
+            if cues & _INVERTED:
+                upright[group].append(f"{name} {names[place - 1]}")
 
-    texts: list[str] = []
-    currencies = [""] * len(names)
-    edges = run_offsets(groups[firsts])
-    for group, (first, stop) in zip(groups[firsts[edges[:-1]]].tolist(), pairwise(edges.tolist()), strict=True):
-        label = mentions.types[group % len(mentions.types)].upper()
-        some = names[first:stop]
+    for group, by_name in values.items():
+        label = mentions.types[group[1]].upper()
         if label == "DATE":
-            texts += _dates(some, day_first)
+            by_name.update(zip(by_name, zip(_dates([*by_name], day_first), repeat("")), strict=True))
         elif label in FIGURE_TYPES:
-            values, currencies[first:stop] = zip(*[_figure(name, label) for name in some], strict=True)
-            texts += values
-        elif len(some) > 1:
-            texts += merge_names(some + upright.get(group, []), label, defined.get(group, {}))[: len(some)]
-        else:
-            texts += some
-
-    for number, cues in titles.items():
+            by_name.update({name: _figure(name, label) for name in by_name})
+        elif len(by_name) > 1:
+            fullest = merge_names([*by_name, *upright.get(group, ())], label, defined.get(group, {}))
+            by_name.update(zip(by_name, zip(fullest, repeat("")), strict=False))
+    for (group, name), cues in titles.items():
         if cues & _MAN and cues & _WOMAN:  # Mr Novak and Ms Novak are two people.
-            texts[number] = ""
-    are_numbers = np.array([name.upper() in ("MONEY", "PERCENT") for name in mentions.types], bool)
-    both = Strings.from_list(texts + currencies)
-    return Values(both.take(numbers), both.take(numbers + len(texts)), are_numbers[mentions.type_ids])
+            values[group][name] = "", values[group][name][1]
+    return [values[group][name] for group, name in zip(groups, names, strict=True)]
 
 
 def _dates(texts: list[str], day_first: bool | None) -> list[str]:
@@ -156,22 +154,25 @@ def _figure(text: str, label: str) -> tuple[str, str]:
 
 @kernel
 def _read_cues(
-    data: Array, starts: Array, ends: Array, firsts: Array, stops: Array, bounds: Array, cues: Array
+    data: Array,  # uint8 (bytes,)
+    starts: Array,  # int64 (tokens,)
+    ends: Array,  # int64 (tokens,)
+    offsets: Array,  # int64 (sentences + 1,)
+    firsts: Array,  # int64 (entities,)
+    stops: Array,  # int64 (entities,)
+    sentences: Array,  # int64 (entities,)
+    cues: Array,  # uint8 (entities,), zeros
 ) -> None:
-    """Look around each entity, within its sentence's `bounds`, (2, entities). `starts` and `ends` are (tokens,)."""
+    """Look around each entity, within its sentence."""
     for i in range(len(firsts)):
-        if (
-            i
-            and stops[i - 1] > bounds[0, i]
-            and 1 <= firsts[i] - stops[i - 1] <= 3
-            and data[starts[stops[i - 1]]] == _OPEN
-        ):
-            for token in range(stops[i], min(stops[i] + 2, bounds[1, i])):
+        opening, closing = offsets[sentences[i]], offsets[sentences[i] + 1]
+        if i and stops[i - 1] > opening and 1 <= firsts[i] - stops[i - 1] <= 3 and data[starts[stops[i - 1]]] == _OPEN:
+            for token in range(stops[i], min(stops[i] + 2, closing)):
                 cues[i] |= _BRACKETED * (data[starts[token]] == _CLOSE)
-        if i and firsts[i] - stops[i - 1] == 1 and data[starts[stops[i - 1]]] == _COMMA and stops[i] + 1 < bounds[1, i]:
+        if i and firsts[i] - stops[i - 1] == 1 and data[starts[stops[i - 1]]] == _COMMA and stops[i] + 1 < closing:
             cues[i] |= _INVERTED * (data[starts[stops[i]]] == _QUOTE and data[starts[stops[i] + 1]] == _ANGLE)
         before = firsts[i] - 1 - (firsts[i] > 1 and data[starts[firsts[i] - 1]] == _STOP)
-        if before >= bounds[0, i] and 2 <= ends[before] - starts[before] <= 4 and data[starts[before]] == _M:
+        if before >= opening and 2 <= ends[before] - starts[before] <= 4 and data[starts[before]] == _M:
             word = 0
             for at in range(starts[before], ends[before] - (data[ends[before] - 1] == _STOP)):
                 word = word << 8 | data[at]

@@ -20,7 +20,7 @@ class Figures(Rules):
         self._own = own
         first = len(own.rules) if own else 0
         kept = [label for label in labels if label != "O"]
-        self._rule_numbers = np.array([first + kept.index(label) if label in kept else -1 for label in labels])
+        self._rule_numbers = {kind: first + kept.index(label) for kind, label in enumerate(labels) if label in kept}
         own_labels = [rule.label for rule in own.rules] if own else []
         self._compile([Rule(label, [], [], None) for label in own_labels + kept])
         self._has_patterns = True
@@ -29,16 +29,16 @@ class Figures(Rules):
     @staticmethod
     def added_to(own: Rules | None, labels: tuple[str, ...]) -> Rules | None:
         """Return the user's rules with the grammar, or as they are if the model has no `labels` for its types."""
-        return _figures(labels, own) if set(labels) - {"O"} else own
+        return _figures(labels, own) if labels.count("O") < len(labels) else own
 
     def __reduce__(self) -> tuple[object, ...]:
         return Figures, (self._labels, self._own)
 
     def candidates(self, texts: Strings, tokens: Strings | None = None) -> Array:
         assert tokens is not None
-        found = find_figures(texts, tokens)
-        found[2] = self._rule_numbers[found[2]]
-        found = found[:, found[2] >= 0]
+        numbers = self._rule_numbers
+        matches = [(start, end, numbers[kind]) for start, end, kind in find_figures(texts, tokens) if kind in numbers]
+        found = np.array(matches, np.int64).reshape(-1, 3).T
         if self._own is None:
             return found
         own = self._own.candidates(texts, tokens)

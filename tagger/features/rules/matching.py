@@ -86,7 +86,8 @@ class Rules:
 
     def find(self, texts: Strings, tokens: Strings | None = None) -> Spans:
         """Return the longest matches, in the bytes that `texts` are slices of. A term is whole `tokens` or words."""
-        return self._longest(*self.candidates(texts, tokens))
+        found = self.candidates(texts, tokens)
+        return self._longest(found[0], found[1], found[2])
 
     def candidates(self, texts: Strings, tokens: Strings | None = None) -> Array:
         """Return (3, matches): the start, the end and the rule's number of every match. They may overlap."""
@@ -135,13 +136,14 @@ class Rules:
 
     def _longest(self, starts: Array, ends: Array, rules: Array, sizes: Array | None = None) -> Spans:
         """Return matches that do not overlap. The longest wins, then the first in the text, then the first rule."""
-        taken = np.lexsort((rules, starts, starts - ends if sizes is None else -sizes))
-        if len(taken) > 1:
-            is_kept = np.zeros(len(taken), bool)
-            _keep_uncovered(starts[taken], ends[taken], np.zeros(ends.max(), bool), is_kept)
-            taken = taken[is_kept]
-            taken = taken[np.argsort(starts[taken])]
-        return Spans(self.tag_set.types, starts[taken], ends[taken], self._type_ids[rules[taken]])
+        found = Spans(self.tag_set.types, starts, ends, self._type_ids[rules])
+        if len(starts) < 2:
+            return found
+        order = np.lexsort((rules, starts, starts - ends if sizes is None else -sizes))
+        is_kept = np.zeros(len(order), bool)
+        _keep_uncovered(starts[order], ends[order], np.zeros(ends.max(), bool), is_kept)
+        kept = order[is_kept]
+        return found.take(kept[starts[kept].argsort()])
 
 
 RulesLike: TypeAlias = Rules | Rule | PathLike | Mapping[str, object] | Sequence["RulesLike"]

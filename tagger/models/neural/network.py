@@ -66,17 +66,17 @@ class Network(NamedTuple):
     ) -> Array:
         """Return the emission scores, (tokens, padded states). The arguments are those of `Convolution.forward`.
 
-        Most hidden values are 0 after the ReLU, so the products are sparse.
+        Most hidden values are 0 after the ReLU, so the wide products are sparse.
         """
         outputs = [self.layers[0].forward(cached, uncached, numbers, offsets)]
         hidden, in_order = outputs[0], np.arange(len(numbers), dtype=np.int32)
         for layer in self.layers[1:]:
             taps = multiply_sparse(tape.dropout(hidden) if tape else hidden, layer.weights)
             outputs.append(layer.forward(taps, taps, in_order, offsets))
-            hidden = hidden + outputs[-1]
+            hidden = np.add(hidden, outputs[-1], out=None if tape else hidden)
         if tape:
             tape.outputs += outputs
-        return multiply_sparse(tape.dropout(hidden) if tape else hidden, self.output)
+        return multiply(tape.dropout(hidden) if tape else hidden, self.output)
 
     def backward(self, tape: Tape, grad_scores: Array, numbers: Array, offsets: Array, gradient: "Network") -> Array:
         """Write the layers' and the output's gradients into `gradient`, and return that for `sums`, (words, width)."""

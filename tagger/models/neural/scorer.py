@@ -18,7 +18,8 @@ from tagger.models.neural.layers import sum_embeddings
 from tagger.models.neural.network import Network
 from tagger.runtime.lazy import lazy
 
-_CACHED_TAPS = 1 << 22
+_CACHED_TAPS = 1 << 23
+_CURLY_MARKS = ["“", "”", "‘", "’", "’s", "n’t"]  # These are common in text, but a model's words have straight ones.
 _SHORT_RUN = 500  # tokens
 _TOKENS_AT_ONCE = 256  # With so few, a layer's output is still in the cache for the next.
 
@@ -41,7 +42,9 @@ class NetworkScorer:
         self.index, self.word_counts, self.network, self.vectors = index, word_counts, network, vectors
         self.window = window
         self._state_count = state_count
-        self._words = words.take(slice(_CACHED_TAPS // network.layers[0].weights.shape[1]))
+        words = words.take(slice(_CACHED_TAPS // network.layers[0].weights.shape[1]))
+        marks = Strings.from_list(_CURLY_MARKS)
+        self._words = Strings.concat([words, marks.take(~np.isin(marks.keys(), words.keys()))])
         self._lexicon = Lexicon(self._words)  # Building it now refuses a file whose words repeat as it is loaded.
         self._tokens_scored = 0
 
