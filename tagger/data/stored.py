@@ -10,11 +10,13 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
 from tagger.data.strings import Strings
+from tagger.runtime.cache import read_cached, write_cached
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike, atomic_write
 
 HEADER = "seqtagger.json"
 _MOST_BYTES = 8 << 30
+_WORTH_CACHING = 1 << 18  # bytes
 _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 
@@ -68,7 +70,8 @@ class Stored(NamedTuple):
                     np.save(member, array, allow_pickle=False)
 
     @staticmethod
-    def read(path: PathLike) -> "Stored":
+    def read(path: PathLike, use_cache: bool = False) -> "Stored":
+        """Read a file. With `use_cache` its large arrays are kept unpacked, which makes the next reading quicker."""
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"this would unpack to more than {_MOST_BYTES >> 30} GiB, the limit for a model", path)
@@ -76,20 +79,26 @@ class Stored(NamedTuple):
             if any(member.compress_type not in _METHODS for member in archive.infolist()):
                 raise ValueError("it is compressed by a method other than deflate")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
-            arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+            arrays = {name.removesuffix(".npy"): _read_array(archive, name, use_cache) for name in names}
             with archive.open(HEADER) as header:
                 return Stored(json.loads(header.read(archive.getinfo(HEADER).file_size)), arrays)
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+def _read_array(archive: zipfile.ZipFile, name: str, use_cache: bool) -> Array:
     """Read an array that fills its member exactly. That bounds what numpy allocates, and lets zipfile check the CRC."""
     info = archive.getinfo(name)
     with archive.open(info) as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
         require(member.tell() + math.prod(shape) * dtype.itemsize == info.file_size, f"sizes in {name}")
+        entry = f"unpacked-{info.CRC:x}-{info.file_size}" if use_cache and info.file_size > _WORTH_CACHING else None
+        if entry and (unpacked := read_cached(entry)):
+            return np.frombuffer(unpacked, dtype).reshape(shape)
         member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        array = np.lib.format.read_array(member, allow_pickle=False)
+    if entry:
+        write_cached(entry, array.tobytes())
+    return array
 
 
 def require(condition: Any, part: str) -> None:

@@ -12,7 +12,7 @@ from tagger.data.arrays import Array, offsets_of, row_of
 from tagger.data.keys import KeyTable, distinct
 from tagger.data.strings import Strings
 from tagger.features.spelling import lower_case_keys
-from tagger.runtime.cache import cached_arrays
+from tagger.runtime.cache import cached
 from tagger.text.tokenisation import spacy_languages_folder
 
 
@@ -24,11 +24,10 @@ class StopWords(NamedTuple):
 
 @cache
 def stop_words() -> StopWords:
-    arrays = cached_arrays(f"stop-words-{version('spacy')}", _read_lists)
-    return StopWords(arrays["languages"].tolist(), KeyTable.of(arrays["keys"]), arrays["membership"])
+    return cached(f"stop-word-table-{version('spacy')}", _read_lists)
 
 
-def _read_lists() -> dict[str, Array]:
+def _read_lists() -> StopWords:
     """Read the lists from spaCy's files, since importing spaCy would take a second."""
     files = sorted(spacy_languages_folder().glob("*/stop_words.py"))
     lists = [runpy.run_path(str(file))["STOP_WORDS"] for file in files]
@@ -36,7 +35,7 @@ def _read_lists() -> dict[str, Array]:
     numbers, firsts = distinct(keys)
     membership = np.zeros((len(firsts) + 1, len(lists)), np.bool_)
     membership[numbers, row_of(offsets_of(list(map(len, lists))))] = True
-    return {"languages": np.array([file.parent.name for file in files]), "keys": keys[firsts], "membership": membership}
+    return StopWords([file.parent.name for file in files], KeyTable.of(keys[firsts]), membership)
 
 
 def language_name(code: str) -> str:

@@ -137,7 +137,7 @@ class _Record(NamedTuple):
 
 def _record_key() -> bytes:
     """Return a random key, which is kept in the user's cache and so never travels with a folder of outputs."""
-    if (key := read_cached(_RECORD_KEY)) is None:
+    if not (key := bytes(read_cached(_RECORD_KEY) or b"")):
         key = secrets.token_bytes(32)
         write_cached(_RECORD_KEY, key)
     return key

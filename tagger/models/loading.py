@@ -114,7 +114,7 @@ def load(
     if not _is_ours(path):
         raise InputError("this is not a seqtagger model; `tagger train` makes one", model)
     with _reporting_damage(model):
-        stored = migrated(Stored.read(path), path)
+        stored = migrated(Stored.read(path, use_cache=path.parent == _BUILT_IN), path)
         if path == _BUILT_IN / "en-ner.model":
             stored.header["figures"] = FIGURE_TYPES
         return model_class(stored.header["kind"]).from_stored(stored)

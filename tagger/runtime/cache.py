@@ -1,19 +1,22 @@
 """The cache keeps what is worked out once on each machine. An entry that is damaged or unwritable counts as absent."""
 
 import hashlib
-import io
 import os
+import pickle
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import platformdirs
 
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import atomic_write
+
+Value = TypeVar("Value")
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -30,12 +33,12 @@ def cache_root() -> Path | None:
     return root
 
 
-def read_cached(name: str) -> bytes | None:
+def read_cached(name: str) -> memoryview | None:
     """Return exactly what `write_cached` was given under this name, or None."""
     if (root := cache_root()) is None:
         return None
     try:
-        stored = (root / name).read_bytes()
+        stored = np.fromfile(root / name, np.uint8).data
     except OSError:
         return None
     data = stored[_DIGEST_SIZE:]
@@ -46,18 +49,18 @@ def write_cached(name: str, data: bytes) -> None:
     """Write an entry as one file that appears whole, so that processes share the cache without a lock."""
     if root := cache_root():
         with suppress(OSError, InputError), atomic_write(root / name) as file:
-            file.write(_digest(name, data) + data)
+            file.writelines([_digest(name, data), data])
 
 
-def cached_arrays(name: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """Return the arrays that are cached under a name, or compute and cache them."""
+def cached(name: str, compute: Callable[[], Value]) -> Value:
+    """Return the value that is cached under a name, or compute and cache it."""
     if (saved := read_cached(name)) is not None:
-        return dict(np.load(io.BytesIO(saved)))
-    arrays = compute()
-    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
-    write_cached(name, file.getvalue())
-    return arrays
+        return pickle.loads(saved)
+    write_cached(name, pickle.dumps(value := compute()))
+    return value
 
 
-def _digest(name: str, data: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + data).digest()
+def _digest(name: str, data: bytes | memoryview) -> bytes:
+    digest = hashlib.sha256(name.encode())
+    digest.update(data)
+    return digest.digest()

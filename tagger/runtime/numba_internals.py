@@ -11,7 +11,7 @@ from numba.core import caching, compiler, event, serialize
 from tagger.runtime.cache import read_cached, write_cached
 
 # Without reference counts (`_nrt`) a loop cannot allocate, but it compiles sooner and passes arrays for free.
-OVERLOAD_OPTIONS = {"_nrt": False, "forceinline": True}
+OVERLOAD_OPTIONS = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 

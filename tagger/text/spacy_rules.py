@@ -1,8 +1,8 @@
 """A language's tokenization rules from spaCy, in a form that kernels can use.
 
-spaCy takes microseconds for a word, so it is given only the *shape* of each chunk between whitespace. In a shape,
-placeholders stand for the words that no rule spells out, so "(Porto)." and "(Lyon)." have the same one. The commonest
-shapes are cached on disk, so that ordinary text is tokenized without importing spaCy.
+The rules take microseconds for a word, so they are given only the *shape* of each chunk between whitespace. In a shape,
+placeholders stand for the words that no rule spells out, so "(Porto)." and "(Lyon)." have the same one. The rules and
+the commonest shapes are cached on disk, so that spaCy is imported only once on each machine.
 """
 
 import hashlib
@@ -10,19 +10,21 @@ import os
 import re
 import threading
 import unicodedata
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
-from itertools import groupby, pairwise, product
+from itertools import accumulate, groupby, pairwise, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.runtime.cache import cached_arrays
+from tagger.runtime.cache import cached
 from tagger.runtime.imports import import_spacy
+from tagger.text.affixes import AffixRules
 from tagger.text.character_classes import plain_classes
-from tagger.text.scanning import MOST_SHAPES, ShapeCache, TokenBounds
+from tagger.text.scanning import ShapeCache, TokenBounds
 from tagger.text.separators import split_points
 from tagger.text.tokenisation import Tokenisation
 from tagger.text.word_lists import ABBREVIATION, NONBREAKING_PREFIX, SENTENCE_STARTER, listed_words, word_keys
@@ -30,9 +32,11 @@ from tagger.text.word_lists import ABBREVIATION, NONBREAKING_PREFIX, SENTENCE_ST
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _UNSPLIT = r"[!?]{2}|\d,\d|(?P<mark>[*=_$~^<>#`])(?P=mark)"  # Treebanks keep "?!", "1,000" and "***" whole.
 _JOINED = ".\u200d."  # A zero-width joiner holds the parts of one emoji together.
+_STOP_AFTER_UNIT = re.compile(r"(?<=\d[^\W\d])\.(?![\w.])")  # In English, the "m." of "$40m." is no initial.
+_NOTHING = "(?!)"
 _MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle.
 _SOURCES = [  # A change to this code outdates the cache on disk.
-    *["data/characters", "data/keys"],
+    *["data/characters", "data/keys", "text/affixes"],
     *["text/character_classes", "text/scanning", "text/separators", "text/spacy_rules", "text/word_lists"],
 ]
 
@@ -42,10 +46,7 @@ class SpacyRules:
         self.lang = lang
         self._unsplit = "|".join([_UNSPLIT, _JOINED, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
         self._lock = threading.Lock()
-        self._calls = 0
-        saved = self._load()
-        self.keys_by_flag = {int(name): keys for name, keys in saved.items() if name.isdecimal()}
-        self._saved_shapes = saved["literals"], saved["shapes"], saved["splits"]
+        self._rules, self._saved_shapes, self.keys_by_flag = cached(self._name_in_cache(), self._derive)
         self._cache = ShapeCache(*self._saved_shapes, self._split_shape)
 
     def scan(self, data: Array, classes: Array) -> TokenBounds:
@@ -53,17 +54,17 @@ class SpacyRules:
             return self._cache.scan(data, classes)
 
     def scan_approximately(self, data: Array, classes: Array) -> TokenBounds:
-        """Scan without importing spaCy. A shape that is not cached only loses the punctuation at its ends."""
+        """Scan without compiling the rules. A shape that is not cached only loses the punctuation at its ends."""
         return ShapeCache(*self._saved_shapes, _split_ends).scan(data, classes)
 
     def _split_shape(self, shape: str) -> int:
         """Return a mask with a bit set for each character of the shape that starts a token."""
-        self._calls += 1
-        if self._calls % (MOST_SHAPES // 2) == 0:
-            del self._tokenizer  # Its vocabulary only grows.
         plain = unicodedata.normalize("NFC", shape).translate(_STRAIGHT_QUOTES)
-        points = [0, len(plain)] if plain in self._tokenizer.rules else split_points(plain, self.lang)
-        starts = {start + token.idx for start, end in pairwise(points) for token in self._tokenizer(plain[start:end])}
+        points = [0, len(plain)] if plain in self._rules.special_cases else split_points(plain, self.lang)
+        tokens = [token for start, end in pairwise(points) for token in self._rules.split(plain[start:end])]
+        starts = {0, *accumulate(map(len, tokens[:-1]))}
+        if self.lang == "en":
+            starts.update(stop.start() for stop in _STOP_AFTER_UNIT.finditer(plain))
         for match in re.finditer(f"(?=({self._unsplit}))", plain):
             starts -= set(range(match.start(1) + 1, match.end(1)))
         if not unicodedata.is_normalized("NFC", shape):
@@ -71,47 +72,20 @@ class SpacyRules:
             starts = {lengths.index(start) for start in starts if start in lengths}
         return sum(1 << start for start in starts)
 
-    @cached_property
-    def _language(self) -> Any:
+    def _name_in_cache(self) -> str:
+        sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
+        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit}".encode()
+        return f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
+
+    def _derive(self) -> tuple[AffixRules, tuple[Array, Array, Array], dict[int, Array]]:
+        """Return the rules; the keys of their literal words, and everyday shapes with their splits; and word lists."""
         import_spacy()
         from spacy.util import get_lang_class
 
-        return get_lang_class(self.lang).Defaults
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        """Build a tokenizer from the language's rules alone, since its own may need a package such as mecab."""
-        import_spacy()
-        from spacy import util
-        from spacy.tokenizer import Tokenizer
-        from spacy.vocab import Vocab
-
-        language = self._language
-        listed = listed_words(self.lang)
-        return Tokenizer(
-            Vocab(),
-            {word: [{"ORTH": word}] for word in listed[NONBREAKING_PREFIX] + listed[ABBREVIATION]}
-            | language.tokenizer_exceptions,
-            util.compile_prefix_regex(language.prefixes).search,
-            util.compile_suffix_regex(language.suffixes).search,
-            util.compile_infix_regex([*language.infixes, *_MORE_INFIXES.get(self.lang, [])]).finditer,
-            language.token_match,
-            language.url_match,
-        )
-
-    def _load(self) -> dict[str, Array]:
-        """Return the result of `_derive`, from the cache on disk if it is there."""
-        sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
-        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit}".encode()
-        name = f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
-        return cached_arrays(name, self._derive)
-
-    def _derive(self) -> dict[str, Array]:
-        """Return the keys of the rules' literal words, the splits of everyday shapes, and the lists of words."""
-        language = self._language
-        specials = list(self._tokenizer.rules)
-        patterns = [*language.prefixes, *language.suffixes, *language.infixes]
-        patterns.append(getattr(getattr(language.token_match, "__self__", None), "pattern", ""))
+        language = get_lang_class(self.lang).Defaults
+        self._rules = affix_rules(language, self.lang)
+        specials = list(self._rules.special_cases)
+        patterns = [*language.prefixes, *language.suffixes, *language.infixes, self._rules.whole_token]
         literals = _runs(" ".join(specials) + " " + re.sub(r"\\u\w{4}|\\U\w{8}", " ", " ".join(patterns)))
         common = ShapeCache(word_keys(literals), np.zeros(0, np.int64), np.zeros(0, np.int64), self._split_shape)
         common.scan(np.frombuffer(_everyday_text(specials, literals).encode(), np.uint8), plain_classes())
@@ -120,12 +94,26 @@ class SpacyRules:
         if self._split_shape("23.") == 1:  # The language keeps ordinals whole.
             lists[ABBREVIATION] += [f"{day}." for day in range(1, 32)]
         lists[SENTENCE_STARTER] = [word.capitalize() for word in language.stop_words if len(word) > 1]
-        return {
-            "literals": common.literals.keys,
-            "shapes": common.shapes.keys[: common.count],
-            "splits": common.splits[: common.count],
-            **{str(flag): word_keys(words) for flag, words in lists.items()},
-        }
+        shapes = common.literals.keys, common.shapes.keys[: common.count], common.splits[: common.count]
+        return replace(self._rules), shapes, {flag: word_keys(words) for flag, words in lists.items()}
+
+
+def affix_rules(language: Any, lang: str) -> AffixRules:
+    """Return the rules in the `Defaults` of one of spaCy's languages, with our own abbreviations and infixes."""
+    from spacy import util
+    from spacy.attrs import ORTH, intify_attrs
+
+    listed = listed_words(lang)
+    special_cases = {word: [word] for word in listed[NONBREAKING_PREFIX] + listed[ABBREVIATION]}
+    for chunk, tokens in language.tokenizer_exceptions.items():
+        special_cases[chunk] = [intify_attrs(token)[ORTH] for token in tokens]
+    return AffixRules(
+        dict(sorted(special_cases.items())),
+        util.compile_prefix_regex(language.prefixes).pattern,
+        util.compile_suffix_regex(language.suffixes).pattern,
+        util.compile_infix_regex([*language.infixes, *_MORE_INFIXES.get(lang, [])]).pattern,
+        *(match.__self__.pattern if match else _NOTHING for match in (language.token_match, language.url_match)),
+    )
 
 
 _shared_rules = cache(SpacyRules)

@@ -32,7 +32,7 @@ class Tokenizer:
     def find_tokens(self, data: Array, approximate: bool) -> TokenBounds:
         """Return the tokens of UTF-8 text, or its characters where a segmenter finds the words.
 
-        An `approximate` answer never waits for spaCy to be imported.
+        An `approximate` answer never waits for the language's rules to compile.
         """
         rules = spacy_rules_for(self._tokenisation)  # It is not kept, since a forked process needs its own.
         tokens = rules.scan_approximately(data, self._classes) if approximate else rules.scan(data, self._classes)

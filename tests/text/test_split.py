@@ -1,3 +1,4 @@
+import random
 import re
 import textwrap
 import unicodedata
@@ -16,6 +17,7 @@ from tagger.data.strings import Strings
 from tagger.runtime.errors import InputError
 from tagger.text import Tokenisation, split_rows, split_stream, split_text, split_texts
 from tagger.text.sentence_splitter import LONGEST_SENTENCE
+from tagger.text.spacy_rules import affix_rules
 
 
 class Pairs:
@@ -274,3 +276,24 @@ def test_empty_text_has_no_sentences(text):
 def test_what_is_not_text_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         split_text(text, WORDS)
+
+
+@pytest.mark.parametrize("lang", ["en", "de", "hu"])
+def test_affix_rules_split_any_chunk_as_spacy_does(lang):
+    tokenizer = spacy.blank(lang).tokenizer
+    rules = affix_rules(spacy.util.get_lang_class(lang).Defaults, lang)
+    rules.special_cases = {chunk: rules.special_cases[chunk] for chunk in tokenizer.rules}
+    draw = random.Random(0)
+    special_cases = [chunk for chunk in rules.special_cases if chunk.split() == [chunk]]
+    others = [*".,:;()\"'-/$%!?*_<>=…°", "5", "km", "a", "B", "'s", "...", "--", "Word", "x.org"]
+    for _ in range(2000):
+        parts = [draw.choice(draw.choice([special_cases, others, others])) for _ in range(draw.randint(1, 5))]
+        assert rules.split("".join(parts)) == [token.text for token in tokenizer("".join(parts))]
+
+
+@pytest.mark.parametrize(
+    ("chunk", "expected"),
+    [("$40.37m.", "$ 40.37 m ."), ("10g.", "10 g ."), ("$5K.", "$ 5K ."), ("3D.", "3D ."), ("5p.m.", "5 p.m.")],
+)
+def test_a_letter_after_a_number_is_no_initial(chunk, expected):
+    assert split_text(f"It was {chunk} Then we left.", WORDS).sentences[0] == ["It", "was", *expected.split()]
