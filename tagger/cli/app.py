@@ -4,7 +4,8 @@ import gc
 import sys
 
 from tagger.cli.process import process_settings
-from tagger.runtime import imports
+from tagger.cli.warm_up import start_warm_up
+from tagger.runtime import compiling, imports
 
 _ONE_MODEL_COMMANDS = ("tag", "redact", "suggest", "explain", "evaluate", "label", "serve")
 """These load their one model before they cut any text, so no later spaCy pipeline will need torch."""
@@ -14,6 +15,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. Without `arguments` it is the process's own command line."""
     if arguments is None and len(sys.argv) > 1 and sys.argv[1] in _ONE_MODEL_COMMANDS:
         imports.spare_torch = True
+    if arguments is None:
+        compiling.listeners.append(start_warm_up)
     with process_settings():
         from tagger.cli.commands import app  # Ctrl-C is handled by now.
 

@@ -1,13 +1,13 @@
 """This module has the decorators that compile loops with numba."""
 
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from numba.extending import is_jitted
 
+from tagger.runtime.compiling import announce_once
 from tagger.runtime.kernel_digest import cache_entry
-from tagger.runtime.notices import log
 from tagger.runtime.numba_internals import compile_cached, compile_inline, first_entry_point, on_compile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -52,14 +52,9 @@ def inline(function: Function) -> Function:
     return compile_inline(function)
 
 
-@cache
-def _announce_once() -> None:
-    log.info("Compiling for this machine. This happens once for each kind of job and takes some seconds.")
-
-
 def _announce_if_ours(function: Callable[..., Any]) -> None:
     if function.__module__.startswith("tagger."):
-        _announce_once()
+        announce_once()
 
 
 on_compile(_announce_if_ours)
