@@ -271,3 +271,8 @@ def test_the_commands_take_external_models_quietly(cli, bert, pipeline, tmp_path
     assert "also finds DATE, ORG" in scored.err
     assert "own.model was trained on 100%" in scored.err
     assert tagger.score(gold, tagger.load(bert))[0].f1 == 1
+
+
+@pytest.mark.parametrize("renaming", ["", "+conll"])
+def test_inspect_calls_the_model_external(cli, pipeline, renaming):
+    assert cli("inspect", f"spacy:{pipeline}{renaming}").out.split()[:2] == ["Model", "EXTERNAL,"]

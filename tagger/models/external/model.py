@@ -34,7 +34,7 @@ class ExternalModel(Tagger):
     name: ExternalName
     annotator: Annotator
 
-    kind: ClassVar[str] = "outside"
+    kind: ClassVar[str] = "external"
 
     @staticmethod
     def open(name: ExternalName) -> "ExternalModel":
