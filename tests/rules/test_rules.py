@@ -197,6 +197,25 @@ def test_the_built_in_rules(label, text, frame):
     assert found("pii", frame.format(text)) == [(text, label)]
 
 
+def test_a_products_version_is_no_ip_address():
+    assert (
+        found("pii", "Mozilla/5.0 (X11) Chrome/118.0.0.0 Edg/127.0.0.0, Firefox/2.0.0.20. (YaBrowser/23.9.0.0)") == []
+    )
+
+
+@pytest.mark.parametrize(
+    "frame", ["//{}", "/srv/Logs/{}", "logs/{}", "Logs/{}/a", "Mira/{}:1194", "a.Org/{}", "{0}/{0}", "é Chrome {}"]
+)
+@pytest.mark.parametrize("address", ["10.0.0.1", "81.2.0.0"])
+def test_an_ip_address_in_a_path_is_found(frame, address):
+    assert found("pii", frame.format(address)) == [(address, "IP")] * frame.count("{")
+
+
+@pytest.mark.parametrize("address", ["10.0.0.1", "81.2.69.142"])
+def test_a_hosts_address_after_a_name_is_found(address):
+    assert found("pii", f"Gateway/{address} is down") == [(address, "IP")]
+
+
 def test_the_built_in_rules_leave_look_alikes():
     text = (
         "4111 1111 1111 1112, GB82 WEST 1234 5698 7654 33, 999.1.1.1, 1.2.3.4.5, 12:30:45, 01.02.2024 10, 2024-01-02, "

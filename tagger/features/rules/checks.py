@@ -10,6 +10,7 @@ Parts = Iterator[tuple[int, int]]
 
 _GROUP = re.compile(r"[^\W_]+")
 _DECIMAL = re.compile(r"\d+\.\d+")
+_PRODUCT = re.compile(r"[A-Z][A-Za-z]*/[\d.]+")
 CARD_NUMBER = re.compile(r"[3-6]\d{11,18}|0604\d{8}|[12]\d{14}|[27-9]\d{15}")
 """These are the lengths that go with each first digit. A Unix time, in any unit, has none of them."""
 _PHONE_END = re.compile(r"(?<=\d)(?!\d)")
@@ -77,19 +78,22 @@ def _cards(text: str) -> Parts:
         yield from _runs(_is_card, 5, text)
 
 
-def _ip_address(text: str) -> Parts:
-    """Yield the address without a colon after it, and without a port after a fourth full stop, as tcpdump has it."""
+def _ip_address(match: str) -> Parts:
+    """Yield the address without a name and a slash before it, and without a colon or tcpdump's .port after it."""
+    name, slash, text = match.removesuffix("/").rpartition("/")
     parts = text.split(".")
     if len(parts) == 5 and len(parts[4]) > 1:
         text = ".".join(parts[:4])
     elif not text.endswith("::"):
         text = text.removesuffix(":")
     try:
-        ipaddress.ip_address(re.sub(r"\b0+(?=\d)", "", text))
+        address = ipaddress.ip_address(re.sub(r"\b0+(?=\d)", "", text))
     except ValueError:
         return
-    if any(map(str.isdigit, text)):  # A program's "a::b" is no address.
-        yield 0, len(text)
+    # Logs/10.0.0.1 and Mira/81.2.69.142 look like products too, so the number must be an unlikely one for a host.
+    is_version = _PRODUCT.fullmatch(match) and (text.endswith(".0.0") or ("0" in parts and address.is_global))
+    if not is_version and any(map(str.isdigit, text)):  # A program's "a::b" is no address.
+        yield len(name + slash), len(name + slash + text)
 
 
 def _phone_number(text: str) -> Parts:
