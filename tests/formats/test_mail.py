@@ -165,3 +165,27 @@ def test_a_mailbox_keeps_its_messages_and_threads(run, tmp_path):
     box.close()
     assert reply["in-reply-to"] == first["message-id"] != reply["message-id"]
     assert {row["row"] for row in csv.DictReader((tmp_path / "log.csv").read_text().splitlines())} == {"0", "1"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "rest", "expected"),
+    [
+        ("text/plain", "8bit", "é\n-----Original Message-----\n" + "word " * 40, "8bit"),
+        ("text/plain", "7bit", "--Bo", "7bit"),
+        ("text/plain", "8bit", "é " * 329 + "a\r\n", "8bit"),
+        ("text/plain", None, "é", "8bit"),
+        ("text/plain", "binary", "é", "8bit"),
+        ("application/x-log; name=a.txt", "8bit", "é", "8bit"),
+        ("text/plain", "8bit", "é " * 400, "quoted-printable"),
+        ("text/plain", "quoted-printable", "it", "quoted-printable"),
+    ],
+    ids=range(8),
+)
+def test_a_part_keeps_its_transfer_encoding_where_that_is_valid(run, tmp_path, kind, own, rest, expected):
+    header = f"Content-Transfer-Encoding: {own}\n" if own else ""
+    part = f"Content-Type: {kind}\n{header}\nMira Novak\n{rest}"
+    data = f"Content-Type: multipart/mixed; boundary=b\n\n--b\n{part}\n--b--\n"
+    run("redact", "a.eml", data.encode(), "-o", "b.eml")
+    (redacted,) = email.message_from_bytes((tmp_path / "b.eml").read_bytes()).get_payload()
+    assert redacted["content-transfer-encoding"] == expected
+    assert redacted.get_payload(decode=True).decode().splitlines() == ["[PER 1]", *rest.splitlines()]

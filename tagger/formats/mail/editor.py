@@ -35,6 +35,7 @@ _ENCODED_BLOCK = re.compile(
     rb"|^begin [0-7]{3} [^\n]+\nM(?:.*?^end\b|.*)",
     re.DOTALL | re.MULTILINE,
 )
+_OVERLONG_LINE = re.compile(rb"^[^\r\n]{999}", re.MULTILINE)  # RFC 5322 allows 998 bytes.
 _REMOVED = b"(removed)\n"
 
 
@@ -242,20 +243,23 @@ def _replace_by_text(part: Message, text: bytes) -> None:
 
 
 def _set_content(part: Message, data: bytes, charset: str | None) -> None:
-    """Give a part new bytes. A text stays as readable as it was."""
+    """Give a part new bytes, in its own transfer encoding if that can hold them."""
     if charset and not (data.isascii() and part.get_content_charset("us-ascii") == "us-ascii"):
         part.set_param("charset", charset)
-    written = part.get("content-transfer-encoding", "7bit").strip().lower()
-    is_text = part.get_content_maintype() == "text" and b"\0" not in data and written != "base64"
-    is_plain = (
-        written in ("7bit", "8bit")
-        and (data.isascii() or written == "8bit")
-        and not re.search(rb"(?m)^--\S|^.{999}", data)
-    )
-    if not (is_text and is_plain):
+    own = part.get("content-transfer-encoding", "7bit").strip().lower()
+    is_text = part.get_content_maintype() == "text"
+    has_lines = b"\0" not in data and (own in ("7bit", "8bit") or (is_text and own != "base64"))
+    if has_lines and own != "quoted-printable" and not _OVERLONG_LINE.search(data):
+        encoding = "7bit" if own == "7bit" and data.isascii() else "8bit"
+    elif has_lines and is_text:
+        encoding = "quoted-printable"
+        data = re.sub(rb"(?m)^-", b"=2D", quopri.encodestring(data))  # A soft break could lay a boundary bare.
+    else:
+        encoding = "base64"
+        data = base64.encodebytes(data)
+    if encoding != own:
         del part["content-transfer-encoding"]
-        part["Content-Transfer-Encoding"] = "quoted-printable" if is_text else "base64"
-        data = quopri.encodestring(data).replace(b"\n-", b"\n=2D") if is_text else base64.encodebytes(data)
+        part["Content-Transfer-Encoding"] = encoding
     part.set_payload(data.decode("ascii", "surrogateescape"))
 
 
