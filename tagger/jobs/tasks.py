@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from tagger.jobs.sources import Failures
 from tagger.runtime.errors import InputError
 from tagger.runtime.files import PathLike
-from tagger.runtime.spool import Spool
+from tagger.runtime.spool import held
 
 Task = Callable[[], Any]
 
@@ -28,7 +28,7 @@ def run_tasks(
     for number, outcomes in groupby(run(_attempt, _numbered_tasks(sources, tasks_of)), itemgetter(0)):
         with failures.skipping(sources[number]):
             results = (_raise(result) if isinstance(result, Exception) else result for _, result in outcomes)
-            yield from _held(results) if hold else results
+            yield from held(results) if hold else results
 
 
 def _numbered_tasks(
@@ -53,11 +53,3 @@ def _attempt(numbered: tuple[int, Task]) -> tuple[int, Any]:
 
 def _raise(error: Exception) -> NoReturn:
     raise error
-
-
-def _held(results: Iterable[Any]) -> Iterator[Any]:
-    """Yield the results once all of them have come. Large ones wait in a temporary file."""
-    with Spool() as spool:
-        for result in results:
-            spool.put(result)
-        yield from spool.drain()

@@ -1,7 +1,7 @@
 """This module holds results that must wait, in a temporary file once they are large."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -23,3 +23,11 @@ class Spool(SpooledTemporaryFile[bytes]):
         while self.tell() < size:
             yield pickle.load(self)
         self.seek(0)
+
+
+def held(items: Iterable[Any]) -> Iterator[Any]:
+    """Yield the items once all of them have come."""
+    with Spool() as spool:
+        for item in items:
+            spool.put(item)
+        yield from spool.drain()

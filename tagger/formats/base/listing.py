@@ -1,7 +1,7 @@
 """Outputs that are tables, with a row for each entity."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from tagger.data.arrays import Array, row_of
 from tagger.data.prediction import Prediction
 from tagger.data.spans import Spans
 from tagger.formats.base.fields import RowPassage, unique_names, with_nulls
-from tagger.runtime.spool import Spool
+from tagger.runtime.spool import held
 from tagger.text import Passage
 from tagger.values.mentions import Values
 
@@ -30,6 +30,8 @@ class Listing(NamedTuple):
     columns: dict[Heading, Any]
     is_fixed: bool
     """This is true if the rest of the source has the same columns."""
+    optional: tuple[Heading, ...] = ()
+    """The table has these columns only if other rows need them."""
 
     @staticmethod
     def of(passage: Passage, own: dict[str, Any], fields: dict[str, Any]) -> "Listing":
@@ -51,30 +53,19 @@ def collect_columns(listings: Iterator[Listing], several: bool) -> tuple[dict[He
     """
     if (first := next(listings, None)) is None:
         return {}, listings
-    listings = chain([first], listings)
     types: dict[Heading, set[Any]] = {}
 
-    def note(listing: Listing) -> None:
+    def noted(listing: Listing) -> Listing:
         for heading, cells in listing.columns.items():
-            types.setdefault(heading, set()).add(getattr(cells, "type", None))
+            if heading not in listing.optional:
+                types.setdefault(heading, set()).add(getattr(cells, "type", None))
+        return listing
 
-    if first.is_fixed and not several:
-        note(first)
-        return types, listings
-    spool = Spool()
-    try:
-        for listing in listings:
-            note(listing)
-            spool.put(listing)
-    except BaseException:
-        spool.close()
-        raise
-    return dict(sorted(types.items(), key=lambda item: item[0].is_field)), _replay(spool)
-
-
-def _replay(spool: Spool) -> Iterator[Listing]:
-    with spool:
-        yield from spool.drain()
+    noted(first)
+    if several or not first.is_fixed:
+        listings = held(map(noted, listings))
+        listings = chain(list(islice(listings, 1)), listings)  # All have been noted once one comes out.
+    return dict(sorted(types.items(), key=lambda item: item[0].is_field)), chain([first], listings)
 
 
 def titles(headings: list[Heading]) -> list[str]:

@@ -60,12 +60,12 @@ def _render(tagged: Tagged) -> Listing:
         "label": csv_quoted(Strings.from_list(spans.types)).take(spans.type_ids),
         "confidence": format_decimals(prediction.confidences, 6),
         "sentence": csv_quoted(_contexts(as_shown(passage), spans.starts, spans.ends, sentences)),
+        "name": csv_quoted(passage.names(spans.starts, spans.ends)),
     }
-    if isinstance(passage, MarkupPassage):
-        own["name"] = csv_quoted(passage.names(spans.starts, spans.ends))
     if passage.pages is not None:
         own["page"] = format_integers(passage.pages[spans.starts])
-    return Listing.of(passage, own, cells_of_fields(passage, sentences))
+    listing = Listing.of(passage, own, cells_of_fields(passage, sentences))
+    return listing if isinstance(passage, MarkupPassage) else listing._replace(optional=(Heading("name"),))
 
 
 def _contexts(passage: Passage, starts: Array, ends: Array, sentences: Array) -> Strings:

@@ -162,3 +162,13 @@ def test_outputs_have_the_source_and_the_clean_text(cli, ner, tmp_path, name, so
     assert ">Mira Novak<small>" in cli("tag", model, path, "--format", "html").out
     assert "# text = 😀 Mira Novak flew to Porto.\n" in cli("tag", model, path, "--format", "conllu").out
     assert text.split()[0] in cli("tag", model, path, "--raw", "--format", "conllu").out
+
+
+@pytest.mark.parametrize("page", ["0.html", "z.md"])
+def test_every_row_has_its_name_if_any_input_is_marked_up(cli, tmp_path, page):
+    (tmp_path / "a.txt").write_text("a@x.org")
+    (tmp_path / "b.csv").write_text("name,text\nIvo,Write to b@x.org\n")
+    assert "fields.name" not in cli("tag", "pii", tmp_path, "--format", "csv").out
+    (tmp_path / page).write_text("<p>c@<b>x</b>.org</p>")
+    rows = csv.DictReader(io.StringIO(cli("tag", "pii", tmp_path, "--format", "csv").out))
+    assert {row["name"]: row["fields.name"] for row in rows} == {"a@x.org": "", "b@x.org": "Ivo", "c@x.org": ""}
