@@ -15,7 +15,7 @@ def column(lines, x=50, y=700):
 SCAN = b"q 595 0 0 842 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI Q\n"
 
 
-def pdf(*pages, page_keys=b"", trailer_keys=b""):
+def pdf(*pages, page_keys=b"", stream_keys=b"", trailer_keys=b""):
     """Return a PDF whose A4 pages have these operators."""
     kids = b" ".join(b"%d 0 R" % (4 + 2 * number) for number in range(len(pages)))
     objects = [
@@ -26,7 +26,7 @@ def pdf(*pages, page_keys=b"", trailer_keys=b""):
     for content in pages:
         keys = b"/Resources << /Font << /F 3 0 R >> >> /Contents %d 0 R %s" % (len(objects) + 2, page_keys)
         objects.append(b"<< /Type /Page /Parent 2 0 R %s >>" % keys)
-        objects.append(b"<< /Length %d >>\nstream\n%s\nendstream" % (len(content), content))
+        objects.append(b"<< /Length %d %s >>\nstream\n%s\nendstream" % (len(content), stream_keys, content))
     data, table = b"%PDF-1.4\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)
     for number, body in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(data)

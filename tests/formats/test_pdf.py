@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.pdf.format import read_pdf
+from tagger.formats.pdf.worker import WORKER
+from tagger.runtime import files
 from tagger.runtime.errors import InputError
 from tests.documents import SCAN, column, pdf, text_at
 
@@ -165,6 +167,23 @@ def test_filled_fields_and_comments_are_read():
     assert text_of(data) == "Name:\n\nMira Novak\n\nAsk Tom Baker.\n\n"
 
 
-def test_a_stream_that_unpacks_too_far_is_refused():
-    with pytest.raises(InputError, match="unpacks to over 32 MB"):
-        text_of(pdf(zlib.compress(b" " * (33 << 20))))
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("content", "packings"), [(b"0 0 9 9 re f\n", 1), (b" " * 200, 2)], ids=["many shapes", "packed twice"]
+)
+def test_a_small_file_that_needs_much_memory_is_refused_and_the_next_is_read(monkeypatch, content, packings):
+    monkeypatch.setattr(files, "MOST_UNPACKED_BYTES", 20 << 20)
+    content *= 500_000
+    for _ in range(packings):
+        content = zlib.compress(content)
+    with pytest.raises(InputError, match="more than the limit of 20 MB of memory"):
+        text_of(pdf(content, stream_keys=b"/Filter [%s]" % (b"/FlateDecode" * packings)))
+    assert paragraphs_of(column(["It is."])) == ["It is."]
+
+
+@pytest.mark.slow
+def test_a_worker_that_has_died_is_replaced():
+    assert paragraphs_of(column(["It is."])) == ["It is."]
+    WORKER._process.kill()
+    WORKER._process.wait()
+    assert paragraphs_of(column(["It was."])) == ["It was."]

@@ -27,12 +27,14 @@ def _recognises(source: Source) -> bool:
 
 def read_pdf(source: Source) -> tuple["PagedText", list[int]]:
     """Return a PDF's text, and the pages that have none."""
-    from tagger.formats.pdf.lines import read_lines
     from tagger.formats.pdf.paragraphs import join_lines
+    from tagger.formats.pdf.worker import WORKER
 
     data = source.as_bytes()
     source.advance(len(data))
-    lines, notes, empty_pages = read_lines(data, source.name)
+    lines, notes, empty_pages, embedded_files = WORKER.read(data, source.name)
+    if embedded_files:
+        log.warning("%s: the %d file(s) embedded in this PDF are not read.", source.name, embedded_files)
     if not len(lines.texts):
         raise InputError("no page of this PDF has a text layer; if it is a scan, run OCR on it first", source.name)
     return join_lines(lines, notes), empty_pages

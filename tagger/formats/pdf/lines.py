@@ -3,11 +3,9 @@
 import ctypes
 import itertools
 import re
-import threading
-import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,7 +15,6 @@ from pypdfium2 import raw
 
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
-from tagger.runtime.notices import log
 
 HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen at a line's end, and no line break after it."""
@@ -30,12 +27,7 @@ _SAMPLED_ROWS = 4
 _MOST_STAMPED = 4  # lines of text that may be stamped on a scan
 _GROUPING_SPACE = re.compile(r" (?<=\d )(?=\d\d\d(?:[.,]\d| ?[$€£]| [A-Z]{3}\b))")  # A phone number stays whole.
 _LEAST_CELL_STEP = 1.3  # ems from the start of a cell's last digit to the next cell
-_STREAM = re.compile(rb"stream\r?\n")
-_PICTURE = re.compile(rb"/Subtype\s*/Image")
-_MOST_UNPACKED, _MOST_RATIO = 32 << 20, 100  # A stream is refused if it passes both.
-_BEST_RATIO = 1032  # Deflate packs no better.
 _TEXT_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
-_PDFIUM = threading.Lock()  # The library is not safe on several threads.
 
 
 def _unchecked(function: Any, result: Any, pointers: int) -> Any:
@@ -69,15 +61,22 @@ class Lines(NamedTuple):
         return Lines(*(column[which] for column in self))
 
 
-def read_lines(data: bytes, name: str) -> tuple[Lines, dict[int, str], list[int]]:
-    """Return the lines of a PDF, each page's filled fields and comments, and the pages that have no text layer."""
-    _check_streams(data, name)
+class PdfContent(NamedTuple):
+    lines: Lines
+    notes: dict[int, str]
+    """These are the filled fields and the comments, by their page."""
+    empty_pages: list[int]
+    """These have no text layer."""
+    embedded_files: int
+
+
+def read_lines(data: bytes, name: str) -> PdfContent:
+    """Read a PDF with PDFium, which is not safe on several threads. `worker` calls this."""
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+        with closing(pypdfium2.PdfDocument(data)) as document:
             if document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
                 document.init_forms()
-            if count := document.count_attachments():
-                log.warning("%s: the %d file(s) embedded in this PDF are not read.", name, count)
+            embedded_files = document.count_attachments()
             read = [_read_page(document, number) for number in range(len(document))]
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -96,18 +95,8 @@ def read_lines(data: bytes, name: str) -> tuple[Lines, dict[int, str], list[int]
     lefts, rights = np.sort([first.real, last.real], axis=0)
     lines = Lines(texts, pages + 1, lefts, rights + heights / 2, -first.imag, heights, levels)
     notes = {number: page.notes for number, page in enumerate(read, 1) if page.notes}
-    return lines, notes, [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
-
-
-def _check_streams(data: bytes, name: str) -> None:
-    """Refuse a stream that unpacks too far, since PDFium has no limit of use. It does not unpack pictures."""
-    for start, end in itertools.pairwise([*(match.end() for match in _STREAM.finditer(data)), len(data)]):
-        if (end - start) * _BEST_RATIO < _MOST_UNPACKED or _PICTURE.search(data, data.rfind(b"obj", 0, start), start):
-            continue
-        limit = max(_MOST_UNPACKED, _MOST_RATIO * (end - start))
-        with suppress(zlib.error):
-            if len(zlib.decompressobj().decompress(data[start:end], limit + 1)) > limit:
-                raise InputError(f"a part of this PDF unpacks to over {limit >> 20} MB, which is the limit", name)
+    empty_pages = [number for number, page in enumerate(read, 1) if page.is_scan or not page.lines]
+    return PdfContent(lines, notes, empty_pages, embedded_files)
 
 
 class _Page(NamedTuple):
