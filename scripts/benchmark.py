@@ -38,7 +38,8 @@ def main(data: str, *names: str) -> None:
     ]
     scored += [accuracy.raw_text, accuracy.unlabelled, distilling.distilling, rules.rules, suggesting.suggesting]
     scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory, redaction_memory, documents]
-    timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, markov.numbers, redaction_speed]
+    timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, jobs.first_runs, jobs.overheads]
+    timed += [markov.numbers, redaction_speed]
     tables = {table.__name__: table for table in timed + scored}
     if unknown := set(names) - set(tables):
         sys.exit(f"There is no table {unknown.pop()}; choose from {', '.join(tables)}.")

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import spacy
+
 import tagger
 from scripts.bench import peers
 from scripts.bench.corpora import BC5CDR, NAME_TYPES, VECTORS, WORLD_NEWS, articles, read
@@ -135,9 +137,18 @@ def _is_part_of_address(span: Span, excerpt: Excerpt) -> bool:
 
 def latency(jobs: Jobs) -> Iterator[Job]:
     model, nlp = tagger.load("en-ner"), peers.spacy_recogniser("en_core_web_lg")
-    texts = [sentence for article in articles(jobs.data, "test") for sentence in article][:300]
-    ours, theirs = lambda: [model.tag(text).entities for text in texts], lambda: [nlp(text).ents for text in texts]
-    yield Job("en-ner, one sentence of raw text a call", ours, "en_core_web_lg", theirs, token_count(texts))
+    short = lambda texts: [model.tag(text).entities for text in texts], lambda texts: [nlp(text).ents for text in texts]
+    many = lambda texts: model.tag(texts).to_arrow(), lambda texts: [doc.ents for doc in nlp.pipe(texts)]
+    dev, test = articles(jobs.data, "dev"), articles(jobs.data, "test")
+    for work in *short, *many:  # Both sides start up on other texts than they are timed on.
+        work([sentence for article in test[-10:] for sentence in article])
+    for name, (ours, theirs), texts in [
+        ("one new sentence of raw text a call", short, [sentence for article in dev for sentence in article]),
+        ("many new texts", many, [" ".join(article) for article in test[:-10]]),
+    ]:
+        tokens = sum(map(len, spacy.blank("en").pipe(texts)))
+        sides = partial(ours, texts), "en_core_web_lg", partial(theirs, texts)
+        yield Job(f"en-ner, {name}", *sides, tokens, first_pass=True)
 
     neural = tagger.NeuralCRF(vectors=VECTORS[BC5CDR]).fit(
         read(jobs.data, BC5CDR, "train"), dev=read(jobs.data, BC5CDR, "dev")
@@ -146,8 +157,8 @@ def latency(jobs: Jobs) -> Iterator[Job]:
     ours, theirs = lambda: neural.tag(texts).to_arrow(), lambda: [doc.ents for doc in nlp.pipe(texts)]
     yield Job("A neural model of bc5cdr, many raw texts", ours, "en_core_web_lg", theirs, token_count(texts))
 
-    spacy = partial(python, "-c", "import sys; sys.modules['torch'] = None; import spacy")
-    lines = {"plain words": "Mira flew to Porto.", "words that need spaCy's rules": "Mail mira@example.org (3:30pm)."}
+    importing = partial(python, "-c", "import sys; sys.modules['torch'] = None; import spacy")
+    lines = {"plain words": "Mira flew to Porto.", "words and `$3.5m.`": "Siemens paid Mira $3.5m."}
     for name, line in lines.items():
         ours = partial(python, "-m", "tagger", "tag", "en-ner", text=line)
-        yield Job(f"`tagger tag en-ner`, one line of {name}", ours, "importing spaCy", spacy)
+        yield Job(f"`tagger tag en-ner`, one line of {name}", ours, "importing spaCy", importing)
