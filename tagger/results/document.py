@@ -34,12 +34,36 @@ class _EntityFields(NamedTuple):
     """This is `text` without invisible characters, and with single spaces."""
 
 
+@dataclass
+class _EntityValues:
+    """The values of a document's entities depend on one another, so all are worked out when one is first read."""
+
+    mentions: Mentions
+    day_first: bool | None
+
+    @lazy
+    def with_currencies(self) -> list[tuple[str, str]]:
+        return read_values(self.mentions, self.day_first)
+
+
 class Entity(_EntityFields):
     """An entity unpacks into its seven fields. What it stands for is in two more attributes."""
 
-    value: str | float | None = None
-    """This is an ISO date, a time, a number or a name's fullest form, and None where the text does not settle it."""
-    currency: str | None = None
+    _values: _EntityValues | None = None
+    _place = 0
+
+    @lazy
+    def value(self) -> str | float | None:
+        """This is an ISO date, a time, a number or a name's fullest form, or None if the text does not settle it."""
+        text = self._values and self._values.with_currencies[self._place][0]
+        return json.loads(text) if text and self.label.upper() in NUMBER_TYPES else text or None
+
+    @lazy
+    def currency(self) -> str | None:
+        return (self._values and self._values.with_currencies[self._place][1]) or None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"value": self.value, "currency": self.currency}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the entity as a line of JSONL has it."""
@@ -81,12 +105,10 @@ class Document:
         labels = [spans.types[kind] for kind in spans.type_ids.tolist()]
         scores = self.prediction.probabilities.tolist(), self.prediction.confidences.tolist()
         mentions = self._mentions()
-        names = mentions.names.to_list()
-        entities = list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, names))
-        for entity, (value, currency) in zip(entities, read_values(mentions, names, self.day_first), strict=True):
-            entity.value = value or None
-            if entity.label.upper() in NUMBER_TYPES:
-                entity.value, entity.currency = json.loads(value or "null"), currency or None
+        entities = list(map(Entity, starts.tolist(), ends.tolist(), texts, labels, *scores, mentions.names.to_list()))
+        values = _EntityValues(mentions, self.day_first)
+        for place, entity in enumerate(entities):
+            entity._values, entity._place = values, place
         return entities
 
     def _mentions(self) -> Mentions:

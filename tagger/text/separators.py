@@ -5,6 +5,7 @@ spaCy's rules strip punctuation from a chunk's ends and hardly look inside it, s
 
 import re
 import unicodedata
+from functools import cache
 
 # The patterns read a chunk in which a capital is A, a small letter a, a letter without case x, and a digit 0.
 _LETTER, _WORD = "[Aax]", "[Aax0]"
@@ -42,10 +43,14 @@ _SUSPENDED_HYPHENS = {"da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "sv"
 
 def split_points(chunk: str, lang: str) -> list[int]:
     """Return the offsets of the chunk's parts, from 0 to its length. Its quotation marks must be straight."""
-    split_off = _SPLIT_OFF if lang in _SUSPENDED_HYPHENS else [*_SPLIT_OFF, _TRAILING_HYPHEN]
-    pattern = f"{'|'.join(_KEPT_WHOLE)}|({'|'.join(split_off)})"
-    matches = re.finditer(pattern, "".join(map(_character_class, chunk)))
+    matches = _pattern(lang).finditer("".join(map(_character_class, chunk)))
     return sorted({0, len(chunk), *(edge for match in matches if match.lastindex for edge in match.span())})
+
+
+@cache
+def _pattern(lang: str) -> re.Pattern[str]:
+    split_off = _SPLIT_OFF if lang in _SUSPENDED_HYPHENS else [*_SPLIT_OFF, _TRAILING_HYPHEN]
+    return re.compile(f"{'|'.join(_KEPT_WHOLE)}|({'|'.join(split_off)})")
 
 
 def _character_class(character: str) -> str:

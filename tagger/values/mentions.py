@@ -89,14 +89,15 @@ def section_of(documents: Array, offsets: Array) -> Array:
 
 def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
     """Return the values of whole sections' entities, as columns."""
-    values = read_values(mentions, mentions.names.to_list(), day_first)
+    values = read_values(mentions, day_first)
     texts, currencies = (Strings.from_list([value[i] for value in values]) for i in range(2))
     are_numbers = np.array([name.upper() in NUMBER_TYPES for name in mentions.types], bool)
     return Values(texts, currencies, are_numbers[mentions.type_ids])
 
 
-def read_values(mentions: Mentions, names: list[str], day_first: bool | None) -> list[tuple[str, str]]:
-    """Return the value and currency of whole sections' entities. `names` are the mentions' own, as a list."""
+def read_values(mentions: Mentions, day_first: bool | None) -> list[tuple[str, str]]:
+    """Return the value and currency of whole sections' entities. Each distinct name is read once in a section."""
+    names = mentions.names.to_list()
     groups = list(zip(mentions.sections.tolist(), mentions.type_ids.tolist(), strict=True))
     values: dict[_Group, dict[str, tuple[str, str]]] = defaultdict(dict)
     for group, name in zip(groups, names, strict=True):
