@@ -366,7 +366,7 @@ class Tagger(BaseModel):
             pins = self.pins(batch, rules, None if search.constraints is None else search.constraints[wider])
             return finish(trained.decode(batch, search, wider.start, wanted, pins))
 
-        parts = plan_batches(offsets, only, trained.scorer.batch_tokens)
+        parts = plan_batches(offsets, documents, only, trained.scorer.batch_tokens)
         if len(parts) > 2 and len(parts) > 2 * thread_count():
             trained = replace(trained, scorer=trained.scorer.for_many_batches())
         return [run(parts[0])] if len(parts) == 1 else list(parallel_map(run, parts))

@@ -42,7 +42,7 @@ class _EntityValues:
     day_first: bool | None
 
     @lazy
-    def with_currencies(self) -> list[tuple[str, str]]:
+    def columns(self) -> tuple[list[str], list[str]]:
         return read_values(self.mentions, self.day_first)
 
 
@@ -55,12 +55,12 @@ class Entity(_EntityFields):
     @lazy
     def value(self) -> str | float | None:
         """This is an ISO date, a time, a number or a name's fullest form, or None if the text does not settle it."""
-        text = self._values and self._values.with_currencies[self._place][0]
+        text = self._values and self._values.columns[0][self._place]
         return json.loads(text) if text and self.label.upper() in NUMBER_TYPES else text or None
 
     @lazy
     def currency(self) -> str | None:
-        return (self._values and self._values.with_currencies[self._place][1]) or None
+        return (self._values and self._values.columns[1][self._place]) or None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"value": self.value, "currency": self.currency}

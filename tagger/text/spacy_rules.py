@@ -15,6 +15,7 @@ from functools import cache
 from importlib.metadata import version
 from itertools import accumulate, groupby, pairwise, product
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -149,11 +150,13 @@ def _everyday_text(specials: list[str], literals: list[str]) -> str:
         "www.word.word",
     ]
     endings = ["", *'.,;:!?)"”%', "'s", "’s", "...", ").", "),", '."', ',"', ".”", ",”"]
+    endings += ["'", "’", "”.", "”,", '".']
     endings += ["[1]", ".[1]", ",[1]", ".[1][2]", "|", "=", '="', '":', '":"', '",', '","', '"}']
     listed = [*dict.fromkeys(specials + literals)][:2500]
     chunks = [
-        *product(["", *'("“$'], shapes, endings),
+        *product(["", *'("“‘$'], shapes, endings),
         *product([""], listed, ["", *".,:!?)"]),
         *product('("“', listed, [""]),
+        *product(["", "$"], digits, ".,-", digits),  # Rules spell out the small numbers, as in "5pm".
     ]
     return " ".join(map("".join, chunks))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,6 @@ from tagger.values.grammar import FIGURE_TYPES
 from tagger.values.names import merge_names
 
 NUMBER_TYPES = ("MONEY", "PERCENT")
-_Group = tuple[int, int]
-"""The entities of one section and one type id are settled together."""
 _SECTION_BITS = 24
 """A document is settled in sections of 2^24 characters, so that an endless stream has results and bounded memory."""
 _LONGEST = 200  # characters
@@ -89,23 +86,22 @@ def section_of(documents: Array, offsets: Array) -> Array:
 
 def settle(mentions: Mentions, day_first: bool | None = None) -> Values:
     """Return the values of whole sections' entities, as columns."""
-    values = read_values(mentions, day_first)
-    texts, currencies = (Strings.from_list([value[i] for value in values]) for i in range(2))
+    texts, currencies = map(Strings.from_list, read_values(mentions, day_first))
     are_numbers = np.array([name.upper() in NUMBER_TYPES for name in mentions.types], bool)
     return Values(texts, currencies, are_numbers[mentions.type_ids])
 
 
-def read_values(mentions: Mentions, day_first: bool | None) -> list[tuple[str, str]]:
-    """Return the value and currency of whole sections' entities. Each distinct name is read once in a section."""
-    names = mentions.names.to_list()
-    groups = list(zip(mentions.sections.tolist(), mentions.type_ids.tolist(), strict=True))
-    values: dict[_Group, dict[str, tuple[str, str]]] = defaultdict(dict)
+def read_values(mentions: Mentions, day_first: bool | None) -> tuple[list[str], list[str]]:
+    """Return the values and currencies of whole sections' entities. Those of one section and type form a group."""
+    names, labels = mentions.names.to_list(), [name.upper() for name in mentions.types]
+    groups = (mentions.sections.searchsorted(mentions.sections) * len(labels) + mentions.type_ids).tolist()
+    values: dict[int, dict[str, str]] = defaultdict(dict)
     for group, name in zip(groups, names, strict=True):
-        values[group][name] = name, ""
+        values[group][name] = name
 
-    defined: dict[_Group, dict[str, str]] = defaultdict(dict)
-    upright: dict[_Group, list[str]] = defaultdict(list)
-    titles: dict[tuple[_Group, str], int] = defaultdict(int)
+    defined: dict[int, dict[str, str]] = defaultdict(dict)
+    upright: dict[int, list[str]] = defaultdict(list)
+    titles: dict[tuple[int, str], int] = defaultdict(int)
     for place in mentions.cues.nonzero()[0].tolist():
         group, name, cues = groups[place], names[place], int(mentions.cues[place])
         titles[group, name] |= cues
@@ -116,18 +112,22 @@ def read_values(mentions: Mentions, day_first: bool | None) -> list[tuple[str, s
                 upright[group].append(f"{name} {names[place - 1]}")
 
     for group, by_name in values.items():
-        label = mentions.types[group[1]].upper()
+        label = labels[group % len(labels)]
         if label == "DATE":
-            by_name.update(zip(by_name, zip(_dates([*by_name], day_first), repeat("")), strict=True))
+            by_name.update(zip(by_name, _dates([*by_name], day_first), strict=True))
         elif label in FIGURE_TYPES:
-            by_name.update({name: _figure(name, label) for name in by_name})
+            by_name.update({name: _figure(name, label)[0] for name in by_name})
         elif len(by_name) > 1:
             fullest = merge_names([*by_name, *upright.get(group, ())], label, defined.get(group, {}))
-            by_name.update(zip(by_name, zip(fullest, repeat("")), strict=False))
+            by_name.update(zip(by_name, fullest, strict=False))
     for (group, name), cues in titles.items():
         if cues & _MAN and cues & _WOMAN:  # Mr Novak and Ms Novak are two people.
-            values[group][name] = "", values[group][name][1]
-    return [values[group][name] for group, name in zip(groups, names, strict=True)]
+            values[group][name] = ""
+
+    currencies = [""] * len(names)
+    for place in np.array([label == "MONEY" for label in labels], bool)[mentions.type_ids].nonzero()[0].tolist():
+        currencies[place] = _figure(names[place], "MONEY")[1]
+    return [values[group][name] for group, name in zip(groups, names, strict=True)], currencies
 
 
 def _dates(texts: list[str], day_first: bool | None) -> list[str]:
