@@ -8,16 +8,16 @@ import signal
 import sys
 from subprocess import DEVNULL, Popen
 
-from tagger.runtime import imports
 
-
-def start_warm_up() -> None:
+def start_warm_up(trains: bool) -> None:
+    """Share out the jobs that help a command which `trains` a model, or else one which loads a model."""
     from tagger.runtime.cache import cache_root
     from tagger.runtime.threads import thread_count
 
-    count = min(thread_count() - 1, len(_JOBS)) if cache_root() and sys.executable else 0
+    jobs = ["sentences", "paths", "posteriors", "hmm" if trains else "network"]
+    count = min(thread_count() - 1, len(jobs)) if cache_root() and sys.executable else 0
     for first in range(count):
-        command = [sys.executable, "-P", "-m", __name__, *list(_JOBS)[first::count]]
+        command = [sys.executable, "-P", "-m", __name__, *jobs[first::count]]
         try:
             process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
         except OSError:
@@ -43,10 +43,23 @@ def _decode(with_posteriors: bool) -> None:
         Context(KeyTable.empty(1)).rescore(lattice, transitions, Sentences.of([["Mira"]], documents=[0]))
 
 
-def _split_text() -> None:
-    from tagger.text import Tokenisation, split_text
+def _find_sentence_ends() -> None:
+    import numpy as np
 
-    split_text("Mira flew\nto Porto.", Tokenisation())
+    from tagger.text.character_classes import plain_classes
+    from tagger.text.scanning import TokenBounds
+    from tagger.text.sentence_ends import find_sentence_ends, mark_table
+    from tagger.text.word_lists import ABBREVIATION, WordLists
+
+    tokens = TokenBounds(np.array([0]), np.array([4]), np.zeros(2, np.uint8))
+    lists = WordLists.of({ABBREVIATION: np.array([1])})
+    find_sentence_ends(np.frombuffer(b"Mira", np.uint8), tokens, plain_classes(), mark_table(""), lists)
+
+
+def _train_hmm() -> None:
+    from tagger.models import HMM
+
+    HMM(tokenisation="words", calibrate=False).fit([["Mira", "flew"]], [["B-PER", "O"]]).predict([["Porto"]])
 
 
 def _run_network() -> None:
@@ -57,14 +70,14 @@ def _run_network() -> None:
 
 
 _JOBS = {
+    "sentences": _find_sentence_ends,
     "paths": lambda: _decode(with_posteriors=False),
     "posteriors": lambda: _decode(with_posteriors=True),
-    "text": _split_text,
+    "hmm": _train_hmm,
     "network": _run_network,
 }
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding removes a partial entry from the cache.
-    imports.spare_torch = True
     for name in sys.argv[1:]:
         _JOBS[name]()

@@ -222,3 +222,17 @@ def test_an_hmm_keeps_its_own_constants(path, monkeypatch):
         model.save(path)
         monkeypatch.undo()
         assert tagger.load(path).log_scores(PROBES).tolist() == model.log_scores(PROBES).tolist() != usual.tolist()
+
+
+def test_unpacked_arrays_are_cached_only_when_asked_and_survive_damage(tmp_path, monkeypatch):
+    (folder := tmp_path / "cache").mkdir()
+    monkeypatch.setattr("tagger.runtime.cache.cache_root", lambda: folder)
+    rows = np.arange(1 << 17).reshape(-1, 4)
+    Stored({}, {"rows": rows}).write(path := tmp_path / "large.model")
+    Stored.read(path)
+    assert not list(folder.iterdir())
+    for _ in range(2):
+        assert np.array_equal(Stored.read(path, use_cache=True).arrays["rows"], rows)
+    (entry,) = folder.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-8] + bytes(8))
+    assert np.array_equal(Stored.read(path, use_cache=True).arrays["rows"], rows)

@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+import pytest
+
+from tagger.cli import warm_up
+
+COUNT_SIGNATURES = """
+import gc, numba.extending, tagger
+from tagger.cli import warm_up
+tagger.load("en-ner").tag("Mira flew to Porto.").entities
+kernels = [each for each in gc.get_objects() if numba.extending.is_jitted(each) and each.signatures]
+for job in warm_up._JOBS.values():
+    job()
+print(len(kernels), max(len(each.signatures) for each in kernels if each.targetoptions.get("nogil")))
+"""
+
+
+@pytest.mark.slow
+def test_the_toy_jobs_compile_kernels_for_the_types_of_real_ones():
+    kernels, most_signatures = subprocess.check_output([sys.executable, "-c", COUNT_SIGNATURES]).split()
+    assert int(kernels) > 20 and int(most_signatures) == 1
+
+
+@pytest.mark.parametrize(("threads", "processes"), [(1, 0), (2, 1), (3, 2), (64, 4)])
+def test_the_idle_cores_share_the_jobs(monkeypatch, threads, processes):
+    started = []
+
+    class Process:
+        wait = terminate = staticmethod(lambda: None)
+
+        def __init__(self, command, **streams):
+            started.append(command[4:])
+
+    monkeypatch.setenv("TAGGER_THREADS", str(threads))
+    monkeypatch.setattr(warm_up, "Popen", Process)
+    warm_up.start_warm_up(trains=False)
+    assert len(started) == processes
+    assert sorted(name for names in started for name in names) == sorted(warm_up._JOBS.keys() - {"hmm"}) * bool(
+        processes
+    )
