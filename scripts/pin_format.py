@@ -21,7 +21,7 @@ ODD_WORDS = ["'s", "5,000", "10:20", "Zoe\u0308", "O’Neil", "KÖLN", "한강",
 
 
 def toy_encoder(folder: Path, words: list[str]) -> Path:
-    """Random vectors for the commonest words and for single letters."""
+    """Save random vectors for the commonest words and for single letters."""
     letters = sorted({letter for word in words for letter in word})
     pieces = [word for word, _ in Counter(words).most_common(150) if len(word) > 1]
     pieces += [*letters, *(f"##{piece}" for piece in [*letters, "whe", "ing", "ed"])]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tagger.corpus.layers import scored_layer
 from tagger.corpus.matching import Comparison, Side, spans_of, token_spans
-from tagger.data.prediction import Prediction
+from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.evaluation.gold import check_independence, check_labelled, check_strict, notice_unlabelled
@@ -78,7 +78,7 @@ def evaluate(
 
     gold_spans = spans_of(corpus.strict()[0] if strict else corpus.tags, tag_set)
     gold = _side(model, corpus.sentences, gold_spans).of_types(types)
-    predicted = _predicted_side(model, sentences, prediction).of_types(types)
+    predicted = _side(model, sentences, scored_spans(prediction), prediction.confidences).of_types(types)
     if alignment is None:
         comparison = Comparison.on_tokens(gold, predicted, corpus.tags)
         text = QuotedText.of(corpus, model.tokenisation_)
@@ -95,15 +95,9 @@ def evaluate(
     return result
 
 
-def _side(model: Tagger, sentences: Sentences, spans: Spans) -> Side:
+def _side(model: Tagger, sentences: Sentences, spans: Spans, confidences: Array | None = None) -> Side:
     if (familiarity := model.trained.familiarity) is None:
-        return Side(spans)
+        return Side(spans, None, confidences)
     if model.tag_set.has_spans:
-        return Side(spans, familiarity.knows_entities(sentences, spans))
-    return Side(spans, familiarity.knows_words(sentences.tokens)[spans.starts])
-
-
-def _predicted_side(model: Tagger, sentences: Sentences, prediction: Prediction) -> Side:
-    side = _side(model, sentences, scored_spans(prediction))
-    side.confidences = prediction.confidences
-    return side
+        return Side(spans, familiarity.knows_entities(sentences, spans), confidences)
+    return Side(spans, familiarity.knows_words(sentences.tokens)[spans.starts], confidences)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
@@ -78,6 +79,13 @@ def passages_of_tokens(sentences: Sentences, source: Source) -> list[Passage]:
     return _in_pieces(Passage.of(sentences, source.name), source)
 
 
+def passage_of_rows(sentences: Sentences, source: str, first_row: int) -> Passage:
+    """Return a passage in which each sentence is a row, and keeps its document."""
+    plain = Passage.of(sentences, source)
+    rows = first_row + np.flatnonzero(np.diff(sentences.offsets))
+    return replace(plain.in_rows(rows, plain.starts[plain.sentences.offsets[:-1]]), sentences=plain.sentences)
+
+
 def _in_pieces(whole: Passage, source: Source) -> list[Passage]:
     return [whole.take(part) for part in batches(whole.sentences.offsets, source.options.piece_size // 4) if part.stop]
 
@@ -89,10 +97,8 @@ def _of_rows(rows: Iterable[RowBatch], source: Source, tokenisation: Tokenisatio
     for cells, document_ids, fields in rows:
         passages: Iterable[Passage]
         if isinstance(cells, Sentences):
-            filled = np.flatnonzero(np.diff(cells.offsets))
-            passage = Passage.of(cells, source.name)
-            passage = passage.in_rows(first_row + filled, passage.starts[passage.sentences.offsets[:-1]])
-            passage.sentences.documents = documents.number(document_ids or [None] * len(cells))[filled]
+            ids = documents.number(document_ids or [None] * len(cells))
+            passage = passage_of_rows(replace(cells, documents=ids), source.name, first_row)
             passages = _in_pieces(passage, source)
         else:
             passages = split_rows(cells, first_row, tokenisation, source.name, options.lines, options.piece_size)

@@ -14,12 +14,12 @@ from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, suffix_of, unpacked_name
 
 _TEXT_SUFFIXES = (".xml", ".svg", ".yaml", ".yml", ".toml")
-OTHER_SUFFIXES = (
+_UNWRITTEN_SUFFIXES = (
     *(".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf", *_TEXT_SUFFIXES),
     *(".orc", ".avro", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite", ".ann", ".model"),
     *(*ARCHIVE_SUFFIXES, ".png", ".jpg"),
 )
-"""These promise a format that is not among ours."""
+"""An output's name that ends in one of these promises a format that `tag` and `convert` do not write."""
 
 
 def format_named(name: str) -> Format:
@@ -55,12 +55,14 @@ def check_same_format(source: Source, format: Format, output: PathLike) -> None:
     """Refuse a name for an edited copy of `source` that promises another format. Any text may be named .txt."""
     suffix = suffix_of(output)
     if format.is_edited_as_text:
-        if suffix != ".txt" and (suffix in OTHER_SUFFIXES or any(suffix in f.suffixes for f in all_formats().values())):
+        if suffix != ".txt" and (
+            suffix in _UNWRITTEN_SUFFIXES or any(suffix in f.suffixes for f in all_formats().values())
+        ):
             kind = format.suffixes[0][1:].upper()
             raise InputError(f"a {kind} is redacted only into text, so end the output's name in .txt", source.name)
         return
     promised = [each for name, each in all_formats().items() if suffix in each.suffixes and name != "text"]
-    is_foreign = suffix in OTHER_SUFFIXES and suffix not in _TEXT_SUFFIXES
+    is_foreign = suffix in _UNWRITTEN_SUFFIXES and suffix not in _TEXT_SUFFIXES
     is_foreign &= not promised or source.suffix in format.suffixes  # One format reads both .xlsx and .ods.
     if suffix != source.suffix and (is_foreign or (promised and format not in promised)):
         raise InputError(f"a file is written back in its own format, so its output cannot be {suffix}", source.name)
@@ -96,7 +98,7 @@ def output_format(output: PathLike, able: Iterable[str]) -> str | None:
     asked = next((name for name, format in all_formats().items() if suffix in format.suffixes), None)
     if asked in (able := list(able)):
         return asked
-    if asked not in (None, "text") or suffix in OTHER_SUFFIXES:
+    if asked not in (None, "text") or suffix in _UNWRITTEN_SUFFIXES:
         usable = ", ".join(sorted({format_named(name).suffixes[0] for name in able}))
         raise InputError(f"{suffix} files are not written; end the name in one of {usable}", output)
     return None

@@ -6,7 +6,9 @@ from pathlib import Path
 from tagger.corpus.origin import Origin
 from tagger.formats.base.source import TABLE_SUFFIXES
 from tagger.formats.passages import is_on_hub
+from tagger.formats.prose.markdown import MARKDOWN_SUFFIXES
 from tagger.formats.records.excel import WORKBOOK_SUFFIXES
+from tagger.formats.registry import format_named
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, suffix_of
 
@@ -35,10 +37,14 @@ def options_for_name(path: PathLike) -> set[str]:
         return {"split", "subset", "revision"}
     if (suffix := suffix_of(path)) in WORKBOOK_SUFFIXES:
         return {"sheet", "header"}
-    if suffix in (".parquet", ".arrow", ".feather", ".spacy", ".pdf", ".docx"):
+    if suffix in _suffixes_of("parquet", "arrow", "docbin", "pdf", "word"):
         return set()
-    is_marked_up = suffix in (".json", ".jsonl", ".ndjson", ".html", ".htm", ".md")
+    is_marked_up = suffix in (*_suffixes_of("jsonl", "html"), *MARKDOWN_SUFFIXES)
     return {"encoding"} if is_marked_up else {"encoding", "delimiter", "header"}
+
+
+def _suffixes_of(*formats: str) -> list[str]:
+    return [suffix for name in formats for suffix in format_named(name).suffixes]
 
 
 def options_for_origin(origin: Origin) -> set[str]:

@@ -55,23 +55,8 @@ def read(
     `offsets` says how spans' offsets are counted, such as "utf-16" or "bytes,inclusive". An option that does not
     apply to the source is refused.
     """
-    (corpus,) = read_corpora(
-        [source],
-        split=split,
-        subset=subset,
-        revision=revision,
-        token_column=token_column,
-        tag_column=tag_column,
-        label_names=label_names,
-        sheet=sheet,
-        delimiter=delimiter,
-        header=header,
-        encoding=encoding,
-        offsets=offsets,
-        lang=lang,
-        default_split=default_split,
-    )
-    return corpus
+    options = dict(locals())  # Nothing but the arguments is defined yet.
+    return read_corpora([options.pop("source")], **options)[0]
 
 
 def read_corpora(sources: Sequence[Any], shared: Collection[str] = (), **options: Any) -> list[Corpus]:

@@ -17,7 +17,7 @@ _SPLIT_SYNONYMS = {
 _METADATA = re.compile(
     r"(readme|licen[cs]e|changelog|contributing|citation|labels?|stats|state|dataset_(dict|infos?))(\.\w+)?", re.I
 )
-_OTHER_SUFFIXES = {
+_NO_CORPUS_SUFFIXES = {
     *(".md", ".rst", ".html", ".pdf", ".log", ".py", ".ipynb", ".sh", ".toml", ".yaml", ".yml", ".cfg", ".xml"),
     *(".model", ".zip", ".tar", ".png", ".jpg", ".bak", ".lock", ".conf"),
 }
@@ -33,7 +33,7 @@ def may_hold_data(path: str) -> bool:
     """Return whether a file of a folder or repository could be part of the corpus."""
     parts = PurePosixPath(path).parts
     hidden = any(part.startswith((".", "__", "~")) for part in parts) or path.endswith("~")
-    return not (hidden or _METADATA.fullmatch(parts[-1]) or suffix_of(path) in _OTHER_SUFFIXES)
+    return not (hidden or _METADATA.fullmatch(parts[-1]) or suffix_of(path) in _NO_CORPUS_SUFFIXES)
 
 
 def data_files(folder: Path) -> list[str]:

@@ -8,7 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from itertools import islice
@@ -51,16 +51,12 @@ def _quiet_dask() -> Iterator[None]:
     def hush(record: logging.LogRecord) -> bool:
         return False
 
-    loggers = [logging.getLogger(f"distributed.{part}") for part in ("client", "batched")]
-    for logger in loggers:
-        logger.addFilter(hush)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            yield
-    finally:
-        for logger in loggers:
-            logger.removeFilter(hush)
+    with warnings.catch_warnings(), ExitStack() as undo:
+        warnings.filterwarnings("ignore", "Sending large graph")
+        for logger in map(logging.getLogger, ["distributed.client", "distributed.batched"]):
+            logger.addFilter(hush)
+            undo.callback(logger.removeFilter, hush)
+        yield
 
 
 def _connect(address: str) -> Any:

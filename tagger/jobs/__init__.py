@@ -1,1 +1,1 @@
-"""A job joins a model to its inputs and outputs, in order to tag, redact, suggest or distil."""
+"""A job joins a model to its inputs and outputs, in order to tag, redact, suggest, label or distil."""

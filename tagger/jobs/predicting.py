@@ -34,7 +34,8 @@ def prediction_tasks(
 ) -> Iterator[PredictionTask]:
     """Yield a task for each passage of one source, with so much context that no result depends on where it was cut.
 
-    Without `look_ahead`, no passage waits for the next, nor has it as context. `warns` is of foreign text.
+    Without `look_ahead`, no passage waits for the next, nor has it as context.
+    With `warns`, the user is told if the text is in a language that the model does not know.
     """
     reach = model.trained.reach(options.uses_context)
     waiting: deque[Passage] = deque()

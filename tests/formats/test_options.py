@@ -79,3 +79,8 @@ def test_one_sentence_is_counted_in_the_singular(read, caplog):
     caplog.set_level("INFO", "tagger")
     read("Ivo NOUN\n")
     assert ": 1 sentence, 1 token, 1 tag from" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.markdown", "a.xhtml", "a.docx", "a.docm"])
+def test_a_tables_option_is_refused_under_every_suffix_of_another_format(cli, name):
+    assert "applies only to" in cli("tag", "pii", name, "--delimiter", ";").err

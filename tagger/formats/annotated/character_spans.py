@@ -65,8 +65,8 @@ def tokenise_examples(examples: list[Example], origin: Origin, options: ReadOpti
     bytes_before = np.flatnonzero(data & 0xC0 != 0x80)
     tokens = Strings(data, bytes_before[starts], bytes_before[ends])
     texts = Strings(data, tokens.starts[firsts], tokens.ends[offsets[1:] - 1])
-    words = Column("text", tokens.take, len(tokens))
-    layer = Column(name, render.choose([*names, "_"], ids).take, len(tokens))
+    words = Column.of("text", tokens)
+    layer = Column.of(name, render.choose([*names, "_"], ids))
     documents = np.searchsorted(shifts, starts[firsts], "right") - 1
     paragraphs = np.flatnonzero(np.diff(documents, prepend=-1))
     return TokenTable(

@@ -130,8 +130,8 @@ def _read_corpus(source: Source) -> TokenTable:
             if not opened or opened[-1][0].name != tag.name:
                 raise origin.error(f"{text[tag.start : tag.end]} closes no mark that is open", line)
             opener, start, opening_line = opened.pop()
-            if opener.is_typed or opener.name not in _TYPED or opener.name == "name":
-                spans += [Span(start, size, opener.label, line=opening_line)] * (size > start)
+            if size > start and (opener.is_typed or opener.name not in _TYPED or opener.name == "name"):
+                spans.append(Span(start, size, opener.label, line=opening_line))
         elif tag.name in _DOCUMENTS:
             for opener, _, opening_line in opened:
                 raise origin.error(f"{text[opener.start : opener.end][:60]} is never closed", opening_line)

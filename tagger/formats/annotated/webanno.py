@@ -88,7 +88,7 @@ def _read_corpus(source: Source) -> TokenTable:
     origin.note("spans on a part of a token, widened to the whole", within_tokens)
 
     lines = np.array(numbers, np.int32)
-    tokens = Column("token", Strings.from_list(words).take, len(words))
+    tokens = Column.of("token", Strings.from_list(words))
     layers = [_tag_column(feature, rows, origin, lines) for feature in features]
     used = [
         column
@@ -133,7 +133,7 @@ def _tag_column(feature: _Feature, rows: list[_Row], origin: Origin, lines: Arra
     tags = ["O" if is_iob else "_"] * len(lines)
     for start, end, label in spans.values():
         tags[start:end] = [label or "_"] * (end - start)
-    return Column(name, Strings.from_list(tags).take, len(tags))
+    return Column.of(name, Strings.from_list(tags))
 
 
 FORMAT = Format(recognises=_recognises, read_corpus=_read_corpus)

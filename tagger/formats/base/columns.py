@@ -50,6 +50,10 @@ class Column:
     unnamed_ids: bool = False
     """This is true if it holds integers whose tag names are unknown."""
 
+    @staticmethod
+    def of(name: str, cells: Strings) -> "Column":
+        return Column(name, cells.take, len(cells))
+
     @lazy
     def sample(self) -> Tags:
         values, ids = self.cells(slice(0, None, self.size // _SAMPLE | 1)).distinct()
@@ -167,3 +171,9 @@ def _are_chunks(names: list[str]) -> bool:
 def is_among(cells: Strings, *values: str) -> Array:
     keys = cells.keys()
     return np.logical_or.reduce([keys == key for key in Strings.from_list(values).keys().tolist()])
+
+
+def passes(cells: Strings, test: Callable[[str], object]) -> Array:
+    """Return whether each cell passes a test, which is run once for each distinct one."""
+    values, ids = cells.distinct()
+    return np.array([bool(test(value)) for value in values.to_list()], bool)[ids]

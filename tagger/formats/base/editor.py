@@ -1,9 +1,9 @@
 """How a format gives all the text of a file as named fields, and writes the file back with some of it replaced."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import IO, Protocol, TypeVar
+from typing import IO, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from tagger.data.strings import Strings
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.source import Source
 from tagger.text.offsets import continuation_bytes, in_code_points
+
+IS_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
+"""This says whether each byte of UTF-8 can be part of a word."""
 
 
 class FieldKind(IntEnum):
@@ -71,6 +74,20 @@ class FieldBatch:
         origins = in_code_points(self.texts.starts[self.fields_at(edits.starts)], continuations)
         starts, ends = (in_code_points(places, continuations) - origins for places in (edits.starts, edits.ends))
         return starts, ends
+
+
+def number_names(names: Iterable[str]) -> tuple[Array, tuple[str, ...]]:
+    """Return a batch's `columns` and `names`, given each field's name."""
+    places: dict[str, int] = {}
+    return np.array([places.setdefault(name, len(places)) for name in names], np.int64), tuple(places)
+
+
+def one_document(fields: Sequence[Any]) -> tuple[Strings, Array, Array, Array, tuple[str, ...]]:
+    """Return the first arguments of a batch, given fields that each have a `text`, a `kind` and a `name`."""
+    lines = Strings.from_list(f"{each.text}\n" for each in fields)
+    texts = Strings(lines.data, lines.starts, lines.ends - 1)
+    kinds = np.array([each.kind for each in fields], np.uint8)
+    return texts, kinds, np.zeros(len(fields), np.int64), *number_names(each.name for each in fields)
 
 
 Batch = TypeVar("Batch", bound=FieldBatch)

@@ -7,6 +7,9 @@ import numpy as np
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
 
+Edit = tuple[int, int, str]
+"""An edit is a start, an end, and the text that takes their place."""
+
 
 class Edits(NamedTuple):
     """The bytes `starts[i]:ends[i]` of a buffer become `texts[i]`. Edits are in order and do not overlap."""

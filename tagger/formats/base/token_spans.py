@@ -33,4 +33,4 @@ def span_column(name: str, spans: list[tuple[int, int, str]], origin: Origin, li
         tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)] if label else ["_"] * (end - start)
         reach = end
     origin.note(f"spans in {format_names([name])} that overlap an earlier or longer one, left out", lines[overlapping])
-    return Column(name, Strings.from_list(tags).take, len(tags))
+    return Column.of(name, Strings.from_list(tags))

@@ -22,6 +22,7 @@ from tagger.formats.base.columns import (
     main_layer,
     name_integers,
     named_column,
+    passes,
 )
 from tagger.formats.base.plausibility import check_tags, check_tokens, check_varies
 from tagger.formats.base.source import Source
@@ -72,7 +73,7 @@ class TokenTable:
             corpus = self._with_tags(column)
             check_varies(column, self.offsets, self.origin, self.lines)
             return corpus
-        return replace(self._open(tag_column), layers=[])
+        return replace(self._with_column(tag_column), layers=[])
 
     def name_tags(self, names: dict[int, str], tag_column: str | int | None, ids: list[Column]) -> None:
         """Name the integers in the column that the user named, or else in the likeliest. Other tags stay.
@@ -86,13 +87,12 @@ class TokenTable:
             others = [column for column in self.columns if column is not self.tokens and column not in ids]
             likely += [] if any(column.holds == SPANS for column in self.layers) else others[-1:]
         for column in likely:
-            values = column.cells(slice(None)).distinct()[0].to_list()
-            if column is not self.tokens and all(map(_INTEGER.fullmatch, values)):
+            if column is not self.tokens and passes(column.cells(slice(None)), _INTEGER.fullmatch).all():
                 name_integers(column, names, self.origin, self.lines, is_chosen=True)
                 self.layers = [column, *(layer for layer in self.layers if layer is not column)]
                 return
 
-    def _open(self, name: str | int) -> Corpus:
+    def _with_column(self, name: str | int) -> Corpus:
         return self._with_tags(find_column(self.columns, name, self.origin.name))
 
     def _main_layer(self) -> Column:
@@ -145,7 +145,7 @@ class TokenTable:
         corpus.paragraph_starts = self.paragraph_starts
         corpus.treebank = self.treebank
         corpus.layers = [layer.name for layer in self.layers]
-        corpus.open_layer = self._open
+        corpus.open_layer = self._with_column
         return corpus
 
 

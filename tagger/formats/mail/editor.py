@@ -17,7 +17,7 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import Editor, FieldBatch
+from tagger.formats.base.editor import Editor, FieldBatch, one_document
 from tagger.formats.base.edits import Edits
 from tagger.formats.base.foreign import binary_format
 from tagger.formats.base.source import ReadOptions, Source
@@ -149,15 +149,7 @@ class MailEditor:
         for name, value in items:
             lines += [(name, headers.name_runs(name)), (value, headers.value_runs(name, value, self._message_ids))]
         fields = [run for _, runs in lines for run in runs if isinstance(run, Field)]
-        texts = Strings.from_list(field.text + "\n" for field in fields)
-        batch = FieldBatch(
-            Strings(texts.data, texts.starts, texts.ends - 1),
-            np.array([field.kind for field in fields], np.uint8),
-            np.zeros(len(fields), np.int64),
-            np.arange(len(fields)),
-            tuple(field.name for field in fields),
-            {"parts": b"%d " % len(messages.children(part))},
-        )
+        batch = FieldBatch(*one_document(fields), {"parts": b"%d " % len(messages.children(part))})
 
         def write(edited: list[tuple[FieldBatch, Edits]]) -> None:
             new_texts = iter(edited[0][1].apply_to(batch.texts).to_list())
@@ -220,7 +212,7 @@ def _as_text(mail: _Mail, part: Message, attachment: Source, editor: Editor[Any]
 
 def _section(part: Message, source: Source, editor: Editor[Any] | None, charset: str | None = None) -> _Section:
     def write(edited: list[tuple[FieldBatch, Edits]]) -> None:
-        original = b"".join(iter(source.reopened().file.read, b""))
+        original = source.reopened().file.read()
         output = io.BytesIO()
         if editor:
             editor.write(iter(edited), source.reopened(), output)

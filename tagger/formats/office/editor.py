@@ -13,11 +13,10 @@ import numpy as np
 
 from tagger.corpus.corpus import format_names
 from tagger.data.arrays import Array
-from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch, FieldKind
-from tagger.formats.base.edits import Edits
+from tagger.formats.base.editor import FieldBatch, FieldKind, one_document
+from tagger.formats.base.edits import Edit, Edits
 from tagger.formats.base.source import Source
-from tagger.formats.office.fields import Edit, Field, Role, Slot, with_edits
+from tagger.formats.office.fields import Field, Role, Slot, with_edits
 from tagger.formats.office.package import Package, is_xml
 from tagger.formats.office.paragraphs import paragraph_fields, paragraphs_in, story_parts
 from tagger.formats.office.properties import custom_fields, fixed_field, property_fields
@@ -66,15 +65,9 @@ class OfficeEditor:
         # Any number of cells may share one long string.
         check_unpacked_size(sum(len(piece.text) for each in fields for piece in each.pieces), source.path, source.name)
         fields = [field for field in fields if field.text]
-        texts = Strings.from_list(f"{field.text}\n" for field in fields)
-        names = {name: column for column, name in enumerate(dict.fromkeys(["", *(field.name for field in fields)]))}
         sizes = [package.root(part).xpath("count(//*)") for part in parts if is_xml(part)]
         yield OfficeBatch(
-            Strings(texts.data, texts.starts, texts.ends - 1),
-            np.array([field.kind for field in fields], np.uint8),
-            np.zeros(len(fields), np.int64),
-            np.array([names[field.name] for field in fields], np.int64),
-            tuple(names),
+            *one_document(fields),
             {"parts": " ".join(parts).encode(), "elements": np.array(sizes).tobytes()},
             package=package,
             parts=parts,

@@ -6,14 +6,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tagger.formats.base.editor import FieldKind
+from tagger.formats.base.edits import Edit
 from tagger.formats.office.package import Element
 
 TEXT, TAIL = "<text>", "<tail>"
 """These stand in place of an attribute's name for the text inside an element, and for that after it."""
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-
-Edit = tuple[int, int, str]
-"""An edit is a start and an end in characters, and the text that takes their place."""
 
 
 def with_edits(text: str, edits: Iterable[Edit]) -> str:

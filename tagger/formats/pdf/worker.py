@@ -85,7 +85,7 @@ def _serve() -> None:
             time.sleep(_WATCH_SECONDS)
 
     threading.Thread(target=watch, daemon=True).start()
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while True:  # An EOFError ends it.
         data, name, limit = pickle.load(sys.stdin.buffer)
         is_busy.set()
         result: PdfContent | Exception

@@ -2,8 +2,8 @@
 
 import io
 import re
+import shutil
 from collections.abc import Iterator
-from functools import partial
 from html import escape
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -76,7 +76,7 @@ def _write(parts: Iterator[bytes | tuple[bytes, Tally]], stream: IO[bytes], seve
             table.add(counts)
         stream.write((pages.page_start("Tagged text", TAGGED_STYLE + _TABLE_STYLE) + _table_markup(table)).encode())
         body.seek(0)
-        stream.writelines(iter(partial(body.read, HELD_BYTES), b""))
+        shutil.copyfileobj(body, stream)
     stream.write(pages.PAGE_END.encode())
 
 

@@ -15,7 +15,7 @@ from tagger.formats.prose.markup import read_markup
 from tagger.formats.prose.markup_fields import Escaping, Label, Markup, MarkupEditor
 from tagger.text import Passage, Tokenisation
 
-_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".rmd", ".qmd")
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".rmd", ".qmd")
 _EMPHASIS = ("Emphasis", "Strong", "Strikethrough")
 _LONE_CR = re.compile(rb"\r(?!\n)")
 _FRONT_MATTER = re.compile(
@@ -169,7 +169,7 @@ def _without_margins(markdown: bytes, lines: list[tuple[int, int]]) -> bytes:
 
 
 def _recognises(source: Source) -> bool:
-    return source.options.tokenised is None and source.suffix in _SUFFIXES
+    return source.options.tokenised is None and source.suffix in MARKDOWN_SUFFIXES
 
 
 def _read_text(source: Source, tokenisation: Tokenisation) -> Iterator[Passage]:

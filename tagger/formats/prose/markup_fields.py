@@ -12,19 +12,15 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch, FieldKind
-from tagger.formats.base.edits import Edits
+from tagger.formats.base.editor import IS_IN_WORD, FieldBatch, FieldKind, number_names
+from tagger.formats.base.edits import Edit, Edits
 from tagger.formats.base.escapes import WEB_ESCAPE, unescaping
 from tagger.formats.base.shown import BLOCK_END, Piece, ShownText
 from tagger.formats.base.source import Source
 from tagger.formats.prose.markup_tables import cut_at_cells
 from tagger.text.offsets import continuation_bytes
 
-_CAN_BE_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _YAML_VALUE = re.compile(rb"[ -]*(?:[\w-]+: +|(?<=- ))([^\"'\[{|>][^\"\\\r\n]*)\r?$", re.MULTILINE)
-
-_Edit = tuple[int, int, str]
-"""An edit is a start and an end in the source, and the text that takes their place."""
 
 
 class Escaping(IntEnum):
@@ -114,15 +110,13 @@ class MarkupEditor:
         described = [markup.fields.get(start, (FieldKind.HIDDEN, "")) for start in starts.tolist()]
         prose_starts, prose_ends, headings = zip(*cut_at_cells(prose, markup.table_tags) or [(0, 0, "")], strict=True)
         kinds, names = zip(*((FieldKind.SHOWN, heading) for heading in headings), *described, strict=True)
-        columns = {name: column for column, name in enumerate(dict.fromkeys(names))}
         starts = np.append(prose_starts, len(prose.text) + rest.starts)
         ends = np.append(prose_ends, len(prose.text) + rest.ends)
         yield MarkupBatch(
             Strings(prose.text + rest.data.tobytes(), starts, ends),
             np.array(kinds, np.uint8),
             np.zeros(len(kinds), np.int64),
-            np.array([columns[name] for name in names]),
-            tuple(columns),
+            *number_names(names),
             {noun: b" ".join(parts) for noun, parts in markup.structure.items()},
             source=data,
             prose=prose,
@@ -143,7 +137,7 @@ def _other_fields(data: bytes, prose: ShownText, syntax: list[tuple[int, int]]) 
     is_free = np.cumsum(depths[:-1], dtype=np.int8) == 0
     blanked = np.where(is_free, np.frombuffer(data, np.uint8), np.uint8(ord("\n")))
     starts, ends = np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).T
-    has_word = np.logical_or.reduceat(_CAN_BE_IN_WORD[blanked], starts)
+    has_word = np.logical_or.reduceat(IS_IN_WORD[blanked], starts)
     return starts[has_word], ends[has_word], blanked.tobytes()
 
 
@@ -162,7 +156,7 @@ def _edit(batch: MarkupBatch, edits: Edits) -> bytes:
     return Edits(starts, ends, Strings.from_list(text for _, _, text in parts)).apply(source)
 
 
-def _with_labels_renamed(edits: list[_Edit], labels: list[Label], source: bytes) -> list[_Edit]:
+def _with_labels_renamed(edits: list[Edit], labels: list[Label], source: bytes) -> list[Edit]:
     """Give a label that is edited in any place a new name in all of them, so that its links still lead somewhere."""
     is_edited = bytearray(len(source))
     for start, end, _ in edits:
@@ -180,7 +174,7 @@ def _with_labels_renamed(edits: list[_Edit], labels: list[Label], source: bytes)
     return [edit for edit in edits if edit[0] == edit[1] or is_edited[edit[0]]] + renamings
 
 
-def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[_Edit]:
+def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[Edit]:
     """Yield edits of the source that leave the markup inside a name where it is.
 
     Each part of the name gets the placeholder, except that HTML can have an empty element, where Markdown would show
@@ -209,7 +203,7 @@ def _around_markup(batch: MarkupBatch, edits: Edits) -> Iterator[_Edit]:
         yield end - len(source[start:end].lstrip()) if text else start, end, text
 
 
-def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> Iterator[_Edit]:
+def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> Iterator[Edit]:
     """Yield the edits that write `text` in place of `source[start:end]` without making new markup."""
     before, after = source[max(start - 1, 0) : start], source[end : end + 1]
     if escaping == Escaping.UNQUOTED:
@@ -228,6 +222,6 @@ def _escaped(source: bytes, start: int, end: int, text: str, escaping: int) -> I
     if before == b"\\" and escaping in (Escaping.MARKDOWN, Escaping.BRACKETS):
         near = source[max(start - 99, 0) : start]
         if (len(near) - len(near.rstrip(b"\\"))) % 2:  # That backslash would now escape the bracket.
-            is_shown = _CAN_BE_IN_WORD[source[start]]
+            is_shown = IS_IN_WORD[source[start]]
             start, text = start - 1, "\\\\" + text if is_shown else text
     yield start, end, text

@@ -41,8 +41,8 @@ def detect_tool(records: list[dict[str, Any]]) -> str:
 
 
 @contextmanager
-def reporting_malformed(origin: Origin, line: list[int]) -> Iterator[None]:
-    """Report a record of another shape, at the line that the block last put in `line`."""
+def reporting_malformed(origin: Origin, line: int) -> Iterator[None]:
+    """Report whatever a record of another shape makes the block raise."""
     try:
         yield
     except InputError:
@@ -51,7 +51,7 @@ def reporting_malformed(origin: Origin, line: list[int]) -> Iterator[None]:
         expected = (
             'expected a text with spans and their offsets, such as {"text": "Ivo left", "label": [[0, 3, "PER"]]}'
         )
-        raise origin.error(f"{expected}, or lists of tokens and tags", line[0]) from None
+        raise origin.error(f"{expected}, or lists of tokens and tags", line) from None
 
 
 def read_examples(
@@ -60,40 +60,43 @@ def read_examples(
     """Return the texts that count, with the spans in the fields `keys`. The user may name the texts' field."""
     tool = detect_tool(records)
     numbered = list(zip(lines.tolist(), records, strict=True))
-    at = [numbered[0][0]]
-    with reporting_malformed(origin, at):
-        if tool == LABEL_STUDIO:
+    first_line = numbered[0][0]
+    if tool == LABEL_STUDIO:
+        with reporting_malformed(origin, first_line):
             numbered = label_studio.one_annotation_each(numbered, origin)
-            if not numbered:
-                raise NoSpans("no example is a finished annotation, and predictions are not labels", origin.name)
-        refused = [record.get("answer") in ("reject", "ignore") for _, record in numbered]
-        origin.note(
-            "rejected or ignored examples, left out", [n[0] for n, r in zip(numbered, refused, strict=True) if r]
-        )
-        annotations = []
-        for (at[0], record), is_refused in zip(numbered, refused, strict=True):
+        if not numbered:
+            raise NoSpans("no example is a finished annotation, and predictions are not labels", origin.name)
+    origin.note("rejected or ignored examples, left out", [line for line, record in numbered if _is_refused(record)])
+    annotations = []
+    for line, record in numbered:
+        with reporting_malformed(origin, line):
             if tool == LABEL_STUDIO and isinstance(record.get("data"), dict):
-                annotations += _split_by_text(at[0], record["data"], label_studio.result_spans(record, origin, at[0]))
-            elif not is_refused:
-                annotations.append(
-                    _Annotation(at[0], record, [s for key in keys for s in parse_spans(record.get(key) or [])])
-                )
+                annotations += _split_by_text(line, record["data"], label_studio.result_spans(record, origin, line))
+            elif not _is_refused(record):
+                spans = [span for key in keys for span in parse_spans(record.get(key) or [])]
+                annotations.append(_Annotation(line, record, spans))
+    with reporting_malformed(origin, first_line):
         ranking = _rank_text_fields(annotations) if text_key is None else [_named_text(annotations, text_key, origin)]
-        examples = []
-        for at[0], fields, spans in annotations:
+    examples = []
+    for line, fields, spans in annotations:
+        with reporting_malformed(origin, line):
             if tool == LABEL_STUDIO and text_key is not None and ranking[0] not in fields:  # a task's other text
                 continue
             texts = [fields[key] for key in ranking if isinstance(fields.get(key), str)]
             quote = (spans and spans[0].quote) or ""
             text = next((text for text in texts if quote in text), texts[0])
-            text.encode()  # refuses half a surrogate pair
+            text.encode()  # This refuses half a surrogate pair.
             if tool == LABEL_STUDIO:
-                label_studio.check_is_text(text, spans, origin, at[0])
+                label_studio.check_is_text(text, spans, origin, line)
             is_binary = fields.get("_view_id") == "ner" and bool(fields.get("spans"))  # a yes or no to one span
             tokens = _own_tokens(fields.get("tokens") or [], text)
             convention = ("utf-16",) if fields.get(UNIT_KEY) == UTF16 else None
-            examples.append(Example(at[0], text, spans, tokens, not is_binary, convention))
+            examples.append(Example(line, text, spans, tokens, not is_binary, convention))
     return _merge_answers(examples, [fields for _, fields, _ in annotations], origin) if tool == _PRODIGY else examples
+
+
+def _is_refused(record: dict[str, Any]) -> bool:
+    return record.get("answer") in ("reject", "ignore")
 
 
 def _split_by_text(line: int, data: dict[str, Any], spans: list[Span]) -> list[_Annotation]:

@@ -53,7 +53,7 @@ def _read_corpus(source: Source) -> TokenTable:
     if not len(sentence):
         raise InputError("there are no tokens here", source.name)
     offsets = np.append(np.flatnonzero(np.diff(sentence, prepend=0)), len(sentence))
-    columns = [Column(name, strings.take(kept).take, len(sentence)) for name, strings in cells.items()]
+    columns = [Column.of(name, strings.take(kept)) for name, strings in cells.items()]
     layers = [column for column in columns[1:] if column.holds != EMPTY and (column.name != "ner" or kind.any())]
     documents = lines[kept][offsets[:-1]].astype(np.int64) - 1
     return TokenTable(origin, columns, offsets, lines[kept], columns[0], layers or columns[1:2], documents=documents)

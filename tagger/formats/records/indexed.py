@@ -26,10 +26,9 @@ def parse_token_spans(
     lengths = []
     documents = []
     sentence_lines = []
-    spans = []  # with flat positions, and with their record's end as their part
-    at = [0]
-    with reporting_malformed(origin, at):
-        for number, (at[0], record) in enumerate(zip(lines.tolist(), records, strict=True)):
+    spans = []  # They count all the records' tokens, and `part` is where their own record ends.
+    for number, (line, record) in enumerate(zip(lines.tolist(), records, strict=True)):
+        with reporting_malformed(origin, line):
             tokens = record[token_key] or []
             is_document = bool(tokens) and isinstance(tokens[0], list)
             sentences = tokens if is_document else [tokens]
@@ -37,14 +36,14 @@ def parse_token_spans(
             for span in (span for key in keys for span in parse_spans(record.get(key) or [])):
                 first = firsts[int(span.part or 0) if is_document else 0]
                 if not 0 <= span.start <= span.end <= firsts[-1] - first:
-                    raise origin.error(f"the span {span.start} to {span.end} is not among the tokens", at[0])
-                spans.append(Span(first + span.start, first + span.end, span.label, span.quote, firsts[-1], at[0]))
-            "".join(chain(*sentences)).encode()  # refuses all but whole strings
+                    raise origin.error(f"the span {span.start} to {span.end} is not among the tokens", line)
+                spans.append(Span(first + span.start, first + span.end, span.label, span.quote, firsts[-1], line))
+            "".join(chain(*sentences)).encode()  # This refuses all but whole strings.
             words += chain(*sentences)
             for sentence in filter(None, sentences):
                 lengths.append(len(sentence))
                 documents.append(number * is_document)
-                sentence_lines.append(at[0])
+                sentence_lines.append(line)
     if not words:
         raise InputError("there are no tokens here", origin.name)
     if inclusive := _ends_are_inclusive(spans, words) if options.offsets is None else "inclusive" in options.offsets:
@@ -56,7 +55,7 @@ def parse_token_spans(
             )
             raise origin.error(message, span.line or 0)
     token_lines = np.repeat(np.array(sentence_lines, np.int32), lengths)
-    column = Column(token_key, Strings.from_list(words).take, len(words))
+    column = Column.of(token_key, Strings.from_list(words))
     find_column([column], options.token_column or token_key, origin.name)
     types = named_types([span.label for span in spans], options.label_names, origin)
     typed = [(span.start, span.end + inclusive, kind) for span, kind in zip(spans, types, strict=True)]

@@ -1,6 +1,5 @@
 """JSON lines, and JSON lists of records."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from json.encoder import encode_basestring
@@ -20,6 +19,7 @@ from tagger.formats.base.fields import RecordFields, RowPassage
 from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format, RowBatch, Tagged, Writer
 from tagger.formats.base.numbers import format_distributions, format_integers, format_probabilities
+from tagger.formats.base.places import json_bounds, json_place
 from tagger.formats.base.source import STDIN, Source
 from tagger.formats.base.token_table import TokenTable
 from tagger.formats.prose.text import TextEditor
@@ -136,31 +136,19 @@ def _write_corpus(corpus: Corpus, tags: Tags) -> Iterator[bytes]:
 def _render(tagged: Tagged) -> bytes:
     passage, prediction, marks = tagged
     offsets = passage.sentences.offsets
-    starts, ends = passage.bounds(offsets[:-1], offsets[1:])
     tokens = render.join_rows(render.json_escaped(passage.words.tokens), offsets, '", "')
-    parts: list[Strings | str] = [f'{{"source": {_json(passage.source)}']
-    if passage.rows is not None:
-        parts += [', "row": ', format_integers(passage.rows)]
-    if passage.pages is not None:
-        parts += [', "page": ', format_integers(passage.pages[offsets[:-1]])]
+    parts = ["{", *json_place(passage)]
     if marks is not None:
         parts += [', "doc_id": ', format_integers(marks.numbers)]
-    parts += [
-        ', "start": ',
-        format_integers(starts),
-        ', "end": ',
-        format_integers(ends),
-        ', "tokens": ["',
-        tokens,
-        '"], "tags": [',
-    ]
+    parts += [", ", *json_bounds(passage, offsets[:-1], offsets[1:])]
+    parts += [', "tokens": ["', tokens, '"], "tags": [']
     parts += [render.join_rows(render.json_tags(prediction.tags), offsets, ", "), '], "entities": [']
     parts += [_json_entities(passage, prediction), "]"]
     if prediction.spans is None:
         parts += [', "confidences": ', render.json_lists(format_probabilities(prediction.confidences), offsets)]
     if prediction.marginals is not None:
         shares = format_distributions(
-            prediction.marginals, [f"{_json(name)}: " for name in prediction.tags.names], ", "
+            prediction.marginals, [f"{encode_basestring(name)}: " for name in prediction.tags.names], ", "
         )
         parts += [', "marginals": ', render.json_lists(render.join("{", shares, "}"), offsets)]
     if (best := prediction.alternatives) is not None:
@@ -172,20 +160,17 @@ def _render(tagged: Tagged) -> bytes:
     return render.to_bytes(*parts, "}\n")
 
 
-def _json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
 def _json_entities(passage: Passage, prediction: Prediction) -> Strings | str:
     if (spans := prediction.spans) is None:
         return ""
-    starts, ends = passage.bounds(spans.starts, spans.ends)
     entities = render.join(
-        *('{"start": ', format_integers(starts), ', "end": ', format_integers(ends)),
+        *("{", *json_bounds(passage, spans.starts, spans.ends)),
         *(() if passage.pages is None else (', "page": ', format_integers(passage.pages[spans.starts]))),
         *(', "text": "', render.json_escaped(passage.texts(spans.starts, spans.ends))),
         *('", "name": "', render.json_escaped(passage.names(spans.starts, spans.ends))),
-        render.choose([f'", "label": {_json(label)}, "probability": ' for label in spans.types], spans.type_ids),
+        render.choose(
+            [f'", "label": {encode_basestring(label)}, "probability": ' for label in spans.types], spans.type_ids
+        ),
         *(
             format_probabilities(prediction.probabilities),
             ', "confidence": ',

@@ -12,7 +12,7 @@ BOOKKEEPING = frozenset({"id", "annotator", "annotation_id", "created_at", "upda
 _ADDRESS = re.compile(r"(/data/|[a-z][\w+.-]*://)[^\n]*")
 
 Numbered = tuple[int, dict[str, Any]]
-"""This is a record after its line."""
+"""This is a line's number and the record that starts on it."""
 
 
 def is_task(record: dict[str, Any]) -> bool:

@@ -123,7 +123,7 @@ def parse_lists(
     """Make a table of the fields that have an item for each token. `lines` has each record's line."""
     tags = options.tag_column
     fields = _only_words(fields, lines, origin, options)
-    columns = [Column(name, field.cells.take, len(field.cells)) for name, field in fields.items() if len(field.cells)]
+    columns = [Column.of(name, field.cells) for name, field in fields.items() if len(field.cells)]
     if not columns:
         raise InputError("found no field with a list of tokens, nor text with character spans", origin.name)
     words = token_column(columns, options.token_column, tags, origin.name)

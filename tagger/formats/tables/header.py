@@ -14,7 +14,7 @@ MOST_TITLES = 20  # rows
 NO_HEADER = 0
 """This stands for the header's line in a table that has none."""
 
-Column = tuple[str, list[str]]
+_Column = tuple[str, list[str]]
 """This is a cell with the values below it."""
 
 _WEAK, _FAIR, _FIRM = 1, 2, 3
@@ -127,7 +127,7 @@ def word_count(cell: str) -> int:
     return len(_WORD.findall(cell, 0, 400))
 
 
-def _top_rows(rows: list[Row]) -> Iterator[tuple[int, list[str], list[Column], int]]:
+def _top_rows(rows: list[Row]) -> Iterator[tuple[int, list[str], list[_Column], int]]:
     """Yield the place, the cells and the columns of each row that is wide enough for a header, and the usual width."""
     table = [_trimmed(row.cells) for row in rows]
     usual_width = median_high(map(len, table)) if table else 0
@@ -138,12 +138,12 @@ def _top_rows(rows: list[Row]) -> Iterator[tuple[int, list[str], list[Column], i
             yield place, cells, [column for column in columns if column[0]], usual_width
 
 
-def _names_any(columns: list[Column], wanted: Collection[str]) -> bool:
+def _names_any(columns: list[_Column], wanted: Collection[str]) -> bool:
     names = {name.strip().casefold() for name in wanted if not name.isdecimal()}
     return any(cell.casefold() in names and cell not in values for cell, values in columns)
 
 
-def _votes_against(columns: list[Column]) -> int:
+def _votes_against(columns: list[_Column]) -> int:
     """Add up the signs that a row holds values. Three or more numbers that count up may be headings."""
     numbers = [int(cell) for cell, _ in columns if cell.isdecimal() and len(cell) < 5]
     count_up = len(numbers) > 2 and all(later == earlier + 1 for earlier, later in pairwise(numbers))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagger.data.arrays import Array, run_offsets
-from tagger.formats.base.columns import GROUP_NAME, NUMBERS, SPANS, Column, is_among
+from tagger.formats.base.columns import GROUP_NAME, NUMBERS, SPANS, Column, is_among, passes
 from tagger.formats.base.documents import DOCUMENT_NAME
 from tagger.formats.base.plausibility import LONGEST_LONE_SENTENCE
 from tagger.formats.base.token_table import TokenTable
@@ -79,11 +79,9 @@ def _union(starts: dict[Column, Array]) -> Array:
 def _after_flags(columns: list[Column], layers: list[Column]) -> Array:
     """Return where sentences start by HIPE's MISC column, which is never inside a span."""
     for misc in [column for column in columns if column.name == "MISC"]:
-        values, ids = misc.cells(slice(None)).distinct()
-        ends = np.array(["EndOfSentence" in cell or "PySBDSegment" in cell for cell in values.to_list()])[ids]
+        ends = passes(misc.cells(slice(None)), lambda cell: "EndOfSentence" in cell or "PySBDSegment" in cell)
         for layer in [layer for layer in layers if layer.holds == SPANS][:1]:
-            values, ids = layer.cells(slice(1, None)).distinct()
-            ends[:-1] &= np.array([not tag.startswith("I-") for tag in values.to_list()], bool)[ids]
+            ends[:-1] &= ~passes(layer.cells(slice(1, None)), lambda tag: tag.startswith("I-"))
         return np.flatnonzero(ends[:-1]) + 1
     return np.empty(0, np.int64)
 

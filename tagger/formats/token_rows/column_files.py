@@ -19,6 +19,7 @@ from tagger.formats.base.columns import (
     Column,
     find_column,
     is_among,
+    passes,
     tag_columns,
     token_column,
 )
@@ -29,8 +30,8 @@ from tagger.formats.tables.dialect import DECLARATION
 from tagger.formats.token_rows import boundaries, dialects, treebanks
 from tagger.formats.token_rows.headers import skip_preamble
 from tagger.formats.token_rows.ragged import repair_ragged_rows
-from tagger.formats.token_rows.separators import find_separator, split_table
-from tagger.formats.token_rows.table import Table
+from tagger.formats.token_rows.splitting import find_delimiter, split_table
+from tagger.formats.token_rows.table import FileRows
 from tagger.runtime.errors import InputError, option
 
 DOCUMENT_MARK = "-DOCSTART-"
@@ -38,11 +39,11 @@ _DOCUMENT_COMMENTS = ("# newdoc", "#begin document", "# document_id", "# hipe202
 _BETWEEN_SENTENCES = re.compile(r"</?[A-Za-z][^<>]*>|[;$].+")
 _PROSE = ("# ", "## ", "#begin document", "#end document")
 _MOST_COLUMNS = 1000
-_SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
+_DELIMITER_NAMES = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
 
 
 class ColumnFile(NamedTuple):
-    table: Table
+    table: FileRows
     tokens: TokenTable
     header: int | None
     """This is the header's row in `table`."""
@@ -50,8 +51,8 @@ class ColumnFile(NamedTuple):
 
 def read_columns(text: bytes, source: str, options: ReadOptions) -> ColumnFile:
     """Read a file of columns from UTF-8 with LF line ends."""
-    table = split_table(text, find_separator(text, options.delimiter), source)
-    origin = Origin(source, f"columns split at {_SEPARATORS.get(table.separator, repr(table.separator))}")
+    table = split_table(text, find_delimiter(text, options.delimiter), source)
+    origin = Origin(source, f"columns split at {_DELIMITER_NAMES.get(table.delimiter, repr(table.delimiter))}")
     is_blank = table.blank_rows()
     is_break = is_blank.copy()
     document_rows = _document_marks(table) if DOCUMENT_MARK.encode() in text else np.empty(0, np.int64)
@@ -132,10 +133,10 @@ def parse_cells(rows: list[list[str]], source: str, options: ReadOptions) -> Tok
     return read_columns(text, source, replace(options, delimiter="\t")).tokens
 
 
-def _rows_between_sentences(table: Table) -> Array:
+def _rows_between_sentences(table: FileRows) -> Array:
     """Return the lines without a tab that part sentences: <s>, MeCab's EOS, or the sentence itself after ; or $."""
-    if table.separator != "\t" or not _BETWEEN_SENTENCES.fullmatch(first := table.line(0).rstrip()) or "\t" in first:
-        lone = np.flatnonzero(table.filled == 1) if table.separator == "\t" else np.empty(0, np.int64)
+    if table.delimiter != "\t" or not _BETWEEN_SENTENCES.fullmatch(first := table.line(0).rstrip()) or "\t" in first:
+        lone = np.flatnonzero(table.filled == 1) if table.delimiter == "\t" else np.empty(0, np.int64)
         return lone[is_among(table.column(0, lone), "EOS", "</s>")] if len(lone) > 1 else lone[:0]
     rows = np.flatnonzero(table.filled)
     marked = np.concatenate(
@@ -145,7 +146,7 @@ def _rows_between_sentences(table: Table) -> Array:
     return marked[np.array(["\t" not in line and bool(_BETWEEN_SENTENCES.fullmatch(line)) for line in lines], bool)]
 
 
-def _split_off_comments(table: Table, is_break: Array) -> tuple[Array, Array]:
+def _split_off_comments(table: FileRows, is_break: Array) -> tuple[Array, Array]:
     """Return the plain rows, and those that start with #, of which some may yet turn out to be tokens."""
     is_plain = ~is_break
     for mark in ("#", '"#') if table.quoted else "#":
@@ -156,7 +157,7 @@ def _split_off_comments(table: Table, is_break: Array) -> tuple[Array, Array]:
     return np.flatnonzero(is_plain), comments[~is_plain[comments]]
 
 
-def _make_columns(table: Table, rows: Array, names: list[str], origin: Origin) -> list[Column]:
+def _make_columns(table: FileRows, rows: Array, names: list[str], origin: Origin) -> list[Column]:
     """Return the rows' columns. One without a name is called by its number."""
     width = max(len(names), table.filled[rows].max())
     if width > _MOST_COLUMNS:
@@ -166,11 +167,11 @@ def _make_columns(table: Table, rows: Array, names: list[str], origin: Origin) -
     return [Column(name or str(i + 1), partial(_cells, table, i, rows), len(rows)) for i, name in enumerate(names)]
 
 
-def _cells(table: Table, column: int, rows: Array, chosen: slice) -> Strings:
+def _cells(table: FileRows, column: int, rows: Array, chosen: slice) -> Strings:
     return table.column(column, rows[chosen])
 
 
-def _point_at(columns: list[Column], table: Table, rows: Array) -> None:
+def _point_at(columns: list[Column], table: FileRows, rows: Array) -> None:
     """Make the columns give the cells of other rows."""
     for number, column in enumerate(columns):
         column.cells = partial(_cells, table, number, rows)
@@ -197,14 +198,14 @@ def _lacks_words(column: Column) -> bool:
     return counts or column.commonest == ""
 
 
-def _document_marks(table: Table) -> Array:
+def _document_marks(table: FileRows) -> Array:
     cells = np.flatnonzero(table.cells.ends - table.cells.starts == len(DOCUMENT_MARK))
     return np.searchsorted(table.offsets, cells[is_among(table.cells.take(cells), DOCUMENT_MARK)], "right") - 1
 
 
 def _tokens_among(
     comments: Array,
-    table: Table,
+    table: FileRows,
     rows: Array,
     columns: list[Column],
     layers: list[Column],
@@ -222,14 +223,14 @@ def _tokens_among(
     breaks = np.cumsum(is_break)
     inside = (before < comments) & (breaks[before] == breaks[comments])
     layer = max(layers, key=lambda column: column.holds)
-    values, ids = table.column(columns.index(layer), comments).distinct()
+    tags = table.column(columns.index(layer), comments)
     if layer.holds == SPANS and all(schemes.is_prefixed(tag) for tag in layer.sample.names if tag not in ("_", "?")):
-        tagged = np.array([tag in ("_", "?") or schemes.is_prefixed(tag) for tag in values.to_list()])[ids]
+        tagged = passes(tags, lambda tag: tag in ("_", "?") or schemes.is_prefixed(tag))
     else:
-        seen = np.isin(values.keys(), layer.cells(slice(None)).distinct()[0].keys())
-        one_word = np.array([len(tag.split()) == 1 for tag in values.to_list()])
-        capitals = np.array([tag == tag.upper() and not tag.isdigit() for tag in values.to_list()])
-        tagged = seen[ids] | one_word[ids] & (capitals[ids] | ~prose)
+        seen = np.isin(tags.keys(), layer.cells(slice(None)).distinct()[0].keys())
+        one_word = passes(tags, lambda tag: len(tag.split()) == 1)
+        capitals = passes(tags, lambda tag: tag == tag.upper() and not tag.isdigit())
+        tagged = seen | one_word & (capitals | ~prose)
     is_token = fits & tagged | inside & ~prose
     doubtful = ~is_token & ~prose & (fits | (table.filled[comments] == 1))
     origin.note("rows that start with # and have no tag, taken for comments", table.lines[comments[doubtful]])

@@ -8,7 +8,7 @@ from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.base.columns import Column, is_among
-from tagger.formats.token_rows.table import Table
+from tagger.formats.token_rows.table import FileRows
 
 ONTONOTES_COLUMNS = [
     "document",
@@ -29,7 +29,7 @@ _BRACKETS = re.compile(r"\(([^()*]+)(?:\*|\*?\))|\*\)?")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]+)*:")
 
 
-def is_ontonotes(table: Table, rows: Array) -> bool:
+def is_ontonotes(table: FileRows, rows: Array) -> bool:
     return all(map(_BRACKETS.fullmatch, table.column(ONTONOTES_COLUMNS.index("ner"), rows[:50]).to_list()))
 
 

@@ -11,12 +11,12 @@ from tagger.formats.base.source import ReadOptions
 from tagger.formats.tables.dialect import SAMPLE_ROWS
 from tagger.formats.tables.header import MOST_TITLES, are_token_headings, find_token_header, named_header
 from tagger.formats.tables.table import header_on_line, wanted_columns
-from tagger.formats.token_rows.table import Table
+from tagger.formats.token_rows.table import FileRows
 from tagger.runtime.errors import InputError, option
 
 
 def skip_preamble(
-    table: Table, rows: Array, is_break: Array, options: ReadOptions, origin: Origin
+    table: FileRows, rows: Array, is_break: Array, options: ReadOptions, origin: Origin
 ) -> tuple[Array, int | None]:
     """Return the rows of tokens and the header's row. A header that comes again is marked in `is_break`."""
     named = named_header(options.header)
@@ -43,7 +43,7 @@ def skip_preamble(
     return rows, header
 
 
-def _is_title(table: Table, rows: Array, is_break: Array) -> bool:
+def _is_title(table: FileRows, rows: Array, is_break: Array) -> bool:
     """Return whether the first row has another width than the others, and is prose or stands apart."""
     cells = table.row(rows[0])
     sample = rows[:SAMPLE_ROWS]

@@ -9,15 +9,15 @@ import numpy as np
 from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array, offsets_of, ranges, row_of
 from tagger.data.strings import Strings
-from tagger.formats.base.columns import is_among
-from tagger.formats.token_rows.table import Table
+from tagger.formats.base.columns import is_among, passes
+from tagger.formats.token_rows.table import FileRows
 from tagger.runtime.errors import InputError, option
 
 _SPAN_TAG = re.compile(r"O|[BIESLUM][-_].+")
 _WORD_OF_A_TYPE = re.compile(r"[&/-]|\(?[^\W\d_][^\d]*")
 
 
-def repair_ragged_rows(table: Table, rows: Array, tag_column: str | int | None, origin: Origin) -> Table:
+def repair_ragged_rows(table: FileRows, rows: Array, tag_column: str | int | None, origin: Origin) -> FileRows:
     """Return the table with rows of one width, or as it is if its tags do not explain their widths.
 
     A lone odd row is likelier a slip than a layout, so it loses cells only if the user named the tags' column.
@@ -39,7 +39,7 @@ def repair_ragged_rows(table: Table, rows: Array, tag_column: str | int | None, 
 
     # Types with spaces, or notes after the tags.
     if tagged and not _are_tags(extras).any():
-        may_be_types = only_entities_are_wide and table.separator == " " and tagged[-1] == least - 1
+        may_be_types = only_entities_are_wide and table.delimiter == " " and tagged[-1] == least - 1
         if may_be_types:
             joined = _truncate(table, least, wide, table.offsets[wide] + least - 1)
             if _are_spaced_types(joined.column(least - 1, rows), extras):
@@ -52,33 +52,32 @@ def repair_ragged_rows(table: Table, rows: Array, tag_column: str | int | None, 
     # Features before a last tag. Where the wide rows end in two tags, the others lack one.
     last_cells = table.cells.take(table.offsets[rows] + widths - 1)
     if least > 2 and _are_tags(last_cells).all() and not _are_tags(table.cells.take(ends - 2)).all():
-        if str(tag_column) != "-1" and (table.separator != "\t" or len(odd) == 1):  # a token may hold the separator
+        if str(tag_column) != "-1" and (table.delimiter != "\t" or len(odd) == 1):  # a token may hold the separator
             raise _ambiguous(table, rows, odd[0], "-1", origin)
         origin.note("rows of another width, whose last cell is taken as their tag", table.lines[odd])
         return _truncate(table, least, wide, ends - 1)
     return table
 
 
-def _ambiguous(table: Table, rows: Array, row: int, tag_column: str, origin: Origin) -> InputError:
+def _ambiguous(table: FileRows, rows: Array, row: int, tag_column: str, origin: Origin) -> InputError:
     found = f"{table.line(row)[:60]!r} has {table.filled[row]} column(s) where most rows have {table.usual_width(rows)}"
-    remedy = "put tabs between the columns" if table.separator == " " else "take out or quote any extra separator"
+    remedy = "put tabs between the columns" if table.delimiter == " " else "take out or quote any extra separator"
     message = f"{found}; {remedy} or, if rows are meant to differ, give {option('tag_column', tag_column)}"
     return origin.error(message, table.lines[row])
 
 
 def _are_tags(cells: Strings) -> Array:
-    values, ids = cells.distinct()
-    return np.array([bool(_SPAN_TAG.fullmatch(value)) for value in values.to_list()], bool)[ids]
+    return passes(cells, _SPAN_TAG.fullmatch)
 
 
 def _are_spaced_types(tags: Strings, extras: Strings) -> bool:
     """Return whether the tags have types such as Full Name, and none is another type with a stray word after it."""
     counts = Counter(tag[2:] for tag in tags.to_list())
     has_stray = any(" " in name and count == 1 and name.split()[0] in counts for name, count in counts.items())
-    return not has_stray and all(map(_WORD_OF_A_TYPE.fullmatch, extras.distinct()[0].to_list()))
+    return not has_stray and bool(passes(extras, _WORD_OF_A_TYPE.fullmatch).all())
 
 
-def _truncate(table: Table, width: int, rows: Array, firsts: Array) -> Table:
+def _truncate(table: FileRows, width: int, rows: Array, firsts: Array) -> FileRows:
     """Keep `width` cells of each row. The last cell of each of `rows` runs from its cell in `firsts` to its end."""
     kept, offsets = ranges(table.offsets[:-1], np.minimum(table.offsets[:-1] + width, table.offsets[1:]))
     starts, ends = table.cells.starts[kept], table.cells.ends[kept]
@@ -88,7 +87,7 @@ def _truncate(table: Table, width: int, rows: Array, firsts: Array) -> Table:
     return replace(table, cells=cells, offsets=offsets, filled=np.minimum(table.filled, width))
 
 
-def _pad_with_outside(table: Table, rows: Array, tag_column: int) -> Table:
+def _pad_with_outside(table: FileRows, rows: Array, tag_column: int) -> FileRows:
     """Write O in the layers that a row leaves out."""
     outside = rows[is_among(table.column(tag_column, rows), "O")]
     if not len(outside):

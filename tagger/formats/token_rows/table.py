@@ -7,18 +7,19 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.strings import Strings
+from tagger.formats.base.columns import passes
 from tagger.formats.tables.rows import Rows
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
 
 
 @dataclass
-class Table(Rows):
+class FileRows(Rows):
     """Blank rows are kept. A row whose cells hold line breaks has the number of its last line."""
 
     text: Strings
     """The file's lines, without their ends."""
-    separator: str
+    delimiter: str
     filled: Array
     """Each row's width without the blank cells at its end, so 0 for a blank row."""
     quoted: bool = False
@@ -42,8 +43,7 @@ class Table(Rows):
         """Return whether each row holds nothing but whitespace, of any kind."""
         blank = self.filled == 0
         if len(lone := np.flatnonzero(self.filled == 1)):
-            values, ids = self.column(0, lone).distinct()
-            blank[lone] = np.array([value.isspace() for value in values.to_list()])[ids]
+            blank[lone] = passes(self.column(0, lone), str.isspace)
         return blank
 
     def usual_width(self, rows: Array) -> int:
@@ -56,13 +56,13 @@ class Table(Rows):
         fits = self.filled[rows] == self.usual_width(others)
         return fits if fits.all() else fits | (self.width(rows) == np.bincount(self.width(others)).argmax())
 
-    def aligned(self, rows: Array) -> "Table":
+    def aligned(self, rows: Array) -> "FileRows":
         """Cut uneven rows again, as columns that are lined up with several tabs or as a single column."""
         if (fits := self.fit(rows, rows)).all():
             return self
-        if self.separator == " " and self.usual_width(rows) == 1:
+        if self.delimiter == " " and self.usual_width(rows) == 1:
             return replace(self, cells=self.text, offsets=np.arange(len(self.text) + 1), filled=self.filled.clip(0, 1))
-        if self.separator != "\t":
+        if self.delimiter != "\t":
             return self
         kept = self.cells.ends > self.cells.starts
         kept[self.offsets[:-1]] |= self.filled <= 2  # The row has an empty token, or is blank.
@@ -75,13 +75,13 @@ class Table(Rows):
         fits = self.fit(rows, rows)
         usual = self.usual_width(rows)
         for row in rows[~fits][:1]:
-            quoting = "put tabs between the columns" if self.separator == " " else "take out or quote the extra one"
+            quoting = "put tabs between the columns" if self.delimiter == " " else "take out or quote the extra one"
             remedy = "is its tag missing?" if self.filled[row] < usual else f"if a token holds a separator, {quoting}"
             if 2 * np.count_nonzero(self.filled[rows] == usual) < len(rows):
                 remedy = "this looks like raw text, whereas a corpus has a tag for each token"
             found = f"{self.line(row)[:60]!r} has {self.filled[row]} column(s) where most rows have {usual}"
             raise InputError(f"{found}; {remedy}", source, int(self.lines[row]))
-        if self.separator != "\t" or usual != 2:
+        if self.delimiter != "\t" or usual != 2:
             return
         # A stray row without a tab must end in a tag that others have, or it may be "New York" without its tag.
         spaced = self.cells.data[self.cells.ends[self.offsets[rows]]] == ord(" ")

@@ -1,7 +1,5 @@
 """Column files to be tagged: their tokens, and the same file again with new tags in it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tagger.corpus.origin import report_problems
@@ -23,33 +21,30 @@ def read_tokenised(source: Source) -> "Tokenised | None":
         return None
     file = read_columns(source.utf8, source.name, source.options)
     report_problems([file.tokens.origin])
-    return Tokenised(file)
+    return Tokenised(*file)
 
 
-@dataclass
-class Tokenised:
-    file: ColumnFile
-
+class Tokenised(ColumnFile):
     @property
     def sentences(self) -> Sentences:
-        return self.file.tokens.sentences
+        return self.tokens.sentences
 
     @property
     def format(self) -> str:
-        return "conllu" if self.file.tokens.origin.layout == CONLLU else "conll"
+        return "conllu" if self.tokens.origin.layout == CONLLU else "conll"
 
     def with_tags(self, tags: Tags, tag_set: TagSet) -> bytes:
         """Return every line in UTF-8, with the tags in a new last column, or in their own one in CoNLL-U."""
-        table, tokens, header = self.file
+        table, tokens, header = self
         lines = table.text.take(tokens.lines - 1)
         cells = tag_cells(tags)
         name = conllu_column(tag_set) if self.format == "conllu" else None
         column = next((column for column in tokens.columns if column.name == name), None)
         if column is None:
             if table.quoted:
-                cells = _quoted_tags(tags, table.separator)
-            separator = "\t" if len(tokens.columns) == 1 else table.separator
-            tagged = render.join(lines, separator, cells)
+                cells = _quoted_tags(tags, table.delimiter)
+            delimiter = "\t" if len(tokens.columns) == 1 else table.delimiter
+            tagged = render.join(lines, delimiter, cells)
         else:
             old = column.cells(slice(None))
             new = with_entities(without_entities(old), cells) if tag_set.has_spans else cells
@@ -59,13 +54,13 @@ class Tokenised:
         if header is not None:
             earlier = sum(column.name.startswith("predicted") for column in tokens.columns)
             name = f"predicted_{earlier + 1}" if earlier else "predicted"
-            tagged = Strings.concat([tagged, Strings.from_list([table.line(header) + table.separator + name])])
+            tagged = Strings.concat([tagged, Strings.from_list([table.line(header) + table.delimiter + name])])
             changed = np.append(changed, table.lines[header] - 1)
         order = np.arange(len(table.text))
         order[changed] = len(order) + np.arange(len(changed))
         return render.to_bytes(Strings.concat([table.text, tagged]).take(order), "\n")
 
 
-def _quoted_tags(tags: Tags, separator: str) -> Strings:
-    names = ['"' + n.replace('"', '""') + '"' if separator in n or '"' in n else n for n in (*tags.names, "_")]
+def _quoted_tags(tags: Tags, delimiter: str) -> Strings:
+    names = ['"' + n.replace('"', '""') + '"' if delimiter in n or '"' in n else n for n in (*tags.names, "_")]
     return render.choose(names, tags.ids)

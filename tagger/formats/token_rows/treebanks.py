@@ -10,8 +10,8 @@ from tagger.corpus.treebank import Treebank
 from tagger.data import render
 from tagger.data.arrays import Array
 from tagger.data.strings import Strings
-from tagger.formats.base.columns import EMPTY, Column
-from tagger.formats.token_rows.table import Table
+from tagger.formats.base.columns import EMPTY, Column, passes
+from tagger.formats.token_rows.table import FileRows
 from tagger.runtime.errors import InputError
 
 NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
@@ -23,7 +23,7 @@ _ID = re.compile(r"\d+([-.]\d+)?")
 _ENTITY_IN_MISC = re.compile(r"(?:^|\|)(?:((?i:ner?|name))=([^|]+)|([BIELSU]-[^|=]+|O)(?=$|\|))")
 
 
-def column_names(table: Table, rows: Array, comments: Array) -> list[str]:
+def column_names(table: FileRows, rows: Array, comments: Array) -> list[str]:
     """Return the names of the columns if this is CoNLL-U, or CoNLL-U Plus, which lists its own."""
     for row in table.starting_with("# global.columns", comments[:1]):
         if "form" in (names := table.line(row).partition("=")[2].lower().split()):
@@ -34,26 +34,23 @@ def column_names(table: Table, rows: Array, comments: Array) -> list[str]:
     return NAMES if regular else []
 
 
-def word_rows(table: Table, rows: Array, names: list[str], source: str) -> Array:
+def word_rows(table: FileRows, rows: Array, names: list[str], source: str) -> Array:
     """Check the rows, and return them without multiword tokens (2-3) and empty nodes (4.1)."""
     for row in rows[table.filled[rows] != len(names)][:1]:
         message = f"{table.line(row)[:60]!r} has {table.filled[row]} column(s) where this CoNLL-U file has {len(names)}"
         raise InputError(message, source, int(table.lines[row]))
     if names[0] != "id":
         return rows
-    values, ids = table.column(0, rows).distinct()
-    for number, value in enumerate(spelled := values.to_list()):
-        if not _ID.fullmatch(value):
-            raise InputError(
-                f"{value!r} is not a word's number", source, int(table.lines[rows[np.argmax(ids == number)]])
-            )
-    rows = rows[np.array([value.isdecimal() for value in spelled])[ids]]
+    ids = table.column(0, rows)
+    for at in np.flatnonzero(~passes(ids, _ID.fullmatch))[:1]:
+        raise InputError(f"{ids[at]!r} is not a word's number", source, int(table.lines[rows[at]]))
+    rows = rows[passes(ids, str.isdecimal)]
     if not len(rows):
         raise InputError("there are no words here", source)
     return rows
 
 
-def without_multiword_rows(table: Table, rows: Array, origin: Origin) -> Array:
+def without_multiword_rows(table: FileRows, rows: Array, origin: Origin) -> Array:
     """Leave out multiword tokens and empty nodes from columns that are cut from CoNLL-U, and start with its ids."""
     if table.filled[rows[0]] < 3 or not re.fullmatch(r"1|1-\d", table.row(rows[0])[0]):
         return rows
@@ -66,7 +63,7 @@ def without_multiword_rows(table: Table, rows: Array, origin: Origin) -> Array:
     return rows[is_word]
 
 
-def layers(columns: list[Column], table: Table) -> list[Column]:
+def layers(columns: list[Column], table: FileRows) -> list[Column]:
     """Return the columns of tags. Entities kept in MISC, as NE=B-PER, are added to `columns` as one named ner.
 
     Where MISC has them under several keys, each is a column named by its key.
@@ -86,7 +83,7 @@ def _entities(misc: str) -> dict[str, str]:
     return {key: tag or bare for key, tag, bare in reversed(_ENTITY_IN_MISC.findall(misc))}
 
 
-def _entity_keys(misc: Column, table: Table) -> list[str]:
+def _entity_keys(misc: Column, table: FileRows) -> list[str]:
     """Return the keys that hold entities. The one that tagging writes comes last, as an appended column does."""
     keys = {key for cell in misc.sample.names for key in _entities(cell)}
     if keys:  # a sample may miss a key that only the entities' own tokens have
@@ -100,7 +97,7 @@ def _entity_tags(misc: Column, key: str, chosen: slice) -> Strings:
     return Strings.from_list(_entities(cell).get(key, "O") for cell in values.to_list()).take(ids)
 
 
-def texts_and_paragraphs(table: Table, comments: Array, firsts: Array) -> tuple[Strings | None, Array | None]:
+def texts_and_paragraphs(table: FileRows, comments: Array, firsts: Array) -> tuple[Strings | None, Array | None]:
     """Return the texts and the paragraphs' starts from the comments above the sentences' first rows, `firsts`."""
     texts = paragraphs = None
     rows = table.starting_with(prefix := "# text = ", comments)
@@ -131,7 +128,7 @@ def without_entities(misc: Strings, any_key: bool = False) -> Strings:
     return Strings.from_list("|".join(filter(stays, value.split("|"))) for value in values.to_list()).take(ids)
 
 
-def gather(table: Table, columns: list[Column], rows: Array, starts: Array, comments: Array) -> Treebank:
+def gather(table: FileRows, columns: list[Column], rows: Array, starts: Array, comments: Array) -> Treebank:
     """Collect what CoNLL-U can keep. Without its `columns`, that is the comments on sentences and documents."""
     if columns:
         comments = np.setdiff1d(comments, table.starting_with("# global.columns", comments))

@@ -12,7 +12,7 @@ from tagger.formats.base.foreign import refuse_foreign_text
 from tagger.formats.base.format import Format
 from tagger.formats.base.source import Source
 from tagger.formats.base.token_table import TokenTable, check_token_column
-from tagger.formats.token_rows.separators import first_lines, split_table
+from tagger.formats.token_rows.splitting import first_lines, split_table
 from tagger.runtime.errors import InputError
 
 _CHUNK = re.compile(rb"(?m)^\[ \S+/\S+ .*\] *$")
@@ -70,12 +70,12 @@ def _read_corpus(source: Source) -> TokenTable:
         raise InputError(f"{pairs[at]!r} has no tag; write it as word{joiner}TAG", source.name, int(lines[at]))
     gap = 1 if len(pairs) == len(rows) or _has_chunks(source.utf8) else 0
     offsets = np.append(np.flatnonzero(np.diff(lines, prepend=-2) > gap), len(pairs))
-    columns = [Column("tag", Strings(pairs.data, cuts + 1, pairs.ends).take, len(pairs))]
+    columns = [Column.of("tag", Strings(pairs.data, cuts + 1, pairs.ends))]
     earlier = marks[np.searchsorted(marks, cuts) - 1]
     if len(pairs) > 2 and (earlier > pairs.starts).all():  # word|POS|TAG, as in WikiNER
-        columns.insert(0, Column("middle", Strings(pairs.data, earlier + 1, cuts).take, len(pairs)))
+        columns.insert(0, Column.of("middle", Strings(pairs.data, earlier + 1, cuts)))
         cuts = earlier
-    words = Column("word", Strings(pairs.data, pairs.starts, cuts).take, len(pairs))
+    words = Column.of("word", Strings(pairs.data, pairs.starts, cuts))
     return TokenTable(Origin(source.name, f"word{joiner}TAG"), [words, *columns], offsets, lines, words, columns)
 
 

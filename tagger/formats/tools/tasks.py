@@ -10,7 +10,7 @@ from tagger.data.prediction import Prediction
 from tagger.data.strings import Strings
 from tagger.formats.base.fields import RowPassage
 from tagger.formats.base.listing import scored_spans
-from tagger.formats.base.numbers import format_integers
+from tagger.formats.base.places import json_bounds, json_place
 from tagger.formats.base.shown import as_shown
 from tagger.text import Passage
 
@@ -44,13 +44,7 @@ class Tasks(NamedTuple):
         own, offsets = ranges(np.searchsorted(spans.starts, firsts), np.searchsorted(spans.starts, stops))
         origins = texts.starts[row_of(offsets)]
 
-        place: list[Strings | str] = ['"source": ' + render.json_strings(Strings.from_list([passage.source]))[0]]
-        if passage.rows is not None:
-            place += [', "row": ', format_integers(passage.rows[which])]
-        if passage.pages is not None:
-            place += [', "page": ', format_integers(passage.pages[firsts])]
-        starts, ends = passage.bounds(firsts, stops)
-        place += [', "start": ', format_integers(starts), ', "end": ', format_integers(ends)]
+        place = [*json_place(passage, which), ", ", *json_bounds(passage, firsts, stops)]
         if isinstance(passage, RowPassage):
             place += [', "fields": ', passage.fields.as_json().take(passage.field_rows[which])]
         return Tasks(

@@ -11,12 +11,11 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable, combine, find, fingerprint
 from tagger.data.strings import Strings
-from tagger.formats.base.editor import FieldBatch
+from tagger.formats.base.editor import IS_IN_WORD, FieldBatch
 from tagger.formats.base.edits import Edits
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
 
-_IS_IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _PLACEHOLDER = re.compile(rb"\[[^\[\]\s]+ \w+\\?\]|\b[A-Z_]+-\d+")
 _LONGEST_PLACEHOLDER = 80  # bytes
 _SHORTEST_VALUE, _LONGEST_VALUE = 3, 250  # bytes
@@ -33,7 +32,7 @@ class Values(NamedTuple):
     def of(texts: Strings, documents: Array) -> "Values":
         first_word_keys, keys = np.empty((2, len(texts)), np.int64)
         documents = documents.astype(np.int64)
-        _hash_values(texts.data, texts.starts, texts.ends, documents, _IS_IN_WORD, first_word_keys, keys)
+        _hash_values(texts.data, texts.starts, texts.ends, documents, IS_IN_WORD, first_word_keys, keys)
         return Values(documents, first_word_keys, keys)
 
     @staticmethod
@@ -59,7 +58,7 @@ class Values(NamedTuple):
         room = 16
         while True:
             matches = np.empty((room, 3), np.int64)
-            count = _find_values(*tables, texts.data, texts.starts, texts.ends, documents, _IS_IN_WORD, matches)
+            count = _find_values(*tables, texts.data, texts.starts, texts.ends, documents, IS_IN_WORD, matches)
             if count <= room:
                 return matches[:count]
             room = count

@@ -10,7 +10,7 @@ from tagger.data.arrays import Array, batches
 from tagger.data.prediction import Prediction
 from tagger.data.sentences import Sentences
 from tagger.formats.base.source import PIECE_SIZE, STDIN, ReadOptions
-from tagger.formats.passages import read_passages
+from tagger.formats.passages import passage_of_rows, read_passages
 from tagger.formats.tools.tasks import Tasks
 from tagger.jobs.predicting import PredictionTask, prediction_tasks
 from tagger.jobs.sources import SourcesLike, check_reading, each_source
@@ -148,8 +148,4 @@ def _of_sentences(sentences: Sentences) -> Iterator[Passage]:
     for rows in batches(sentences.offsets, PIECE_SIZE // 4):
         batch = sentences.take(rows)
         if len(batch.tokens):
-            plain = Passage.of(batch, "<sentences>")
-            numbers = rows.start + np.flatnonzero(np.diff(batch.offsets))
-            passage = plain.in_rows(numbers, plain.starts[plain.sentences.offsets[:-1]])
-            passage.sentences.documents = plain.sentences.documents
-            yield passage
+            yield passage_of_rows(batch, "<sentences>", rows.start)

@@ -9,7 +9,7 @@ from tagger.data.arrays import Array
 from tagger.data.strings import Strings
 from tagger.formats.tables.dialect import BLANKS, find_token_delimiter, named_dialect
 from tagger.formats.tables.rows import QUOTED, STRAY_QUOTE, Dialect, split_cells
-from tagger.formats.token_rows.table import Table
+from tagger.formats.token_rows.table import FileRows
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
 
@@ -23,32 +23,32 @@ def first_lines(text: bytes) -> list[str]:
     return [line for match in found if (line := match[0].decode(errors="ignore")).strip()]
 
 
-def find_separator(text: bytes, delimiter: str | None) -> str:
+def find_delimiter(text: bytes, delimiter: str | None) -> str:
     named = named_dialect(text[:4096], delimiter)
     return named.delimiter if named else find_token_delimiter(first_lines(text))
 
 
-def split_table(text: bytes, separator: str, source: str) -> Table:
+def split_table(text: bytes, delimiter: str, source: str) -> FileRows:
     """Cut a text that has LF line ends."""
     data = np.frombuffer(text, np.uint8)
     line_ends = np.flatnonzero(data == _NEWLINE)
     lines = Strings(data, np.append(0, line_ends[:-1] + 1), line_ends)
-    if separator in (BLANKS, "\t"):
+    if delimiter in (BLANKS, "\t"):
         room = np.count_nonzero(data <= _SPACE) + len(lines)
         starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
         offsets = np.zeros(len(lines) + 1, np.int64)
         filled = np.empty(len(lines), np.int64)
-        padded = _split(data, line_ends, separator == "\t", starts, ends, offsets, filled)
+        padded = _split(data, line_ends, delimiter == "\t", starts, ends, offsets, filled)
         if 100 * padded > len(lines):  # Padding is a habit of the file, whereas a rare space belongs to its token.
             _trim(data, starts, ends, offsets, filled)
         cells = Strings(data, starts[: offsets[-1]], ends[: offsets[-1]])
-        table = Table(cells, offsets, np.arange(1, len(lines) + 1, dtype=np.int32), lines, separator, filled)
-        if not (separator == "\t" and _is_quoted(text, table)):
+        table = FileRows(cells, offsets, np.arange(1, len(lines) + 1, dtype=np.int32), lines, delimiter, filled)
+        if not (delimiter == "\t" and _is_quoted(text, table)):
             return table
-    return _split_quoted(text, lines, separator, source)
+    return _split_quoted(text, lines, delimiter, source)
 
 
-def _is_quoted(text: bytes, table: Table) -> bool:
+def _is_quoted(text: bytes, table: FileRows) -> bool:
     """Return whether a spreadsheet quoted the cells. In most column files a quotation mark is just a token."""
     cells = []
     for match in re.finditer(rb'"(?<![^\t\n]")[^\t\n]*', text) if b'"' in text else ():
@@ -58,19 +58,19 @@ def _is_quoted(text: bytes, table: Table) -> bool:
     return any('"' in cell[1:-1] for cell in cells) or 2 * len(cells) > int(np.count_nonzero(table.filled))
 
 
-def _split_quoted(text: bytes, lines: Strings, separator: str, source: str) -> Table:
-    rows = split_cells(text, Dialect(separator))
+def _split_quoted(text: bytes, lines: Strings, delimiter: str, source: str) -> FileRows:
+    rows = split_cells(text, Dialect(delimiter))
     last_lines = np.append(rows.lines[1:], rows.next_line).astype(np.int32) - 1
     is_faulty = rows.quoting == STRAY_QUOTE
     if (last_lines > rows.lines).any():  # Two bare quotation marks, each meant as a token, enclose the lines between.
         quoted = np.flatnonzero(rows.quoting == QUOTED)
-        is_faulty[quoted] = [cell.startswith(separator) and "\n" in cell for cell in rows.cells.take(quoted).to_list()]
+        is_faulty[quoted] = [cell.startswith(delimiter) and "\n" in cell for cell in rows.cells.take(quoted).to_list()]
     for row in np.searchsorted(rows.offsets, np.flatnonzero(is_faulty)[:1], "right") - 1:
         message = 'a quotation mark is not closed properly; in CSV the token " is written as """"'
         raise InputError(message, source, int(rows.lines[row]))
     filled = np.empty(len(rows.lines), np.int64)
     _trim(rows.cells.data, rows.cells.starts, rows.cells.ends, rows.offsets, filled)
-    return Table(rows.cells, rows.offsets, last_lines, lines, separator, filled, quoted=True)
+    return FileRows(rows.cells, rows.offsets, last_lines, lines, delimiter, filled, quoted=True)
 
 
 @inline
