@@ -16,7 +16,8 @@ from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.data.tag_set import OUTSIDE, TagSet
-from tagger.data.tags import UNLABELLED, Tags
+from tagger.data.tag_weights import gold_weights
+from tagger.data.tags import Tags
 from tagger.jobs.distilling.labelling import Labelled, label
 from tagger.models import CRF, Tagger, Transformer
 from tagger.models.estimator import Estimator
@@ -45,8 +46,7 @@ class SoftCorpus(NamedTuple):
     @staticmethod
     def of_gold(corpus: Corpus, tag_set: TagSet) -> "SoftCorpus":
         tags = _own_copy(corpus.tags, tag_set)
-        rows = np.vstack([np.eye(len(tag_set)), np.ones(len(tag_set))]).astype(np.float32)
-        return SoftCorpus(corpus.sentences, tags, rows[np.where(tags.ids == UNLABELLED, len(tag_set), tags.ids)])
+        return SoftCorpus(corpus.sentences, tags, gold_weights(tags))
 
     @staticmethod
     def concat(parts: "list[SoftCorpus]") -> "SoftCorpus":

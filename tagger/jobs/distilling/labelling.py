@@ -1,6 +1,6 @@
 """Having a teacher label text. A slow teacher's labels are kept in the user's cache, a few seconds' work to a file.
 
-The teacher reads one unit at a time: a sentence or, for some teachers, a document. A unit is known in the cache by a
+The teacher reads one unit at a time: a sentence, a pack of sentences or a document. A unit is known in the cache by a
 hash of its text, so its labels serve any later text that has it. No text is stored.
 """
 
@@ -83,9 +83,7 @@ def label(teacher: Tagger, sentences: Sentences) -> Labelled:
     if (annotator := annotator_of(teacher)) is None:  # It labels faster than a disk could keep up with.
         with progress("Labelling"):
             return _ask(teacher, sentences)
-    if not annotator.reads_documents:
-        sentences = replace(sentences, documents=None)
-    bounds = sentences.document_offsets()
+    bounds = annotator.unit_offsets(sentences)
     keys, lengths = _unit_keys(sentences, bounds), np.diff(sentences.offsets[bounds])
     folder = _folder_for(teacher) if annotator.fingerprint else None
     parts = list(_read_parts(folder, teacher.labels, keys)) if folder else []
@@ -126,9 +124,7 @@ def _unit_keys(sentences: Sentences, bounds: Array) -> Array:
 def _label_units(teacher: Tagger, sentences: Sentences, bounds: Array, units: Array, keys: Array) -> _Part:
     """Label some units. Unit u is the sentences `bounds[u]:bounds[u + 1]`, and has the key `keys[u]`."""
     rows, unit_offsets = ranges(bounds[units], bounds[units + 1])
-    chosen = sentences.take(rows)
-    if chosen.documents is not None:  # Two documents that now stand side by side may have the same number.
-        chosen = replace(chosen, documents=row_of(unit_offsets))
+    chosen = replace(sentences.take(rows), documents=row_of(unit_offsets))
     labelled = _ask(teacher, chosen)
     return _Part(keys[units], labelled._replace(tags=replace(labelled.tags, offsets=chosen.offsets[unit_offsets])))
 

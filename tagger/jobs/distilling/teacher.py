@@ -13,7 +13,7 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE
-from tagger.data.tags import UNLABELLED
+from tagger.data.tag_weights import gold_weights
 from tagger.jobs.distilling.labelling import Labelled, annotator_of
 from tagger.models import Tagger, Transformer
 from tagger.models.external.annotator import UntrainedEncoderError
@@ -83,7 +83,7 @@ class EncoderTeacher(Teacher):
             raise InputError(f"an encoder learns from labels first; name some with {option('train')}", model.base)
         corpus = Corpus.concat(golds)
         self._data = TrainingData.of(corpus, None, dev, model.lang, model.tokenisation)
-        self._tag_weights = _tag_weights(corpus, golds, miss_rate)
+        self._tag_weights = _lenient_weights(corpus, golds, miss_rate)
         self._base = model.base_for(corpus)
         super().__init__(model, f"{self._base.public()}, fine-tuned")
 
@@ -114,14 +114,12 @@ def open_teacher(given: TeacherLike, golds: list[Corpus], dev: Corpus | None, se
     return Teacher(model, PurePath(given).name if isinstance(given, str | os.PathLike) else model.kind)
 
 
-def _tag_weights(corpus: Corpus, golds: list[Corpus], miss_rate: float) -> Array | None:
+def _lenient_weights(corpus: Corpus, golds: list[Corpus], miss_rate: float) -> Array | None:
     """Return (tokens, labels) weights by which an O also allows the types that its corpus lacks or misses, if any."""
     names = corpus.tag_set.names
     under_outside = np.array([[name[2:] not in gold.tag_set.types for name in names] for gold in golds], np.float32)
     under_outside[-1] = np.maximum(under_outside[-1], miss_rate)
     if not (corpus.tag_set.has_spans and under_outside[:, OUTSIDE + 1 :].any()):
         return None
-    labels = corpus.tags.ids[:, None]
     under_outside = np.repeat(under_outside, [len(gold.tags.ids) for gold in golds], axis=0)
-    is_allowed = (labels == np.arange(len(names))) | (labels == UNLABELLED)
-    return np.maximum(is_allowed, (labels == OUTSIDE) * under_outside)
+    return np.maximum(gold_weights(corpus.tags), (corpus.tags.ids == OUTSIDE)[:, None] * under_outside)

@@ -34,6 +34,10 @@ class Annotator(ABC):
     def probabilities(self, sentences: Sentences) -> Array:
         """Return float32 (tokens, labels)."""
 
+    def unit_offsets(self, sentences: Sentences) -> Array:
+        """Return the offsets of the runs of sentences that the model reads together, each apart from the others."""
+        return sentences.document_offsets() if self.reads_documents else np.arange(len(sentences) + 1)
+
     def prepare(self, sentences: Sentences) -> None:  # noqa: B027
         """Look at all of the text that is about to be distilled. This may change `labels`."""
 

@@ -12,6 +12,7 @@ from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.sentences import Sentences
 from tagger.models.external.annotator import Annotator
 from tagger.models.external.hardware import DEVICE, speed_up
+from tagger.models.external.packs import pack_offsets
 
 _LONGEST_INPUT = 512  # subwords
 _BATCH_SUBWORDS = 512 if DEVICE.type == "cpu" else 16_384
@@ -44,6 +45,8 @@ class Encoder(Annotator):
     """A tokenizer and a network with a head for token classification."""
 
     may_be_iob1 = True
+    pack_tokens = 0
+    """If the network has learned to, it reads neighbouring sentences together, up to so many tokens."""
 
     def __init__(self, tokenizer: Any, network: Any, bfloat16: bool) -> None:
         self.tokenizer, self.network, self.bfloat16 = tokenizer, network.to(DEVICE), bfloat16
@@ -56,10 +59,19 @@ class Encoder(Annotator):
         longest = min(_LONGEST_INPUT, tokenizer.model_max_length, _position_count(network))
         self._room = longest - len(self._opening) - len(self._closing)
 
+    @property
+    def separator(self) -> list[int]:
+        """Return the subwords that stand between the sentences of a pack."""
+        return self._closing if self.pack_tokens else []
+
+    def unit_offsets(self, sentences: Sentences) -> Array:
+        return pack_offsets(sentences, self.pack_tokens) if self.pack_tokens else super().unit_offsets(sentences)
+
     def probabilities(self, sentences: Sentences) -> Array:
         subwords = self.subwords(sentences)
         result = np.empty((len(sentences.tokens), len(self.labels)), np.float32)
-        longest_first = sorted(self.windows(subwords, sentences.offsets), key=lambda window: -window.length)
+        windows = self.windows(subwords, sentences.offsets[self.unit_offsets(sentences)])
+        longest_first = sorted(windows, key=lambda window: -window.length)
         for batch in _unpadded_batches(longest_first):
             with torch.inference_mode():
                 answers = self.logits(subwords.ids, batch).softmax(-1).cpu().numpy()
@@ -69,19 +81,21 @@ class Encoder(Annotator):
         return result
 
     def subwords(self, sentences: Sentences) -> Subwords:
-        """Cut each token into subwords. One that has none counts as an unknown word."""
+        """Cut each token into subwords. One that has none is unknown. A sentence's last ends in the separator."""
         words, numbers = sentences.word_types
         texts = [self._space + word for word in words.to_list()]
         cut = self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
         cut = [ids or [self.tokenizer.unk_token_id or 0] for ids in cut]
+        cut = [ids + self.separator for ids in cut]
         offsets = offsets_of([*map(len, cut)])
-        places, token_offsets = ranges(offsets[numbers], offsets[numbers + 1])
+        is_last = np.isin(np.arange(1, len(numbers) + 1), sentences.offsets)
+        places, token_offsets = ranges(offsets[numbers], offsets[numbers + 1] - len(self.separator) * ~is_last)
         return Subwords(np.concatenate(cut)[places], token_offsets)
 
     def windows(self, subwords: Subwords, offsets: Array) -> Iterator[Window]:
-        """Yield the windows that answer for some token. `offsets` are those of the sentences among the tokens."""
+        """Yield the windows that answer for some token. `offsets` are those of the units among the tokens."""
         for start, stop in pairwise(subwords.offsets[offsets].tolist()):
-            for window in cover(start, stop, self._room):
+            for window in cover(start, max(start, stop - len(self.separator)), self._room):
                 if (tokens := subwords.tokens_in(window)).start < tokens.stop:
                     yield window
 

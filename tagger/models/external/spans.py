@@ -79,12 +79,12 @@ class SpanAnnotator(Annotator):
 
     def has_labelled(self, sentences: Sentences) -> Array:
         answers = self.answers([each.text for each in self.texts(sentences)])
-        return np.repeat([spans is not None for spans in answers], np.diff(self._bounds(sentences)))
+        return np.repeat([spans is not None for spans in answers], np.diff(self.unit_offsets(sentences)))
 
     def texts(self, sentences: Sentences) -> list[RunningText]:
         """Return the documents, or the sentences if those are what the model reads."""
         space = " " if self.tokenisation.spaced else ""
-        return [RunningText.of(sentences.take(slice(*rows)), space) for rows in pairwise(self._bounds(sentences))]
+        return [RunningText.of(sentences.take(slice(*rows)), space) for rows in pairwise(self.unit_offsets(sentences))]
 
     def answers(self, texts: list[str]) -> list[list[Span] | None]:
         """Return each text's checked spans, and ask `find` only about the texts that are new."""
@@ -98,9 +98,6 @@ class SpanAnnotator(Annotator):
             for (key, text), spans in zip(new.items(), found, strict=True):
                 self._answers[key] = None if spans is None else _checked_spans(spans, len(text))
         return [self._answers[key] for key in keys]
-
-    def _bounds(self, sentences: Sentences) -> Array:
-        return sentences.document_offsets() if self.reads_documents else np.arange(len(sentences) + 1)
 
 
 def _checked_spans(spans: Iterable[Span], length: int) -> list[Span]:

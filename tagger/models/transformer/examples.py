@@ -8,11 +8,12 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array, ranges, row_of
-from tagger.data.tags import UNLABELLED
-from tagger.models.external.encoder import Encoder, Window
+from tagger.data.tag_set import OUTSIDE
+from tagger.data.tag_weights import check_weights, gold_weights
+from tagger.models.external.encoder import Encoder, Subwords, Window
 from tagger.runtime.errors import InputError
 
-_LENGTH_NOISE = 0.15  # Sentences are batched by a blurred length, so that they have other neighbours in each epoch.
+_LENGTH_NOISE = 0.05  # Windows are batched by a blurred length, so that they have other neighbours in each epoch.
 _MASKED_SHARE = 0.1  # A masked word can be told only from its context, as an unknown one must be.
 _LATER_SUBWORD_WEIGHT = 0.1
 """A word's later subwords learn to continue it, so that `transformers.pipeline` joins them up."""
@@ -27,59 +28,77 @@ class Batch(NamedTuple):
     loss_weights: Array
     """This float32 (windows, subwords) is 0 at padding, and wherever another window answers."""
 
+    @staticmethod
+    def of(ids: Array, windows: list[Window], tag_weights: Array, loss_weights: Array) -> "Batch":
+        """Pad the windows' parts of the weights, which have a row for each of `ids`."""
+        shape, labels = (len(windows), max(window.length for window in windows)), tag_weights.shape[1]
+        batch = Batch(ids, windows, np.ones((*shape, labels), np.float32), np.zeros(shape, np.float32))
+        for row, (start, _, first, last) in enumerate(windows):
+            batch.tag_weights[row, first - start : last - start] = tag_weights[first:last]
+            batch.loss_weights[row, first - start : last - start] = loss_weights[first:last]
+        return batch
+
 
 class Examples:
     def __init__(self, encoder: Encoder, corpus: Corpus, tag_weights: Array | None, held_out: Array) -> None:
         """The sentences `held_out` are left out, as are those without any label."""
-        weights, offsets = _checked_weights(corpus, tag_weights), corpus.sentences.offsets
-        rows = np.setdiff1d(row_of(offsets)[weights.min(axis=1) < 1], held_out)
-        if not len(rows):
+        self._encoder, self._corpus = encoder, corpus
+        self._weights = gold_weights(corpus.tags) if tag_weights is None else _scaled(tag_weights, corpus)
+        row = row_of(corpus.sentences.offsets)
+        self._rows = np.setdiff1d(row[self._weights.min(axis=1) < 1], held_out)
+        if not len(self._rows):
             raise InputError("the corpus has only one tag, so there is nothing to learn")
-        sentences = corpus.sentences.take(rows)
-        subwords = encoder.subwords(sentences)
-        self.ids, self._windows = subwords.ids, list(encoder.windows(subwords, sentences.offsets))
-        self._mask = encoder.tokenizer.mask_token_id
+        self.ids = encoder.subwords(corpus.sentences.take(self._rows)).ids
 
-        tokens, _ = ranges(offsets[rows], offsets[rows + 1])
-        self._tag_weights = weights = weights[tokens[row_of(subwords.offsets)]]
-        is_later = np.ones(len(self.ids), bool)
-        is_later[subwords.offsets[:-1]] = False
-        self._loss_weights = np.where(is_later, _LATER_SUBWORD_WEIGHT, 1) * (weights.min(axis=1) < 1)
-        if corpus.tag_set.has_spans:  # A later subword of a B is an I.
-            weights[is_later, 2::2] = np.maximum(weights[is_later, 2::2], weights[is_later, 1::2])
-            weights[is_later, 1::2] = 0
+        # A sentence without entities teaches little, so those take turns: each sits out every other epoch.
+        is_plain = ~np.isin(self._rows, row[self._weights[:, OUTSIDE] < 1])
+        takes_turns = is_plain & corpus.tag_set.has_spans & ~is_plain.all()
+        self._resting = [self._rows[takes_turns][turn::2] for turn in (1, 0)]
 
     def digest(self) -> bytes:
-        arrays = self.ids, np.array(self._windows), self._tag_weights, self._loss_weights
+        arrays = self.ids, self._rows, self._corpus.sentences.offsets, self._weights
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
 
-    def epoch(self, size: int, random: np.random.Generator) -> list[Batch]:
-        """Return shuffled batches of about `size` subwords, padding included."""
-        ids = self.ids
-        if self._mask is not None:
-            ids = np.where(random.random(len(ids)) < _MASKED_SHARE, self._mask, ids)
-        groups = list(_group(self._windows, size, random))
-        return [self._batch(ids, groups[i]) for i in random.permutation(len(groups))]
+    def epoch(self, number: int, size: int, random: np.random.Generator) -> list[Batch]:
+        """Return an epoch's shuffled batches of about `size` subwords, padding included."""
+        rows, offsets = np.setdiff1d(self._rows, self._resting[number % 2]), self._corpus.sentences.offsets
+        tokens, sentence_offsets = ranges(offsets[rows], offsets[rows + 1])
+        subwords = self._encoder.subwords(self._corpus.sentences.take(rows))
+        weights = self._subword_weights(subwords, tokens)
+        packs = _random_packs(sentence_offsets, self._encoder.pack_tokens, random)
+        groups = list(_group(list(self._encoder.windows(subwords, packs)), size, random))
+        ids = subwords.ids
+        if (mask := self._encoder.tokenizer.mask_token_id) is not None:
+            is_masked = (random.random(len(ids)) < _MASKED_SHARE) & ~np.isin(ids, self._encoder.separator)
+            ids = np.where(is_masked, mask, ids)
+        return [Batch.of(ids, groups[i], *weights) for i in random.permutation(len(groups))]
 
-    def _batch(self, ids: Array, windows: list[Window]) -> Batch:
-        shape, labels = (len(windows), max(window.length for window in windows)), self._tag_weights.shape[1]
-        batch = Batch(ids, windows, np.ones((*shape, labels), np.float32), np.zeros(shape, np.float32))
-        for row, (start, _, first, last) in enumerate(windows):
-            batch.tag_weights[row, first - start : last - start] = self._tag_weights[first:last]
-            batch.loss_weights[row, first - start : last - start] = self._loss_weights[first:last]
-        return batch
+    def _subword_weights(self, subwords: Subwords, tokens: Array) -> tuple[Array, Array]:
+        """Return the tag weights, (subwords, labels), and the loss weights, (subwords,), of these tokens' subwords."""
+        weights = self._weights[tokens[row_of(subwords.offsets)]]
+        is_later = np.ones(len(subwords.ids), bool)
+        is_later[subwords.offsets[:-1]] = False
+        is_labelled = (weights.min(axis=1) < 1) & ~np.isin(subwords.ids, self._encoder.separator)
+        if self._corpus.tag_set.has_spans:  # A later subword of a B is an I.
+            weights[is_later, 2::2] = np.maximum(weights[is_later, 2::2], weights[is_later, 1::2])
+            weights[is_later, 1::2] = 0
+        return weights, np.where(is_later, _LATER_SUBWORD_WEIGHT, 1) * is_labelled
 
 
-def _checked_weights(corpus: Corpus, given: Array | None) -> Array:
-    """Return float32 (tokens, labels), with a greatest weight of 1 in each row. Any tag suits an unlabelled token."""
-    labels, count = corpus.tags.ids, len(corpus.tag_set)
-    if given is None:
-        rows = np.vstack([np.eye(count), np.ones(count)]).astype(np.float32)
-        return rows[np.where(labels == UNLABELLED, count, labels)]
-    if given.shape != (len(labels), count) or not (np.isfinite(given).all() and given.min() >= 0):
-        raise InputError(f"tag_weights must be {len(labels):,} tokens by {count:,} labels, and not negative")
-    greatest = given.max(axis=1, keepdims=True)
-    return np.divide(given, greatest, out=np.ones(given.shape, np.float32), where=greatest > 0)
+def _scaled(weights: Array, corpus: Corpus) -> Array:
+    """Return float32 (tokens, labels) with a greatest weight of 1 in each row. Any tag suits a row of zeros."""
+    check_weights(weights, len(corpus.tags.ids), len(corpus.tag_set))
+    greatest = weights.max(axis=1, keepdims=True)
+    return np.divide(weights, greatest, out=np.ones(weights.shape, np.float32), where=greatest > 0)
+
+
+def _random_packs(offsets: Array, most_tokens: int, random: np.random.Generator) -> Array:
+    """Return some of the sentences' offsets. The packs vary in size, so that the encoder also learns lone sentences."""
+    kept = [0]
+    while kept[-1] < len(offsets) - 1:
+        fitting = np.searchsorted(offsets, offsets[kept[-1]] + random.integers(most_tokens + 1), "right") - 1
+        kept.append(max(int(fitting), kept[-1] + 1))
+    return offsets[kept]
 
 
 def _group(windows: list[Window], size: int, random: np.random.Generator) -> Iterator[list[Window]]:

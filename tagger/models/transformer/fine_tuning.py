@@ -15,7 +15,7 @@ from tagger.models.external.names import ExternalName
 from tagger.models.transformer.checkpoint import Checkpoint
 from tagger.models.transformer.examples import Batch, Examples
 from tagger.models.transformer.optimiser import AdamW
-from tagger.models.transformer.recipe import FROZEN_SHARE, HEAD_RATE_FACTOR, Recipe
+from tagger.models.transformer.recipe import HEAD_RATE_FACTOR, LAYER_DECAY, Recipe
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.long_jobs import deferring_interrupts, timed_progress
 from tagger.runtime.notices import log
@@ -36,22 +36,23 @@ class FineTuning:
         epochs: int | None,
         learning_rate: float | None,
         seed: int,
+        pack_tokens: int,
     ) -> None:
         """`held_out` are the numbers of the sentences that are not to be learned from."""
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             pretrained = open_base(base, list(corpus.tag_set.names))
         network = pretrained.network.to(DEVICE)
-        _freeze_lower_layers(network)
-        self._optimiser = AdamW({name: each for name, each in network.named_parameters() if each.requires_grad})
+        getattr(network.base_model, "embeddings", network.get_input_embeddings()).requires_grad_(False)
+        self._optimiser = AdamW(_rate_factors(network), network)
         self.encoder = Encoder(pretrained.tokenizer, network, uses_bfloat16(base))
-        self.encoder.vectors = base.as_vectors()
+        self.encoder.vectors, self.encoder.pack_tokens = base.as_vectors(), pack_tokens
         self._examples = Examples(self.encoder, corpus, tag_weights, held_out)
         width, depth = network.config.hidden_size, network.config.num_hidden_layers
         self._recipe = Recipe.of(len(self._examples.ids), width, depth, epochs, learning_rate)
         self._seed = seed
         self._position = 0, 0  # The next step has this epoch, and this number in it.
-        settings = pretrained.fingerprint(), self.encoder.labels, self.encoder.bfloat16, self._recipe, seed
+        settings = pretrained.fingerprint(), self.encoder.labels, self.encoder.bfloat16, self._recipe, seed, pack_tokens
         self._key = hashlib.sha256(repr(settings).encode() + self._examples.digest()).hexdigest()[:24]
         self.checkpoint = Checkpoint(self._key)
 
@@ -67,7 +68,7 @@ class FineTuning:
                 log.info("Stopped. What is learned is kept, and the same command goes on from here.")
             raise
         self.checkpoint.write(self._optimiser.weights | {_POSITION: torch.tensor(self._position)})
-        head = b"".join(self._optimiser.weights[name].cpu().numpy().tobytes() for name in self._head_names())
+        head = b"".join(each.cpu().numpy().tobytes() for each in list(self._optimiser.weights.values())[-2:])
         self.encoder.fingerprint = hashlib.sha256(self._key.encode() + head).hexdigest()
         del self._optimiser  # It holds three times the network's memory.
         self.encoder.network.eval()
@@ -79,7 +80,7 @@ class FineTuning:
         with timed_progress("Fine-tuning", epochs - first_epoch) as advance:
             for epoch in range(first_epoch, epochs):
                 random = np.random.default_rng([self._seed, epoch])
-                batches = self._examples.epoch(self._recipe.batch_subwords, random)
+                batches = self._examples.epoch(epoch, self._recipe.batch_subwords, random)
                 seeds = random.integers(1 << 62, size=len(batches)).tolist()
                 steps = range(steps_done if epoch == first_epoch else 0, len(batches))
                 for step in steps:
@@ -97,9 +98,7 @@ class FineTuning:
         The loss at a subword is -log sum_tag(weight[tag] * P(tag)), which for one gold tag is the cross-entropy.
         """
         torch.manual_seed(seed)
-        rate = self._recipe.rate(done)
-        head_rates = dict.fromkeys(self._head_names(), rate * HEAD_RATE_FACTOR)
-        self._optimiser.rates = dict.fromkeys(self._optimiser.weights, rate) | head_rates
+        self._optimiser.rate = self._recipe.rate(done)
         log_probabilities = self.encoder.logits(batch.ids, batch.windows).log_softmax(-1)
         losses = -(log_probabilities + torch.as_tensor(batch.tag_weights, device=DEVICE).log()).logsumexp(-1)
         loss = (losses * torch.as_tensor(batch.loss_weights, device=DEVICE)).sum() / self._recipe.batch_subwords
@@ -107,10 +106,6 @@ class FineTuning:
             self.checkpoint.remove()
             raise InputError(f"training diverged; try a lower {option('learning_rate')}")
         loss.backward()
-
-    def _head_names(self) -> list[str]:
-        prefix = f"{self.encoder.network.base_model_prefix}."
-        return [name for name in self._optimiser.weights if not name.startswith(prefix)]
 
     def _resume(self) -> None:
         if saved := self.checkpoint.read():
@@ -124,10 +119,12 @@ class FineTuning:
         return self.checkpoint.write(self._optimiser.weights | self._optimiser.moments | position)
 
 
-def _freeze_lower_layers(network: torch.nn.Module) -> None:
-    """Freeze the embeddings and the lowest layers, which shortens the backward pass and lessens overfitting."""
+def _rate_factors(network: torch.nn.Module) -> dict[str, float]:
+    """Return the multiple of the learning rate for each parameter that is not frozen. Lower layers learn less."""
     base, depth = network.base_model, network.config.num_hidden_layers
-    stacks = [each for each in base.modules() if isinstance(each, torch.nn.ModuleList) and len(each) == depth]
-    lowest = [layer for stack in stacks for layer in stack[: int(FROZEN_SHARE * depth)]]
-    for module in getattr(base, "embeddings", network.get_input_embeddings()), *lowest:
-        module.requires_grad_(False)
+    factors = dict.fromkeys(network.parameters(), HEAD_RATE_FACTOR) | dict.fromkeys(base.parameters(), 1.0)
+    for stack in base.modules():
+        if isinstance(stack, torch.nn.ModuleList) and len(stack) == depth:
+            for below_top, layer in enumerate(reversed(stack)):
+                factors |= dict.fromkeys(layer.parameters(), LAYER_DECAY ** (below_top / depth))
+    return {name: factors[each] for name, each in network.named_parameters() if each.requires_grad}

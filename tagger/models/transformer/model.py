@@ -30,6 +30,8 @@ from tagger.models.training.loop import tune_outside_penalty
 from tagger.models.training_data import TrainingData
 from tagger.models.transformer.bases import base_name, default_base
 from tagger.models.transformer.folder import OUR_FILE, atomic_folder
+from tagger.models.transformer.pipeline import PackingPipeline
+from tagger.models.transformer.recipe import PACK_TOKENS
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress
@@ -83,7 +85,8 @@ class Transformer(Estimator):
 
         log.info("Fine-tuning %s%s.", name, "" if name.folder else ", which is downloaded if it is not in your cache")
         aside = self._set_aside(data)
-        run = FineTuning(name, data.corpus, tag_weights, aside, self.epochs, self.learning_rate, self.random_state or 0)
+        settings = self.epochs, self.learning_rate, self.random_state or 0, PACK_TOKENS if self.context else 0
+        run = FineTuning(name, data.corpus, tag_weights, aside, *settings)
         scorer = _scorer(run.train(), data.corpus.tag_set)
         if _has_collapsed(scorer, data.corpus):
             run.checkpoint.remove()
@@ -117,7 +120,9 @@ class Transformer(Estimator):
 
         model = cls(**stored.header["settings"])
         model.annotator, model._base_name = open_classifier(name), str(model.base)
-        model.trained_ = Trained.restore(stored, model._restore_scorer)
+        if "pack_tokens" in stored.header:
+            model.annotator.pack_tokens = int(stored.number("pack_tokens", 0, 10_000))
+        model._keep(Trained.restore(stored, model._restore_scorer))
         return model
 
     @classmethod
@@ -159,13 +164,18 @@ class Transformer(Estimator):
         trained.scripts = None  # An encoder knows scripts that the corpus lacks.
         if self.calibrate:
             trained.calibration = _calibration(held_out, tag_set)
-        self.trained_ = trained
+        self._keep(trained)
+
+    def _keep(self, trained: Trained) -> None:
+        size = self.annotator.pack_tokens
+        self.trained_ = PackingPipeline(**vars(trained), pack_tokens=size) if size else trained
 
     def _plain_settings(self) -> dict[str, Any]:
         return super()._plain_settings() | {"base": self._base_name}
 
     def _store_scorer(self, stored: Stored) -> None:
         stored.arrays["steps"] = cast(ChainScorer, self.trained.scorer).transition_weights
+        stored.header["pack_tokens"] = self.annotator.pack_tokens
 
     def _restore_scorer(self, stored: Stored, tag_set: TagSet, words: Strings) -> ChainScorer:
         require(self.annotator.labels == list(tag_set.names), "labels")

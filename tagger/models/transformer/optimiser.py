@@ -16,11 +16,11 @@ _SETTINGS = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.01, "a
 
 
 class AdamW:
-    def __init__(self, parameters: dict[str, torch.nn.Parameter]) -> None:
-        """The parameters must still be in 32 bits. Set each one's learning rate in `rates` before a backward pass."""
-        self._parameters = parameters
-        self.rates: dict[str, float] = {}
-        self.weights = {name: parameter.detach() for name, parameter in parameters.items()}
+    def __init__(self, factors: dict[str, float], network: torch.nn.Module) -> None:
+        """Each parameter in `factors` learns at that multiple of `rate`. The network must still be in 32 bits."""
+        self._parameters = {name: network.get_parameter(name) for name in factors}
+        self._factors, self.rate = factors, 0.0
+        self.weights = {name: parameter.detach() for name, parameter in self._parameters.items()}
         self.moments = {}
         for name, weight in self.weights.items():
             self.moments[f"{name}/mean"] = torch.zeros_like(weight)
@@ -46,7 +46,7 @@ class AdamW:
 
     @torch.no_grad()
     def _update(self, name: str, parameter: torch.Tensor) -> None:
-        weight, rate = self.weights[name], self.rates[name]
+        weight, rate = self.weights[name], self.rate * self._factors[name]
         mean, square, count = (self.moments[f"{name}/{part}"] for part in ("mean", "square", "count"))
         gradient = parameter.grad.float().contiguous()
         norm = gradient.view(-1).dot(gradient.view(-1)).sqrt()

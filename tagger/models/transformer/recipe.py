@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-FROZEN_SHARE = 1 / 3
-"""The embeddings, and this share of the layers above them, stay as they are."""
-HEAD_RATE_FACTOR = 15
+LAYER_DECAY = 0.28
+"""From the top layer to the bottom, the learning rate falls to this share (Howard and Ruder 2018)."""
+HEAD_RATE_FACTOR = 12.5
+PACK_TOKENS = 128
 
 _WARM_UP = 0.1
 _BASE_SIZE = 768 * 12  # BERT-base has this width times depth.
@@ -25,7 +26,7 @@ class Recipe(NamedTuple):
         return Recipe(
             epochs=epochs or int(np.clip(round(9.5 / corpus_size**0.5), 2, 100)),
             batch_subwords=int(min(420 * corpus_size**0.1, 32 + subwords / 12)),
-            learning_rate=learning_rate or 7e-5 * min(smallness, smallness**0.5),
+            learning_rate=learning_rate or 8e-5 * min(smallness, smallness**0.5),
         )
 
     def rate(self, done: float) -> float:
