@@ -9,6 +9,7 @@ from tagger.choices import Lines, StudentKind
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among, model_files
 from tagger.cli.train import DevSplit, read_dev
+from tagger.runtime.errors import InputError
 from tagger.runtime.notices import log
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ def distill_command(
         str | None, typer.Option(metavar="CORPUS", help="Gold data to compare the student with --train alone on.")
     ] = None,
     dev_split: DevSplit = None,
+    train_encoding: Annotated[
+        str | None, typer.Option(help="Of --train and --dev; --encoding is the text's.", rich_help_panel=options.INPUT)
+    ] = None,
     save_teacher: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also keep the encoder that is fine-tuned.")
     ] = None,
@@ -84,6 +88,8 @@ def distill_command(
             raise typer.BadParameter("it needs --model crf or neural", param_hint=flag)
     if dev_split and not dev:
         raise typer.BadParameter("it needs --dev", param_hint="--dev-split")
+    if train_encoding and not (train or dev):
+        raise typer.BadParameter("it needs --train or --dev", param_hint="--train-encoding")
     if save_teacher and output.resolve().is_relative_to(save_teacher.resolve()):
         raise typer.BadParameter("the student needs a place outside it", param_hint="--save-teacher")
 
@@ -96,15 +102,21 @@ def distill_command(
     for_text = {name: reading[name] for name in ("encoding", "sheet", "delimiter", "header")}
     for name in options.given(**reading).keys() - for_text.keys() if not corpora else ():
         raise typer.BadParameter("it needs --train or --dev", param_hint=f"--{name.replace('_', '-')}")
+    check_reading(files, {"encoding": reading["encoding"]})
     check_reading([*files, *corpora], for_text)
-    golds = read_corpora(train or [], for_text, lang=lang, **reading)
+    for_corpora = reading | {"encoding": train_encoding, "lang": lang}
+    try:
+        golds = read_corpora(train or [], for_text, **for_corpora)
+        dev_corpus = read_dev(dev, train or [], for_corpora | {"split": dev_split}) if dev else None
+    except InputError as error:
+        raise InputError(str(error).replace("`encoding=", "`train_encoding=")) from None
     settings = options.given(model=model and model.value, vectors=vectors or None, epochs=epochs, random_state=seed)
     settings |= options.given(lang=lang, tokenisation=tokenisation and tokenisation.value)
     distilled = distill(
         teacher,
         files,
         train=golds,
-        dev=read_dev(dev, train or [], reading | {"split": dev_split, "lang": lang}) if dev else None,
+        dev=dev_corpus,
         save_teacher=save_teacher,
         budget=budget,
         encoder=encoder,

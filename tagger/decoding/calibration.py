@@ -33,11 +33,11 @@ class Calibration(NamedTuple):
     def fit(probabilities: Array, correct: Array) -> "Calibration":
         """Fit a logistic regression by Newton's method, with a weak prior that favours no change.
 
-        Both arrays are (predictions,), and `correct` says which predictions were right.
+        Both arrays are (predictions,), and `correct` says which predictions were right, or how likely each is to be.
         """
         inputs, weights = np.stack([_logit(probabilities), np.ones(len(correct))]), np.zeros(2)
         # Platt's targets are never quite 0 or 1.
-        targets = np.where(correct, 1 - 1 / (correct.sum() + 2), 1 / ((~correct).sum() + 2))
+        targets = np.interp(correct, (0, 1), (1 / ((1 - correct).sum() + 2), 1 - 1 / (correct.sum() + 2)))
         for _ in range(25):
             fitted = _logistic(weights @ inputs)
             gradient = inputs @ (fitted - targets) + (weights - (1, 0))

@@ -12,7 +12,7 @@ from tagger import Corpus, InputError
 from tagger.data.sentences import Sentences
 from tagger.jobs.distilling import labelling
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
-from tagger.jobs.distilling.teacher import _tag_weights
+from tagger.jobs.distilling.teacher import _lenient_weights
 from tagger.jobs.distilling.text import Text
 from tagger.runtime import long_jobs
 from tagger.text import Tokenisation
@@ -189,7 +189,7 @@ def test_what_cannot_work_is_refused_before_labelling(teacher, text, cache):
     for options, cause in [
         ({"vectors": "gone.vec"}, "no such file"),
         ({"model": "svm"}, "one of"),
-        ({"e": 1}, "no set"),
+        ({"order": 2}, "no set"),
     ]:
         with pytest.raises(InputError, match=cause):
             tagger.distill(teacher, text, **options)
@@ -214,5 +214,17 @@ def test_lines_holds_for_texts_as_for_files():
 def test_an_encoder_doubts_the_o_of_answers_but_not_that_of_gold():
     gold = tagger.Corpus.of([["Mira", "left"]], [["B-PER", "O"]])
     answers = tagger.Corpus.of([["Ivo", "came"]], [["B-PER", "O"]])
-    weights = _tag_weights(tagger.Corpus.concat([gold, answers]), [gold, answers], miss_rate=0.25)
+    weights = _lenient_weights(tagger.Corpus.concat([gold, answers]), [gold, answers], miss_rate=0.25)
     assert weights.tolist() == [[0, 1, 0], [1, 0, 0], [0, 1, 0], [1, 0.25, 0.25]]
+
+
+def test_the_text_and_the_gold_corpus_each_have_their_own_encoding(cli, tmp_path):
+    teacher, text, train = tmp_path / "teacher.model", tmp_path / "text.txt", tmp_path / "train.conll"
+    tagger.HMM().fit(gold(30, "PER")).save(teacher)
+    text.write_text("Ann took tea in the café.\n\n" * 20, "cp1252")
+    command = "distill", teacher, text, "--train", train, "--model", "hmm", "--encoding", "cp1252", "-o", tmp_path / "m"
+    for encoding, options in ("utf-8", []), ("cp1252", ["--train-encoding", "cp1252"]):
+        train.write_text("Zoë\tB-PER\nsang\tO\n\n" * 5, encoding)
+        assert cli(*command, *options).status == 0
+        assert {"Zoë", "café"} <= set(tagger.load(tmp_path / "m").trained.familiarity.words.to_list())
+    assert "such as --train-encoding cp1252" in cli(*command).err

@@ -10,6 +10,9 @@ import pytest
 
 import tagger
 from tagger import Corpus, InputError, Transformer
+from tagger.data.sentences import Sentences
+from tagger.decoding.calibration import Calibration
+from tagger.jobs.distilling.labelling import label
 from tagger.models.transformer.bases import default_base
 from tagger.runtime import long_jobs
 from tests.external_models import random_bert, random_roberta, tiny_encoder
@@ -102,6 +105,31 @@ def test_a_folder_is_replaced_whole_or_not_at_all(model, tmp_path, monkeypatch):
 def test_a_released_folder_gives_the_tags_that_it_gave(root):
     model = tagger.load(root / "tests" / "models" / "fixtures" / "transformer")
     assert (model.predict([WORDS]), model.trained.trained_on["dev_f1"]) == ([TAGS], 1)
+    assert model.annotator.pack_tokens == 0
+
+
+def marginals(model, rows, **options):
+    return np.log(np.concatenate(model.predict_marginals(rows, **options)) + 1e-30)
+
+
+def test_neighbours_have_a_say_that_does_not_depend_on_batches(model, tmp_path):
+    model.save(tmp_path / "model")
+    model, rows, documents = tagger.load(f"{tmp_path / 'model'}+float32"), sentences(200), np.arange(200) // 150
+    whole, alone = marginals(model, rows, documents=documents), marginals(model, rows)
+    assert not np.allclose(whole, alone, atol=1e-3)
+    assert np.allclose(marginals(model, rows, documents=documents, context=False), alone, atol=1e-4)
+    labelled = label(model, Sentences.of(rows, documents))
+    assert np.allclose(labelled.marginals, np.exp(whole), rtol=1e-3, atol=1e-7)
+    model.trained.scorer.batch_tokens = 50
+    assert np.allclose(marginals(model, rows, documents=documents), whole, atol=1e-4)
+    pins = [{2: "B-LOC"} if row == 120 else None for row in range(200)]
+    found = model.predict(rows, documents=documents, constraints=pins, rules={"WHEN": {"terms": ["today"]}})
+    assert (found[120][2], {tags[-1] for tags in found}) == ("B-LOC", {"B-WHEN"})
+
+
+def test_without_context_it_reads_each_sentence_alone(base):
+    model, rows = Transformer(base=base, context=False).fit(gold()), sentences(9)
+    assert np.array_equal(marginals(model, rows, documents=[0] * 9), marginals(model, rows))
 
 
 @pytest.mark.parametrize("precision", ["+float32", "+bfloat16"])
@@ -190,6 +218,14 @@ def test_distill_fine_tunes_an_encoder_first(cli, base, tmp_path, cache):
     assert (student.kind, student.predict([WORDS])) == ("neural", [TAGS])
     assert student.trained.trained_on["teacher"] == "hf:tiny, fine-tuned"
     assert not list(cache.glob("checkpoints/*/*"))
+
+
+def test_a_student_is_as_sure_as_its_teacher_and_not_as_sure_as_it_is_of_agreeing(model):
+    teacher = pickle.loads(pickle.dumps(model))
+    teacher.trained.calibration = Calibration(slope=0.05, shift=0)
+    student = tagger.distill(teacher, sentences(600, seed=3), model="crf").student
+    theirs, ours = (each.decode(sentences(30, seed=3)).confidences.mean() for each in (teacher, student))
+    assert (theirs < 0.7, ours) == (True, pytest.approx(theirs, abs=0.05))
 
 
 def test_distilling_that_is_stopped_does_not_fine_tune_again(base, monkeypatch):

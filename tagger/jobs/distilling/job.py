@@ -1,7 +1,7 @@
 """Distilling a teacher into a student, and measuring how well the student learned."""
 
 import timeit
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -17,13 +17,15 @@ from tagger.data.tags import Tags
 from tagger.features.vectors.sources import listed_sources, reduced_table
 from tagger.formats.passages import public_name
 from tagger.formats.sources import as_corpus
+from tagger.jobs.distilling.calibration import calibrate_by_teacher
 from tagger.jobs.distilling.examples import gold_in_teachers_terms, mix_teacher
 from tagger.jobs.distilling.from_llm import LLMTeacher
 from tagger.jobs.distilling.from_rules import DROPOUT, mix_rules
 from tagger.jobs.distilling.labelling import Labelled, annotator_of, label
 from tagger.jobs.distilling.teacher import EncoderTeacher, ExternalTeacher, Teacher, TeacherLike, open_teacher
 from tagger.jobs.distilling.text import Text
-from tagger.models import CRF, NeuralCRF, Tagger
+from tagger.models import CRF, NeuralCRF, Tagger, Transformer
+from tagger.models.crf_model import GazetteerLike
 from tagger.models.estimator import Estimator
 from tagger.models.external.description import TypesLike
 from tagger.models.familiarity import sentence_keys
@@ -89,7 +91,20 @@ def distill(
     delimiter: str | None = None,
     header: int | str | None = None,
     lines: str = "auto",
-    **settings: object,
+    lang: str | None = None,
+    tokenisation: str | None = None,
+    random_state: int | None = None,
+    calibrate: bool | None = None,
+    context: bool | None = None,
+    vectors: PathLike | Sequence[PathLike] | None = None,
+    gazetteers: GazetteerLike | Sequence[GazetteerLike] | Mapping[str, GazetteerLike] | None = None,
+    epochs: int | None = None,
+    dropout: float | None = None,
+    network_weight: float | None = None,
+    smoothing: str | None = None,
+    k: float | None = None,
+    order: int | None = None,
+    own_words: int | None = None,
 ) -> Distilled:
     """Train a fast model on text that the teacher labels.
 
@@ -99,15 +114,16 @@ def distill(
     which `encoder` learns to label the rest. That is "hf:OWNER/NAME" or "none", and by default it suits the language.
     `sources` are files, folders or corpora, whose tags are ignored, or tokenised sentences; `texts` are raw documents.
     `train` is a gold corpus or a list of them. On `dev`, the student is compared with a model of `train` alone.
-    `model` is the student's kind, and `settings` are the keywords of its class, such as `vectors`. By default it has
-    the teacher's vectors, and is neural if it has any.
+    `model` is the student's kind, and the keywords from `lang` on are the settings of its class. By default it has the
+    teacher's vectors, and is neural if it has any.
     """
     corpora = train if isinstance(train, list | tuple) else [] if train is None else [train]
     golds = [*map(as_corpus, corpora)]
     dev = None if dev is None else as_corpus(dev, default_split="dev")
-    shared: dict[str, Any] = {
-        name: settings[name] for name in ("lang", "tokenisation", "random_state") if name in settings
-    }
+    shared = _given(lang=lang, tokenisation=tokenisation, random_state=random_state)
+    settings = shared | _given(calibrate=calibrate, context=context, vectors=vectors, gazetteers=gazetteers)
+    settings |= _given(epochs=epochs, dropout=dropout, network_weight=network_weight)
+    settings |= _given(smoothing=smoothing, k=k, order=order, own_words=own_words)
     if not (describe is None and endpoint is None and examples is None):
         if isinstance(teacher, Tagger):
             raise InputError("this teacher is loaded already; give its description and endpoint to `load`")
@@ -123,16 +139,16 @@ def distill(
             raise InputError(f"{option('save_teacher')} is for an encoder that is fine-tuned here, and this one tags")
         check_folder(save_teacher)
     student = _student(opened, model, settings)
-    tokenisation = _tokenisation(opened, student)
+    cutting = _tokenisation(opened, student)
     table = {"token_column": column, "sheet": sheet, "delimiter": delimiter, "header": header}
-    text = Text.read(sources, texts, tokenisation, encoding=encoding, lines=lines, **table)
+    text = Text.read(sources, texts, cutting, encoding=encoding, lines=lines, **table)
     if (size := len(text.sentences.tokens)) < _LITTLE_TEXT and not golds:
         log.warning("%s tokens will teach the student little; give some hundred thousand.", f"{size:,}")
     if llm:
         opened = llm.assistant(text.sentences, dev, shared, needs_encoder=save_teacher is not None)
         student = _student(opened, model, settings)
     if text.is_raw:
-        student.set_params(lang=tokenisation.lang, tokenisation=tokenisation.kind)
+        student.set_params(lang=cutting.lang, tokenisation=cutting.kind)
 
     with opened.ready_for(text.sentences) as tagger:
         if save_teacher is not None:
@@ -147,11 +163,15 @@ def distill(
         if dev:
             student, scores = _better_on_dev(student, None if llm else tagger, golds, dev)
     if text.is_raw:
-        student.trained.tokenisation = tokenisation
+        student.trained.tokenisation = cutting
     teacher_speed = None
     if not llm:
         teacher_speed = opened.speed(labelled) if annotator_of(tagger) else _speed(tagger, text.sentences)
     return Distilled(student, agreement, held_out_tokens, teacher_speed, _speed(student, text.sentences), scores)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _student(teacher: Teacher, kind: str | None, settings: dict[str, Any]) -> Estimator:
@@ -230,7 +250,11 @@ def _teach(
     log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
     # A dev corpus that lacks some of the types would count their entities as mistakes.
     judges_all = dev and set(TagSet.of_iob2(examples.tags.names).types) <= set(dev.tag_set.types)
-    examples.teach(student, dev if judges_all or not teacher.finds_spans else None)
+    dev = dev if judges_all or not teacher.finds_spans else None
+    examples.teach(student, dev)
+    # An encoder that has learned an LLM's labels is calibrated to those, and not to the truth.
+    if isinstance(teacher, Transformer) and not (dev or llm) and student.calibrate and student.labels == teacher.labels:
+        calibrate_by_teacher(student, teacher, text.sentences.take(held_out), labelled.take(held_out).marginals)
     if familiarity := student.trained.familiarity:  # The teacher's sentences are still worth labelling, or scoring on.
         gold_keys = [sentence_keys(gold.sentences) for gold in golds]
         familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))

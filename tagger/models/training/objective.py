@@ -16,13 +16,13 @@ from tagger.corpus import Corpus
 from tagger.data.arrays import Array
 from tagger.data.matrices import aligned
 from tagger.data.tag_set import OUTSIDE
+from tagger.data.tag_weights import check_weights
 from tagger.data.tags import UNLABELLED
 from tagger.decoding.states import StateSpace
 from tagger.lattice.forward_backward import Chart, backward, count_transitions, forward
 from tagger.lattice.step import Frontier
 from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
 from tagger.runtime.elementary import logarithms
-from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES
 
@@ -72,8 +72,7 @@ def _unsure_tokens(tag_weights: Array, labels: Array, label_count: int) -> tuple
 
     A token's own tag always suits it.
     """
-    if tag_weights.shape != (len(labels), label_count) or not ((tag_weights >= 0) & (tag_weights < np.inf)).all():
-        raise InputError(f"tag_weights must be {len(labels):,} tokens by {label_count:,} labels, and not negative")
+    check_weights(tag_weights, len(labels), label_count)
     greatest = tag_weights.max(axis=1, keepdims=True)
     unsure = np.flatnonzero((tag_weights > _NEGLIGIBLE_WEIGHT * greatest).sum(axis=1) > 1)
     weights = tag_weights[unsure] / greatest[unsure]

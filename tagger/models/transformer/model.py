@@ -32,6 +32,7 @@ from tagger.models.transformer.bases import base_name, default_base
 from tagger.models.transformer.folder import OUR_FILE, atomic_folder
 from tagger.models.transformer.pipeline import PackingPipeline
 from tagger.models.transformer.recipe import PACK_TOKENS
+from tagger.models.transformer.transitions import counted_transitions
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 
 _MOST_DEV_TOKENS, _CHECKED_TOKENS = 25_000, 1000
 _HELD_OUT_SHARE, _MOST_HELD_OUT_TOKENS = 0.05, 5000
-_TYPICAL_CALIBRATION = Calibration(slope=0.4, shift=-0.7)
+_TYPICAL_CALIBRATION = Calibration(slope=0.5, shift=-0.9)
 """This lies between those that development sets gave for entities after training on a few hundred sentences."""
 
 
@@ -87,7 +88,7 @@ class Transformer(Estimator):
         aside = self._set_aside(data)
         settings = self.epochs, self.learning_rate, self.random_state or 0, PACK_TOKENS if self.context else 0
         run = FineTuning(name, data.corpus, tag_weights, aside, *settings)
-        scorer = _scorer(run.train(), data.corpus.tag_set)
+        scorer = _scorer(run.train(), data.corpus.tag_set, counted_transitions(data.corpus))
         if _has_collapsed(scorer, data.corpus):
             run.checkpoint.remove()
             remedy = f"try a lower {option('learning_rate')}, more {option('epochs')} or another seed"
@@ -200,7 +201,7 @@ class Transformer(Estimator):
         vars(self).update(settings)
 
 
-def _scorer(encoder: "Encoder", tag_set: TagSet, transitions: Array | None = None) -> ChainScorer:
+def _scorer(encoder: "Encoder", tag_set: TagSet, transitions: Array | None) -> ChainScorer:
     scorer = ChainScorer(StateSpace(tag_set), AnnotatorScores(encoder), transitions)
     scorer.batch_tokens = BATCH_TOKENS
     return scorer
