@@ -31,7 +31,7 @@ _MARKS = {
 _LONGEST_WORD = 24  # bytes of an abbreviation, or of a citation mark
 _LONGEST_CLOSE = 96  # bytes of all that may follow a sentence's stop
 _FULL_STOP, _HYPHEN, _CLOSE_ROUND, _OPEN_SQUARE, _CLOSE_SQUARE, _OPEN_ANGLE, _CLOSE_ANGLE = b".-)[]<>"
-_BAR, _BACKSLASH, _DOUBLE_QUOTE, _EQUALS = b'|\\"='
+_BAR, _BACKSLASH, _DOUBLE_QUOTE, _EQUALS, _COLON = b'|\\"=:'
 _BETWEEN_STRINGS = tuple(b":,")
 _EYES = tuple(b":;")
 _ADDRESS_SIGNS = tuple(b"@/\\_=")
@@ -154,6 +154,8 @@ def _full_stop_ends(data: Array, dot: int, start: int, classes: Array, lists: Wo
     if word == dot and preceding == SPACE:
         return following not in (DIGIT, LOWER)  # The text is spaced out already, as in "0 . 5".
     initials = initial in (UPPER, LOWER) and letters <= (2 * dots + 1 if dots else 1)
+    if initial == LOWER and word == dot - 1 and word > 1 and data[word - 1] in (_HYPHEN, _COLON):
+        initials = class_at(data, step_back(data, word - 1), classes) not in (UPPER, LOWER)  # "NATO-a" has an ending.
     if initials or flags & ABBREVIATION:
         return flags_of(lists, data, start, _word_end(data, start, classes)) & SENTENCE_STARTER > 0
     return True

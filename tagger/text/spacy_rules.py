@@ -2,7 +2,7 @@
 
 The rules take microseconds for a word, so they are given only the *shape* of each chunk between whitespace. In a shape,
 placeholders stand for the words that no rule spells out, so "(Porto)." and "(Lyon)." have the same one. The rules and
-the commonest shapes are cached on disk, so that spaCy is imported only once on each machine.
+the commonest shapes are cached on disk, so that spaCy is imported only once for each language.
 """
 
 import hashlib
@@ -33,7 +33,8 @@ from tagger.text.word_lists import ABBREVIATION, NONBREAKING_PREFIX, SENTENCE_ST
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _UNSPLIT = r"[!?]{2}|\d,\d|(?P<mark>[*=_$~^<>#`])(?P=mark)"  # Treebanks keep "?!", "1,000" and "***" whole.
 _JOINED = ".\u200d."  # A zero-width joiner holds the parts of one emoji together.
-_STOP_AFTER_UNIT = re.compile(r"(?<=\d[^\W\d])\.(?![\w.])")  # In English, the "m." of "$40m." is no initial.
+_ENDING = r"(?<=\w\w[-:][a-z])"  # The "a" of the Croatian "NATO-a." is no initial.
+_UNIT = r"(?<=\d[^\W\d])"  # Nor is the "m" of "$40m." in English, though the Polish "2020r." is an abbreviation.
 _NOTHING = "(?!)"
 _MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle.
 _SOURCES = [  # A change to this code outdates the cache on disk.
@@ -46,6 +47,7 @@ class SpacyRules:
     def __init__(self, lang: str, whole_hyphens: bool, whole_ordinals: bool) -> None:
         self.lang = lang
         self._unsplit = "|".join([_UNSPLIT, _JOINED, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
+        self._final_stop = re.compile(rf"(?:{'|'.join([_ENDING, *[_UNIT] * (lang == 'en')])})\.(?![\w.])")
         self._lock = threading.Lock()
         self._rules, self._saved_shapes, self.keys_by_flag = cached(self._name_in_cache(), self._derive)
         self._cache = ShapeCache(*self._saved_shapes, self._split_shape)
@@ -64,8 +66,8 @@ class SpacyRules:
         points = [0, len(plain)] if plain in self._rules.special_cases else split_points(plain, self.lang)
         tokens = [token for start, end in pairwise(points) for token in self._rules.split(plain[start:end])]
         starts = {0, *accumulate(map(len, tokens[:-1]))}
-        if self.lang == "en":
-            starts.update(stop.start() for stop in _STOP_AFTER_UNIT.finditer(plain))
+        if plain not in self._rules.special_cases:
+            starts.update(stop.start() for stop in self._final_stop.finditer(plain))
         for match in re.finditer(f"(?=({self._unsplit}))", plain):
             starts -= set(range(match.start(1) + 1, match.end(1)))
         if not unicodedata.is_normalized("NFC", shape):

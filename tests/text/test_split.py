@@ -297,3 +297,11 @@ def test_affix_rules_split_any_chunk_as_spacy_does(lang):
 )
 def test_a_letter_after_a_number_is_no_initial(chunk, expected):
     assert split_text(f"It was {chunk} Then we left.", WORDS).sentences[0] == ["It", "was", *expected.split()]
+
+
+@pytest.mark.parametrize("chunk", ["NATO-a", "HDZ-u"])
+def test_an_ending_after_a_hyphen_is_no_initial(chunk):
+    sentences = split_text(
+        f"Član je {chunk}. Onda Hans-J. Novak", Tokenisation(lang="hr", whole_hyphens=True)
+    ).sentences
+    assert sentences == [["Član", "je", chunk, "."], ["Onda", "Hans-J.", "Novak"]]
