@@ -154,8 +154,9 @@ def _full_stop_ends(data: Array, dot: int, start: int, classes: Array, lists: Wo
     if word == dot and preceding == SPACE:
         return following not in (DIGIT, LOWER)  # The text is spaced out already, as in "0 . 5".
     initials = initial in (UPPER, LOWER) and letters <= (2 * dots + 1 if dots else 1)
-    if initial == LOWER and word == dot - 1 and word > 1 and data[word - 1] in (_HYPHEN, _COLON):
-        initials = class_at(data, step_back(data, word - 1), classes) not in (UPPER, LOWER)  # "NATO-a" has an ending.
+    is_attached = initial == LOWER and word == dot - 1 and word > 1 and data[word - 1] in (_HYPHEN, _COLON)
+    if is_attached and class_at(data, step_back(data, word - 1), classes) in (UPPER, LOWER):
+        return following != LOWER  # The letter is an ending, as in "NATO-a".
     if initials or flags & ABBREVIATION:
         return flags_of(lists, data, start, _word_end(data, start, classes)) & SENTENCE_STARTER > 0
     return True
