@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -140,12 +141,11 @@ def latency(jobs: Jobs) -> Iterator[Job]:
     short = lambda texts: [model.tag(text).entities for text in texts], lambda texts: [nlp(text).ents for text in texts]
     many = lambda texts: model.tag(texts).to_arrow(), lambda texts: [doc.ents for doc in nlp.pipe(texts)]
     dev, test = articles(jobs.data, "dev"), articles(jobs.data, "test")
-    for work in *short, *many:  # Both sides start up on other texts than they are timed on.
-        work([sentence for article in test[-10:] for sentence in article])
-    for name, (ours, theirs), texts in [
-        ("one new sentence of raw text a call", short, [sentence for article in dev for sentence in article]),
-        ("many new texts", many, [" ".join(article) for article in test[:-10]]),
+    for name, (ours, theirs), earlier, texts in [
+        ("one new sentence of raw text a call", short, [*chain(*test[-10:])], [*chain(*dev)]),
+        ("many new texts", many, [*map(" ".join, dev)], [*map(" ".join, test[:-10])]),
     ]:
+        ours(earlier), theirs(earlier)  # Both sides start up on other texts than they are timed on.
         tokens = sum(map(len, spacy.blank("en").pipe(texts)))
         sides = partial(ours, texts), "en_core_web_lg", partial(theirs, texts)
         yield Job(f"en-ner, {name}", *sides, tokens, first_pass=True)
