@@ -12,6 +12,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
+from tagger.data.arrays import Array
 from tagger.models.external.annotator import UntrainedEncoderError, fingerprint_files
 from tagger.models.external.encoder import Encoder, needs_prefix_space
 from tagger.models.external.hardware import DEVICE, has_bfloat16
@@ -45,8 +46,8 @@ def open_classifier(name: ExternalName) -> Encoder:
     return encoder
 
 
-def open_base(name: ExternalName, labels: list[str]) -> Pretrained:
-    """Load an encoder, and give it a new head for these labels in place of any that it has."""
+def open_base(name: ExternalName, labels: list[str], shares: Array) -> Pretrained:
+    """Load an encoder with a new head, which at first gives every word these `shares` of the labels."""
     with loading(name):
         config = transformers.AutoConfig.from_pretrained(name.location, **_safely(name))
         config.id2label = dict(enumerate(labels))
@@ -57,6 +58,8 @@ def open_base(name: ExternalName, labels: list[str]) -> Pretrained:
     for layer in pretrained.network.children():
         if isinstance(layer, torch.nn.Linear) and layer.out_features == len(labels):
             torch.nn.init.zeros_(layer.weight)  # A random head would pull the encoder its own way at first.
+            if layer.bias is not None:
+                layer.bias.data = torch.as_tensor(shares).log().float()
     return pretrained
 
 

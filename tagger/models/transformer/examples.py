@@ -60,12 +60,13 @@ class Examples:
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
 
     def epoch(self, number: int, size: int, random: np.random.Generator) -> list[Batch]:
-        """Return an epoch's shuffled batches of about `size` subwords, padding included."""
-        rows, offsets = np.setdiff1d(self._rows, self._resting[number % 2]), self._corpus.sentences.offsets
+        """Return an epoch's batches of about `size` subwords, padding included. Sentences get new neighbours."""
+        rows = random.permutation(np.setdiff1d(self._rows, self._resting[number % 2]))
+        offsets = self._corpus.sentences.offsets
         tokens, sentence_offsets = ranges(offsets[rows], offsets[rows + 1])
         subwords = self._encoder.subwords(self._corpus.sentences.take(rows))
         weights = self._subword_weights(subwords, tokens)
-        packs = _random_packs(sentence_offsets, self._encoder.pack_tokens, random)
+        packs = _random_packs(sentence_offsets, self._encoder.pack_tokens // 2, random)
         groups = list(_group(list(self._encoder.windows(subwords, packs)), size, random))
         ids = subwords.ids
         if (mask := self._encoder.tokenizer.mask_token_id) is not None:

@@ -8,6 +8,7 @@ import torch
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array
+from tagger.data.tags import UNLABELLED
 from tagger.models.external.encoder import Encoder
 from tagger.models.external.hardware import DEVICE
 from tagger.models.external.hugging_face import open_base, uses_bfloat16
@@ -39,9 +40,10 @@ class FineTuning:
         pack_tokens: int,
     ) -> None:
         """`held_out` are the numbers of the sentences that are not to be learned from."""
+        counts = 1 + np.bincount(corpus.tags.ids[corpus.tags.ids != UNLABELLED], minlength=len(corpus.tag_set))
         with torch.random.fork_rng():
             torch.manual_seed(seed)
-            pretrained = open_base(base, list(corpus.tag_set.names))
+            pretrained = open_base(base, list(corpus.tag_set.names), counts / counts.sum())
         network = pretrained.network.to(DEVICE)
         getattr(network.base_model, "embeddings", network.get_input_embeddings()).requires_grad_(False)
         self._optimiser = AdamW(_rate_factors(network), network)

@@ -42,8 +42,8 @@ if TYPE_CHECKING:
 
 _MOST_DEV_TOKENS, _CHECKED_TOKENS = 25_000, 1000
 _HELD_OUT_SHARE, _MOST_HELD_OUT_TOKENS = 0.05, 5000
-_TYPICAL_CALIBRATION = Calibration(slope=0.5, shift=-0.9)
-"""This lies between those that development sets gave for entities after training on a few hundred sentences."""
+_TYPICAL_SLOPES, _TYPICAL_SHIFT = {130: 0.38, 630: 0.65}, -0.8
+"""Development sets gave these calibrations after training on so many entities. Fewer leave a model too sure."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -164,7 +164,7 @@ class Transformer(Estimator):
         trained = replace(self, calibrate=False, context=False)._finish(data, scorer, words, held_out).trained
         trained.scripts = None  # An encoder knows scripts that the corpus lacks.
         if self.calibrate:
-            trained.calibration = _calibration(held_out, tag_set)
+            trained.calibration = _calibration(held_out, data.corpus)
         self._keep(trained)
 
     def _keep(self, trained: Trained) -> None:
@@ -219,10 +219,12 @@ def _has_collapsed(scorer: ChainScorer, corpus: Corpus) -> bool:
     return bool((best == (OUTSIDE if corpus.tag_set.has_spans else best[0])).all())
 
 
-def _calibration(held_out: HeldOut | None, tag_set: TagSet) -> Calibration:
-    if tag_set.has_spans and (held_out is None or len(held_out.hits().right) < FEWEST_CASES):
+def _calibration(held_out: HeldOut | None, corpus: Corpus) -> Calibration:
+    if corpus.tag_set.has_spans and (held_out is None or len(held_out.hits().right) < FEWEST_CASES):
         log.info(
             "Too few entities to calibrate on, so confidences get a typical correction; %s fits one.", option("dev")
         )
-        return _TYPICAL_CALIBRATION
+        entities = np.count_nonzero(TagSet.is_begin(corpus.tags.ids))
+        slope = np.interp(entities, [*_TYPICAL_SLOPES], [*_TYPICAL_SLOPES.values()])
+        return Calibration(round(float(slope), 2), _TYPICAL_SHIFT)
     return fit_calibration(held_out)
