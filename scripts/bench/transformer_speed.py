@@ -1,10 +1,11 @@
 """Our fine-tuning and tagging beside those of `transformers`, in processor time on one core.
 
     python -m scripts.bench.transformer_speed DATA tagging [MODEL]
-    python -m scripts.bench.transformer_speed DATA trainer [EPOCHS]
+    python -m scripts.bench.transformer_speed DATA trainer [float32|bfloat16]
+    python -m scripts.bench.transformer_speed DATA ours [float32|bfloat16] [EPOCHS]
 
 To imitate a processor without 16 bits, set ONEDNN_MAX_CPU_ISA=AVX2, ATEN_CPU_CAPABILITY=avx2 and
-MKL_ENABLE_INSTRUCTIONS=AVX2. `trainer` needs accelerate, and is to be compared with `few_labels`' skills-200.
+MKL_ENABLE_INSTRUCTIONS=AVX2. `trainer` needs accelerate, and is to be compared with `ours`; both learn skills-200.
 """
 
 import sys
@@ -51,7 +52,7 @@ def entities(model: tagger.Tagger, texts: list[str]) -> set[tuple[int, int, int,
     return {(i, entity.start, entity.end, entity.label) for i, document in documents for entity in document.entities}
 
 
-def trainer(data: Path, epochs: str = "3") -> None:
+def trainer(data: Path, precision: str = "float32") -> None:
     """Fine-tune with the defaults of `Trainer`, which its token-classification example keeps, and score on `test`."""
     corpus = tagger.read(data / "few_labels" / "skills-200.conll")
     labels = list(corpus.tag_set.names)
@@ -65,19 +66,28 @@ def trainer(data: Path, epochs: str = "3") -> None:
         examples.append({**inputs, "labels": [-100 if word is None else labels.index(tags[word]) for word in firsts]})
     with TemporaryDirectory() as folder:
         settings = transformers.TrainingArguments(
-            folder, num_train_epochs=float(epochs), save_strategy="no", report_to="none", disable_tqdm=True
+            folder, bf16=precision == "bfloat16", use_cpu=True, save_strategy="no", report_to="none", disable_tqdm=True
         )
         collator = transformers.DataCollatorForTokenClassification(tokenizer)
         started = time.process_time()
         transformers.Trainer(network, settings, collator, examples).train()
-        print(f"Trainer: {time.process_time() - started:.0f} s for {epochs} epochs", flush=True)
+        print(f"Trainer: {time.process_time() - started:.0f} s", flush=True)
         network.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         print(f"F1 {100 * tagger.load(folder).score(data / 'skills' / 'test.conll'):.1f}")
+
+
+def fine_tuning(data: Path, precision: str = "float32", epochs: str = "4") -> None:
+    """Fine-tune for fewer epochs than the default, to find when the F1 of `Trainer` is reached."""
+    model = tagger.Transformer(base=f"hf:{_BASE}+{precision}", epochs=int(epochs))
+    started = time.process_time()
+    model.fit(data / "few_labels" / "skills-200.conll")
+    print(f"seqtagger: {time.process_time() - started:.0f} s for {epochs} epochs", flush=True)
+    print(f"F1 {100 * model.score(data / 'skills' / 'test.conll'):.1f}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     torch.set_num_threads(1)
-    {"tagging": tagging, "trainer": trainer}[sys.argv[2]](Path(sys.argv[1]), *sys.argv[3:])
+    {"tagging": tagging, "trainer": trainer, "ours": fine_tuning}[sys.argv[2]](Path(sys.argv[1]), *sys.argv[3:])

@@ -17,7 +17,9 @@ def calibrate_by_teacher(student: Tagger, teacher: Tagger, unseen: Sentences, ma
     """
     prediction = student.decode(unseen)
     if len(prediction.probabilities) >= FEWEST_CASES:
-        chances = teacher.trained.calibration(_probabilities(prediction, marginals.astype(np.float64)))
+        probabilities = _probabilities(prediction, marginals.astype(np.float64))
+        # Agreement overlooks the teacher's mistakes, and its confidence overlooks that the student mends some of them.
+        chances = (probabilities.round() + teacher.trained.calibration(probabilities)) / 2
         student.trained.calibration = Calibration.fit(prediction.probabilities, chances)
 
 

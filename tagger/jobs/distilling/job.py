@@ -41,6 +41,8 @@ from tagger.text import Tokenisation
 
 _LITTLE_TEXT = 20_000  # tokens
 _TIMED_TOKENS = 200_000
+_NEGLIGIBLE_SHARE = 0.05
+"""If more of the text was held out, a transformer's student is trained again on all of it once it is measured."""
 _NETWORK_WEIGHT = 0.5
 """Held-out text would choose the CRF alone, which remembers that text's names, and does worse on new ones."""
 
@@ -66,7 +68,7 @@ class Distilled(NamedTuple):
     """This is the F1 on the teacher's types, or the accuracy, against its tags on held-out text, if any."""
     held_out_tokens: int
     teacher_speed: float | None
-    """Both speeds are in tokens a second. An LLM is not timed."""
+    """Both speeds are in tokens a second. An LLM is not timed, nor are rules, which nobody distils for speed."""
     student_speed: float
     dev_scores: DevScores | None = None
 
@@ -165,7 +167,7 @@ def distill(
     if text.is_raw:
         student.trained.tokenisation = cutting
     teacher_speed = None
-    if not llm:
+    if not (llm or isinstance(tagger, RulesModel)):
         teacher_speed = opened.speed(labelled) if annotator_of(tagger) else _speed(tagger, text.sentences)
     return Distilled(student, agreement, held_out_tokens, teacher_speed, _speed(student, text.sentences), scores)
 
@@ -239,33 +241,43 @@ def _teach(
         raise InputError("the teacher finds no entity in this text, so there is nothing to learn")
     held_out = text.held_out()
     learned = np.delete(np.arange(len(text.sentences)), held_out)
-    shared = {name: getattr(student, name, None) for name in ("vectors", "gazetteers", "lang", "tokenisation")}
-    helper = CRF(calibrate=False).set_params(**shared)
-    taught = text.sentences.take(learned), labelled.take(learned), golds, helper
     if isinstance(teacher, RulesModel):
         log.info("The student should find more than the rules do, so a low agreement with them is no fault.")
-        examples = mix_rules(teacher, *taught)
-    else:
-        examples = mix_teacher(teacher, *taught)
-    log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
-    # A dev corpus that lacks some of the types would count their entities as mistakes.
-    judges_all = dev and set(TagSet.of_iob2(examples.tags.names).types) <= set(dev.tag_set.types)
-    dev = dev if judges_all or not teacher.finds_spans else None
-    examples.teach(student, dev)
-    # An encoder that has learned an LLM's labels is calibrated to those, and not to the truth.
-    if isinstance(teacher, Transformer) and not (dev or llm) and student.calibrate and student.labels == teacher.labels:
-        calibrate_by_teacher(student, teacher, text.sentences.take(held_out), labelled.take(held_out).marginals)
-    if familiarity := student.trained.familiarity:  # The teacher's sentences are still worth labelling, or scoring on.
-        gold_keys = [sentence_keys(gold.sentences) for gold in golds]
-        familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))
-
+    dev = _fit(student, teacher, text.sentences.take(learned), labelled.take(learned), golds, dev)
     rows, tags = llm.answers_among(held_out) if llm else (held_out, labelled.tags.take(held_out))
     check = text.sentences.take(rows)
     agreement = _score(tags, student.best_tags(check), teacher.tag_set)
+
+    # An encoder that has learned an LLM's labels is calibrated to those, and not to the truth.
+    if isinstance(teacher, Transformer) and not llm:
+        if student.calibrate and not dev and student.labels == teacher.labels:
+            calibrate_by_teacher(student, teacher, check, labelled.take(held_out).marginals)
+        if len(check.tokens) > _NEGLIGIBLE_SHARE * len(text.sentences.tokens):
+            calibration = student.trained.calibration
+            if not _fit(student, teacher, text.sentences, labelled, golds, dev):
+                student.trained.calibration = calibration
+    if familiarity := student.trained.familiarity:  # The teacher's sentences are still worth labelling, or scoring on.
+        gold_keys = [sentence_keys(gold.sentences) for gold in golds]
+        familiarity.sentences = np.unique(np.concatenate([np.zeros(0, np.int64), *gold_keys]))
     sources = [*text.names, *(source for gold in golds for source in gold.sources)]
     student.trained.trained_on["sources"] = [*map(public_name, sources)]
     student.trained.trained_on["agreement"] = agreement and round(agreement, 4)
     return agreement, len(check.tokens)
+
+
+def _fit(
+    student: Estimator, teacher: Tagger, text: Sentences, labelled: Labelled, golds: list[Corpus], dev: Corpus | None
+) -> Corpus | None:
+    """Train the student on the teacher's labels and the gold corpora, and return `dev` if it could be used."""
+    shared = {name: getattr(student, name, None) for name in ("vectors", "gazetteers", "lang", "tokenisation")}
+    taught = text, labelled, golds, CRF(calibrate=False).set_params(**shared)
+    examples = mix_rules(teacher, *taught) if isinstance(teacher, RulesModel) else mix_teacher(teacher, *taught)
+    log.info("Training the %s on %s tokens.", type(student).__name__, f"{len(examples.weights):,}")
+    # A dev corpus that lacks some of the types would count their entities as mistakes.
+    if dev and teacher.finds_spans and not set(TagSet.of_iob2(examples.tags.names).types) <= set(dev.tag_set.types):
+        dev = None
+    examples.teach(student, dev)
+    return dev
 
 
 def _better_on_dev(
