@@ -25,6 +25,6 @@ def counted_transitions(corpus: Corpus) -> Array | None:
     counts = np.full((3, 3), _SMOOTHING)
     np.add.at(counts, (prefix_of[path[:-1]], prefix_of[path[1:]]), is_known)
     weights = _COUNTS_WEIGHT * np.log(counts / counts.sum(axis=1, keepdims=True))[np.ix_(prefix_of, prefix_of)]
-    rarity = np.count_nonzero(labels != UNLABELLED) / max(np.count_nonzero(labels > OUTSIDE), 1)
+    rarity = np.count_nonzero(labels != UNLABELLED) / max(int(np.count_nonzero(labels > OUTSIDE)), 1)
     weights[:, OUTSIDE] -= min(_PENALTY_SCALE * rarity, _MOST_PENALTY)
     return weights.round(3).astype(np.float32)
