@@ -8,6 +8,7 @@ from tagger.choices import Lines
 from tagger.data.arrays import Array
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import kernel
+from tagger.text.addresses import find_address_lines
 from tagger.text.character_classes import plain_classes
 from tagger.text.line_wraps import find_wraps
 from tagger.text.scanning import BLANK, LINE, PARAGRAPH, TAB, TokenBounds
@@ -25,6 +26,7 @@ class SentenceSplitter:
             raise InputError(f"lines must be one of {', '.join(Lines)}, not {lines!r}")
         self._by_line = lines == "sentences"
         self._always_wraps = lines == "wrapped"
+        self._whole_addresses = tokenisation.whole_addresses
         self.certain_gap = LINE if self._by_line else PARAGRAPH
         """The text on one side of so wide a gap has no bearing on the sentences of the other."""
         self._marks = mark_table(tokenisation.stops)
@@ -46,6 +48,8 @@ class SentenceSplitter:
                 gaps[gaps == LINE] = BLANK
             elif has_lines:
                 gaps[find_wraps(data, tokens, plain_classes(), is_end, self._lists)] = BLANK
+            if has_lines and self._whole_addresses:
+                _join_addresses(data, tokens, is_end)
         offsets = np.empty(len(gaps), np.int64)
         return offsets[: _find_offsets(is_end, gaps, LINE if self._by_line else TAB, first, last, offsets)]
 
@@ -53,6 +57,15 @@ class SentenceSplitter:
 @lru_cache(16)
 def sentence_splitter_for(tokenisation: Tokenisation, lines: str) -> SentenceSplitter:
     return SentenceSplitter(tokenisation, lines)
+
+
+def _join_addresses(data: Array, tokens: TokenBounds, is_end: Array) -> None:
+    """Let no sentence end inside what may be a postal address. `is_end` is (tokens + 1,)."""
+    for start, end in find_address_lines(data.tobytes()):
+        inside = slice(*tokens.starts.searchsorted([start + 1, end]))
+        gaps = tokens.gaps[inside]
+        gaps[(gaps == LINE) | (gaps == TAB)] = BLANK
+        is_end[inside] = False
 
 
 @kernel

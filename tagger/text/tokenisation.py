@@ -60,6 +60,8 @@ class Tokenisation:
     """If true, "well-known" is one word, whatever the language's rules say."""
     whole_ordinals: bool = False
     """If true, "3." is one word."""
+    whole_addresses: bool = False
+    """If true, lines that may make up a postal address are one sentence."""
     lexicon: str = field(default="", repr=False)
     """These words, one on each line, are found by longest match, as the Vietnamese "Hà Nội" is."""
     abbreviations: str = field(default="", repr=False)
@@ -120,6 +122,7 @@ class Tokenisation:
         details = {
             "hyphenated words whole": self.whole_hyphens,
             "ordinals whole": self.whole_ordinals,
+            "addresses whole": self.whole_addresses,
             "spaces included": self.space_tokens,
             "with the longest match among the corpus's words": self.lexicon,
             "with the corpus's abbreviations": self.abbreviations,

@@ -29,7 +29,7 @@ class Pairs:
 
 INVISIBLE = re.compile("[\u00ad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]")
 KINDS = list(map(str, TokenisationKind))
-WORDS = Tokenisation()
+WORDS, ADDRESSES = Tokenisation(), Tokenisation(whole_addresses=True)
 FRAGMENTS = [
     *[
         "Mira",
@@ -48,12 +48,14 @@ FRAGMENTS = [
     ],
     *[".", "!", "。", ",", '"', "”", "(", ")", "-", "\u0301", "\ufeff", "\0"],
     *["\u200b", "\u00ad", "\u200c", "ب", "[3]", "<b>", "--", "://", "d'", "|", '="', "\\n", "\x1b[0m"],
+    *["12 Mill Lane\n", "\nLeeds", "LS6 2QT"],
     *[" ", " ", " ", "  ", "\t", "\u00a0", "\u3000", "\x85", "\u2028", "\n", "\n", "\r", "\r\n", "\n\n", "\f"],
 ]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_size=40).map("".join)
 OWN_TOKENS = [
     Tokenisation(lexicon="東京\nflew to", space="_"),
     Tokenisation(abbreviations="to.", elisions="d'", punctuation="ب", stops="ب"),
+    ADDRESSES,
     Tokenisation(unspaced=True, space_tokens=True, segmenter=Pairs()),
 ]
 tokenisations = st.sampled_from([*map(Tokenisation, KINDS), *OWN_TOKENS])
@@ -207,6 +209,7 @@ def test_decomposed_text_and_curly_quotes_are_cut_alike(tokenisation):
         ["He joined Acme Inc.", "The firm grew."],
         ['"Why?" she asked.', '"Go!"', "(He went.)", "Good."],
         ["Wait... what?", "i see.", "ok"],
+        ["Smt. Rao lives at 4 Elm Road, Apt. 12.", "She paid Rs. 900."],
         ["1. Open it.", "2. Close it in 2020.", "Done."],
     ],
 )
@@ -237,6 +240,35 @@ def test_wrapped_paragraphs_need_no_flag(width, line_end):
 )
 def test_a_sentence_a_line_needs_no_flag(expected):
     assert sentences("\n".join(expected)) == expected
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n\t"])
+@pytest.mark.parametrize(
+    ("before", "address", "after"),
+    [
+        (["Mira Novak"], ["12 Mill Lane", "Barton", "Leeds LS6 2QT", "United Kingdom"], ["Tel: 020 7946 0123"]),
+        (["Acme"], ["Suite 5", "90 Oak St.", "Dayton, OH 45402"], ["937-555-0142"]),
+        ([], ["Lindenweg 14", "50667 Köln"], ["E-mail: mira@example.com"]),
+        ([], ["7 Quay Road", "Galway"], ["Any questions?"]),
+    ],
+)
+def test_the_lines_of_an_address_are_one_sentence(before, address, after, line_end):
+    text = line_end.join(before + address + after)
+    assert sentences(text, ADDRESSES) == [*before, " ".join(address), *after]
+    assert sentences(text, ADDRESSES, "sentences") == before + address + after
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Leeds 12 8 3 1 27", "Barton Rovers 12 7 2 3 23"],
+        ["Room 4", "Mira Novak", "John Smith"],
+        ["Invoice 12", "Total: 45402"],
+        ["12 May 2020", "Leeds 2021"],
+    ],
+)
+def test_other_lines_with_figures_stay_apart(lines):
+    assert sentences("\n".join(lines), ADDRESSES) == lines
 
 
 def test_the_meaning_of_a_line_break_can_be_forced():
