@@ -31,6 +31,7 @@ def main(data: str, *names: str) -> None:
     scored = [
         english.english,
         english.business,
+        english.other_business,
         accuracy.accuracy,
         accuracy.peer_accuracy,
         accuracy.calibration,

@@ -15,14 +15,16 @@ from scripts.bench.corpora import BC5CDR, NAME_TYPES, VECTORS, WORLD_NEWS, artic
 from scripts.bench.jobs import python, token_count
 from scripts.bench.taggers import Jobs
 from scripts.bench.timing import Job, Row, measure
-from scripts.built_in.business import YARDSTICK, Excerpt, Span, labelled_excerpts
+from scripts.built_in.business import YARDSTICK, Excerpt, Span, labelled_excerpts, read_records
 from scripts.built_in.sources import ONTONOTES
 
 CHART = Path(__file__).parents[2] / "docs" / "english.svg"
 BERT = "dslim/bert-base-NER"
 _ARTICLES_FOR_TRANSFORMERS = 6
 _BUSINESS_TYPES = [*NAME_TYPES, "ADDRESS", "DATE", "TIME", "MONEY", "PERCENT"]
-_CORE = re.compile(r"\W*(?:the\s+)?(.*?)(?:['’]s)?\W*", re.IGNORECASE | re.DOTALL)
+_PEOPLES_LABELS = {"judgments": [*NAME_TYPES, "DATE"], "bookings": ["PER"]}
+_TITLE = r"(?:the|mrs?|ms|miss|dr|sh?ri|smt|justice)\W+(?=\w)"
+_CORE = re.compile(rf"\W*(?:{_TITLE})*(.*?)(?:['’]s)?\W*", re.IGNORECASE | re.DOTALL)
 
 
 class Point(NamedTuple):
@@ -88,18 +90,39 @@ def draw(points: list[Point]) -> None:
 
 def business(jobs: Jobs) -> Iterator[Row]:
     """Score en-ner and spaCy's transformer on the model-labelled yardstick of business text."""
-    model, nlp = tagger.load("en-ner"), peers.spacy_recogniser("en_core_web_trf")
     yield ["Model", "Split", "Names", "All types", "All types, exact", *_BUSINESS_TYPES]
+    finders = _span_finders()
     for split in YARDSTICK:
         excerpts = labelled_excerpts(jobs.data, split)
-        texts = [excerpt.text for excerpt in excerpts]
-        ours = [[(entity.start, entity.end, entity.label) for entity in model.tag(text).entities] for text in texts]
-        theirs = [
+        for name, find in finders.items():
+            yield [name, split, *business_scores(excerpts, find([excerpt.text for excerpt in excerpts]))]
+
+
+def other_business(jobs: Jobs) -> Iterator[Row]:
+    """Score them on business text that people labelled, in conventions of their own."""
+    yield ["Model", *(name.title() for name in _PEOPLES_LABELS)]
+    for name, find in _span_finders().items():
+        scores = []
+        for genre, types in _PEOPLES_LABELS.items():
+            records = read_records(jobs.data / "business" / f"{genre}-dev.jsonl")
+            excerpts = [Excerpt(each["text"], [*map(tuple, each["entities"])], genre, "") for each in records]
+            scores.append(span_f1(excerpts, find([excerpt.text for excerpt in excerpts]), types))
+        yield [name, *(f"{100 * score:.1f}" for score in scores)]
+
+
+def _span_finders() -> dict[str, Callable[[list[str]], list[list[Span]]]]:
+    model, nlp = tagger.load("en-ner"), peers.spacy_recogniser("en_core_web_trf")
+
+    def ours(texts: list[str]) -> list[list[Span]]:
+        return [[(entity.start, entity.end, entity.label) for entity in each.entities] for each in model.tag(texts)]
+
+    def theirs(texts: list[str]) -> list[list[Span]]:
+        return [
             [(span.start_char, span.end_char, ONTONOTES.get(span.label_, "")) for span in doc.ents]
             for doc in nlp.pipe(texts, batch_size=8)
         ]
-        yield ["en-ner", split, *business_scores(excerpts, ours)]
-        yield ["spaCy en_core_web_trf", split, *business_scores(excerpts, theirs)]
+
+    return {"en-ner": ours, "spaCy en_core_web_trf": theirs}
 
 
 def business_scores(excerpts: list[Excerpt], predicted: list[list[Span]]) -> list[str]:
@@ -112,15 +135,15 @@ def business_scores(excerpts: list[Excerpt], predicted: list[list[Span]]) -> lis
 def span_f1(excerpts: list[Excerpt], predicted: list[list[Span]], types: Collection[str], exact: bool = False) -> float:
     """Return the F1 of the spans of these types.
 
-    Unless it is exact, it spares a model with other conventions: a leading "the", a possessive and marks at either end
-    do not count, and neither does a span of another type inside an address.
+    Unless it is exact, it spares a model with other conventions: a leading "the" or title, a possessive and marks at
+    either end do not count. Nor does a span of another type inside an address, or one where the labels allow ANY.
     """
     right = total = 0
     for excerpt, spans in zip(excerpts, predicted, strict=True):
         gold, found = ({span for span in each if span[2] in types} for each in (excerpt.entities, spans))
         if not exact:
             gold = {_core(excerpt.text, span) for span in gold}
-            found = {_core(excerpt.text, span) for span in found if not _is_part_of_address(span, excerpt)}
+            found = {_core(excerpt.text, span) for span in found if not _is_spared(span, excerpt)}
         right += len(gold & found)
         total += len(gold) + len(found)
     return 2 * right / total
@@ -131,9 +154,13 @@ def _core(text: str, span: Span) -> Span:
     return *_CORE.fullmatch(text, start, end).span(1), kind
 
 
-def _is_part_of_address(span: Span, excerpt: Excerpt) -> bool:
-    addresses = [(start, end) for start, end, kind in excerpt.entities if kind == "ADDRESS"]
-    return span[2] != "ADDRESS" and any(start <= span[0] and span[1] <= end for start, end in addresses)
+def _is_spared(span: Span, excerpt: Excerpt) -> bool:
+    start, end, kind = span
+    return any(
+        (gold == "ADDRESS" != kind and first <= start and end <= last)
+        or (gold == "ANY" and start < last and first < end)
+        for first, last, gold in excerpt.entities
+    )
 
 
 def latency(jobs: Jobs) -> Iterator[Job]:

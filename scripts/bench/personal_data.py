@@ -55,7 +55,14 @@ Contact details: {EMAIL} / {PHONE}
 Reach {PER} at {PHONE} or <{EMAIL}>.
 National ID: {SSN}
 Her national identity number, {SSN}, is on the second page.
+The sofa should have gone to {ADDRESS}, and not to my old flat.
+Is {ADDRESS} still within your delivery area?
+Return to sender:\\n{PER}\\n{ADDRESS_LINES}
+{PER}\\n{ADDRESS_LINES}\\n\\nDear customer,
+I found the keys outside {STREET} this morning.
+A tree has come down at {STREET} and blocks the drive.
 """.splitlines()
+_LABELS = {"US_SSN": "SSN", "ADDRESS_LINES": "ADDRESS", "STREET": "ADDRESS"}
 
 
 def _value(kind: str, fake, draw: random.Random) -> str:
@@ -69,6 +76,9 @@ def _value(kind: str, fake, draw: random.Random) -> str:
         return fake.date_object().strftime(draw.choice(["%Y-%m-%d", "%m/%d/%y", "%d.%m.%Y", "%B %d, %Y", "%d %b %Y"]))
     if kind == "US_SSN":
         return fake.numerify("###-##-####")
+    if kind in ("ADDRESS", "ADDRESS_LINES", "STREET"):
+        lines = (fake.street_address() if kind == "STREET" else fake.address()).strip().splitlines()
+        return ("\n" if kind == "ADDRESS_LINES" else ", ").join(lines)
     providers = {"PER": "name", "PHONE": "phone_number", "PASSPORT": "passport_number", "USER": "user_name"}
     return getattr(fake, (providers | {"ACCOUNT": "bban"}).get(kind, kind.lower()))()
 
@@ -92,6 +102,6 @@ def write(path: Path, split: str, count: int = 4000) -> Path:
             for words, kind in zip(parts[:-1:2], parts[1::2], strict=True):
                 start = len(text + words)
                 text += words + _value(kind, fake, draw)
-                spans.append({"start": start, "end": len(text), "label": kind.removeprefix("US_")})
+                spans.append({"start": start, "end": len(text), "label": _LABELS.get(kind, kind)})
             print(json.dumps({"text": text + parts[-1], "spans": spans}), file=file)
     return path

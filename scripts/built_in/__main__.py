@@ -1,6 +1,6 @@
 """Rebuild the built-in models, and write the tables of their cards.
 
-    python -m scripts.built_in FOLDER [en-ner] [en-pos] [--scores-only]
+    python -m scripts.built_in FOLDER [en-ner] [en-pos] [--work FOLDER] [--scores-only]
 
 The cards in tagger/models/built_in say what FOLDER holds, and where its files come from.
 """
@@ -9,15 +9,15 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.built_in.conventions import NAME_TYPES, NO_NAME, TYPES, Article
-from scripts.built_in.entities import as_corpus, train_entities
+from scripts.built_in.conventions import NAME_TYPES, NO_NAME, Article, Sentence, as_corpus, without_breaks
+from scripts.built_in.entities import train_entities, with_teachers_labels
 from scripts.built_in.parts_of_speech import train_parts_of_speech
-from scripts.built_in.sources import read_sources
+from scripts.built_in.sources import own_sources, read_sources
 from scripts.tables import put_table
 from tagger import Corpus, Tagger, evaluate, load, read
 
 BUILT_IN = Path(__file__).parents[2] / "tagger" / "models" / "built_in"
-MOST_BYTES = 25_000_000
+MOST_BYTES = 35_000_000
 
 
 def save(model: Tagger, name: str) -> None:
@@ -39,7 +39,10 @@ def scores_of_parts_of_speech(model: Tagger, folder: Path) -> Iterator[list[str]
 
 
 def fully_labelled(articles: list[Article]) -> Corpus:
-    return as_corpus([[[(w, "O" if tag == NO_NAME else tag) for w, tag in s] for s in each] for each in articles])[0]
+    def closed(sentence: Sentence) -> Sentence:
+        return [(word, "O" if tag == NO_NAME else tag) for word, tag in without_breaks(sentence)]
+
+    return as_corpus([[*map(closed, article)] for article in articles])[0]
 
 
 def scores_of_names(model: Tagger, news: Corpus, held_out: dict[str, list[Article]]) -> Iterator[list[str]]:
@@ -53,7 +56,7 @@ def scores_of_names(model: Tagger, news: Corpus, held_out: dict[str, list[Articl
         "World news in capitals": recased(str.upper),
         "E-mail": fully_labelled(held_out["E-mail"]),
         "Tweets": fully_labelled(held_out["Tweets"]),
-        "Fiction, against the teacher": fully_labelled(held_out["novels"]),
+        "Fiction, against spaCy's labels": fully_labelled(held_out["novels"]),
     }
     yield ["Text", "F1", "95% interval", "Precision", "Recall", *NAME_TYPES, "Calibration error"]
     for name, corpus in texts.items():
@@ -63,19 +66,17 @@ def scores_of_names(model: Tagger, news: Corpus, held_out: dict[str, list[Articl
         yield [name, f1, " to ".join(percentages(*result.interval)), *shares, f"{result.calibration_error:.3f}"]
 
 
-def scores_of_numbers(model: Tagger, held_out: dict[str, list[Article]]) -> Iterator[list[str]]:
-    yield ["Type", "Against", "F1", "Precision", "Recall", "Entities"]
-    teacher = evaluate(model, fully_labelled(held_out["wikinews"])).by_type
-    rows = [(kind, "The teacher, on Wikinews", teacher[kind]) for kind in TYPES if kind not in NAME_TYPES]
-    rows.append(("DATE", "Re-DocRED", evaluate(model, fully_labelled(held_out["Dates"]), types=["DATE"]).overall))
-    for kind, source, scores in rows:
-        yield [kind, source, *percentages(scores.f1, scores.precision, scores.recall), f"{scores.gold:,}"]
+def scores_of_dates(model: Tagger, articles: list[Article]) -> list[list[str]]:
+    scores = evaluate(model, fully_labelled(articles), types=["DATE"]).overall
+    row = ["Re-DocRED", *percentages(scores.f1, scores.precision, scores.recall), f"{scores.gold:,}"]
+    return [["Text", "F1", "Precision", "Recall", "Dates"], row]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("names", nargs="*", default=["en-ner", "en-pos"], metavar="NAME")
+    parser.add_argument("--work", type=Path, default=Path("build"), metavar="FOLDER", help="keeps en-ner's teacher")
     parser.add_argument("--scores-only", action="store_true", help="score the models as they are")
     arguments = parser.parse_args()
     folder, trains = arguments.folder, not arguments.scores_only
@@ -83,9 +84,10 @@ def main() -> None:
         sources, held_out = read_sources(folder)
         dev, test = (read(folder / "world_news" / f"{split}.conll") for split in ("dev", "test"))
         if trains:
-            save(train_entities(sources, dev), "en-ner")
+            sources = with_teachers_labels(sources | own_sources(folder), folder, arguments.work)
+            save(train_entities(sources, folder, dev), "en-ner")
         put_table(BUILT_IN / "en-ner.md", "names", scores_of_names(load("en-ner"), test, held_out))
-        put_table(BUILT_IN / "en-ner.md", "numbers", scores_of_numbers(load("en-ner"), held_out))
+        put_table(BUILT_IN / "en-ner.md", "dates", scores_of_dates(load("en-ner"), held_out["Dates"]))
     if "en-pos" in arguments.names:
         if trains:
             save(train_parts_of_speech(folder), "en-pos")

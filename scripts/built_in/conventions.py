@@ -3,6 +3,10 @@
 import re
 from itertools import pairwise
 
+import numpy as np
+
+from tagger.corpus import Corpus
+from tagger.data.arrays import Array
 from tagger.text import Tokenisation, split_text
 
 Sentence = list[tuple[str, str]]
@@ -12,16 +16,53 @@ Article = list[Sentence]
 NO_NAME = "no name"
 """The O of a source that labels only names: the token may still be part of a date or an amount."""
 UNKNOWN = "unknown"
+BREAKS = {"\n": "¶", "\t": "|"}
+"""The teacher reads a line break or a tab as one of these marks."""
 
 NAME_TYPES = ("LOC", "ORG", "PER")
-TYPES = tuple(sorted([*NAME_TYPES, "DATE", "MONEY", "PERCENT", "TIME"]))
-TOKENISATION = Tokenisation()
+TYPES = tuple(sorted([*NAME_TYPES, "ADDRESS", "DATE", "MONEY", "PERCENT", "TIME"]))
+TAGS = ["O", *(f"{prefix}-{kind}" for kind in TYPES for prefix in "BI")]
+TOKENISATION = Tokenisation(whole_addresses=True)
 _TITLES = re.compile(
     r"(mr|mrs|ms|dr|prof|sen|rep|gov|gen|rev|sir|dame|president|senator|minister|pm|general|judge|justice|chief"
     r"|king|queen|prince|princess|emperor|pope|sultan|emir|sh[ae]ikh?|imam|ayatollah|his|her|highness|majesty)\.?",
     re.IGNORECASE,
 )
 _POSSESSIVES = ("'s", "’s", "'", "’")
+
+
+class SoftTag(str):
+    """This is a teacher's best tag, with a weight for each of `TAGS`."""
+
+    weights: Array
+
+    @staticmethod
+    def of(tag: str, weights: Array) -> "SoftTag":
+        soft = SoftTag(tag)
+        soft.weights = (weights / weights.max()).astype(np.float16)
+        return soft
+
+    def beginning(self) -> "SoftTag":
+        """Return the tag for the same token where it can continue no entity."""
+        weights = self.weights.copy()
+        weights[1::2] += weights[2::2]
+        return SoftTag.of(self.replace("I-", "B-"), weights)
+
+
+def as_corpus(articles: list[Article]) -> tuple[Corpus, Array]:
+    """Return a corpus, and weights (tokens, labels) that say how well each tag suits each token."""
+    sentences = [sentence for article in articles for sentence in article]
+    documents = [number for number, article in enumerate(articles) for _ in article]
+    tags = [[None if tag in (NO_NAME, UNKNOWN) else str(tag) for _, tag in sentence] for sentence in sentences]
+    corpus = Corpus.of([[word for word, _ in sentence] for sentence in sentences], tags, documents)
+    rows = np.vstack([np.eye(len(TAGS)), [tag[2:] not in NAME_TYPES for tag in TAGS], np.ones(len(TAGS))])
+    row_of = {tag: row for row, tag in enumerate([*TAGS, NO_NAME, UNKNOWN])}
+    given = [tag for sentence in sentences for _, tag in sentence]
+    weights = rows.astype(np.float16)[[row_of[tag] for tag in given]]
+    for token, tag in enumerate(given):
+        if isinstance(tag, SoftTag):
+            weights[token] = tag.weights
+    return corpus, weights[:, [TAGS.index(tag) for tag in corpus.tag_set.names]]
 
 
 def is_entity(tag: str) -> bool:
@@ -37,6 +78,16 @@ def entities(sentence: Sentence) -> list[tuple[int, int, str]]:
     tags = [tag for _, tag in sentence]
     bounds = [i for i, tag in enumerate([*tags, "O"]) if not tag.startswith("I-")]
     return [(start, end, tags[start][2:]) for start, end in pairwise(bounds) if tags[start].startswith("B-")]
+
+
+def without_breaks(sentence: Sentence) -> Sentence:
+    """Drop what only the teacher reads. An entity that began there, or in the sentence before, begins anew."""
+    kept: Sentence = []
+    for word, tag in (pair for pair in sentence if pair[0] not in BREAKS):
+        if tag.startswith("I-") and not (kept and kept[-1][1][2:] == tag[2:]):
+            tag = tag.beginning() if isinstance(tag, SoftTag) else f"B-{tag[2:]}"
+        kept.append((word, tag))
+    return kept
 
 
 def cut_as_raw_text(articles: list[Article], tokenisation: Tokenisation = TOKENISATION) -> list[Article]:

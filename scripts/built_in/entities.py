@@ -1,19 +1,22 @@
 """Training en-ner."""
 
 import re
+from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from scripts.built_in.conventions import NAME_TYPES, NO_NAME, TOKENISATION, UNKNOWN, Article
-from scripts.built_in.tables import BERT, pruned_spacy_table
-from scripts.built_in.variation import Renamer, cut_at_punctuation, recased, title_case
+from scripts.built_in.conventions import NAME_TYPES, TOKENISATION, Article, as_corpus, without_breaks
+from scripts.built_in.tables import BERT, gazetteer_table, pruned_spacy_table
+from scripts.built_in.teacher import fine_tuned, taught, windows
+from scripts.built_in.unlabelled import GENRE_TOKENS, chosen_windows
+from scripts.built_in.variation import Renamer, cells, cut_at_punctuation, recased, title_case
 from tagger import NeuralCRF
 from tagger.corpus import Corpus
-from tagger.data.arrays import Array
 from tagger.decoding.calibration import Calibration
 from tagger.models.neural.learner import Recipe
 from tagger.models.training.held_out import Hits
+from tagger.values.grammar import FIGURE_TYPES
 
 COPIES = {
     "wikinews": 3,
@@ -29,33 +32,55 @@ COPIES = {
     "Re-DocRED": 1,
     "MultiCoNER": 1,
     "Few-NERD": 1,
+    "labelled": 3,
+    "written": 5,
+    "generated": 1,
+    **dict.fromkeys(GENRE_TOKENS, 1),
+    "news": 3,
 }
 """How often each source is in the training text. Copies after the first have other names in them."""
-RECASED = {str.lower: 0.14, str.upper: 0.07, title_case: 0.04}
+RELABELLED = "wikinews", "onestop", "oanc"
+"""Our teacher labels these again, and spaCy's labels then have a vote."""
+RECASED = {str.lower: 0.14, str.upper: 0.06, title_case: 0.03}
 RENAMED_SENTENCES, CUT_AT_PUNCTUATION = 0.5, 0.3
-
+CELLS = 12_000
+EPOCHS = 6
 
 _OTHER_SCRIPT = re.compile(r"(?![\u1e00-\u1eff])(?=[^\x00-\u036f])[^\W\d_]")
-_RECIPE = Recipe(
+_MAIL_ADDRESS, _LONG_NUMBER = re.compile(r"\w@\w"), re.compile(r"(?:\d[().+/-]{0,2}){7}")
+RECIPE = Recipe(
     shifts=((-2, -1, 0, 1, 2), (-1, 0, 1), (-4, 0, 4)),
     batch_tokens=2000,
     rate=0.004,
     vector_rate=5,
+    dropout=0.1,
     word_dropout=0.5,
     rare_dropout=30,
-    most_features=30_000,
+    most_features=40_000,
     vector_precision=0.45,
 )
 
 
-def train_entities(sources: dict[str, list[Article]], news: Corpus) -> NeuralCRF:
-    """The network alone, which leaves its vectors the room in the file. `news` only calibrates the confidences."""
+def with_teachers_labels(sources: dict[str, list[Article]], folder: Path, work: Path) -> dict[str, list[Article]]:
+    """Return the sources together with the text that the teacher labels, who is first trained on them."""
+    teacher = fine_tuned(sources, work)
+    texts = {genre: [window for _, window in chosen_windows(folder, genre)] for genre in GENRE_TOKENS}
+    texts |= {name: list(windows(sources[name])) for name in RELABELLED}
+    return sources | {name: taught(teacher, text) for name, text in texts.items()}
+
+
+def train_entities(sources: dict[str, list[Article]], folder: Path, news: Corpus) -> NeuralCRF:
+    """Train the network alone, which leaves its vectors the room in the file. `news` only calibrates it."""
     corpus, weights = as_corpus(varied(sources, Random(0)))
-    model = NeuralCRF(vectors=[pruned_spacy_table(105_000, 122_000), BERT], network_weight=1, epochs=4, calibrate=False)
-    model.recipe = _RECIPE
+    vectors = [pruned_spacy_table(105_000, 122_000), BERT, gazetteer_table(folder)]
+    model = NeuralCRF(vectors=vectors, network_weight=1, epochs=EPOCHS, calibrate=False)
+    model.recipe = RECIPE
     trained = model.fit(corpus, tag_weights=weights).trained
-    trained.tokenisation = TOKENISATION
+    trained.tokenisation, trained.figures = TOKENISATION, FIGURE_TYPES
     trained.trained_on["sources"] = list(COPIES)
+    words = trained.familiarity.words
+    is_contact = [bool(_MAIL_ADDRESS.search(word) or _LONG_NUMBER.search(word)) for word in words.to_list()]
+    trained.familiarity.words = words.take(~np.array(is_contact))
     prediction = model.decode(news)
     is_name = np.isin(np.array(prediction.spans.types)[prediction.spans.type_ids], NAME_TYPES)
     names = prediction.spans.take(is_name).to_tags(news.sentences.offsets)
@@ -64,25 +89,14 @@ def train_entities(sources: dict[str, list[Article]], news: Corpus) -> NeuralCRF
     return model
 
 
-def as_corpus(articles: list[Article]) -> tuple[Corpus, Array]:
-    """With the weights that say which tags an unlabelled token may have."""
-    sentences = [sentence for article in articles for sentence in article]
-    documents = [number for number, article in enumerate(articles) for _ in article]
-    tags = [[None if tag in (NO_NAME, UNKNOWN) else tag for _, tag in sentence] for sentence in sentences]
-    corpus = Corpus.of([[word for word, _ in sentence] for sentence in sentences], tags, documents)
-    names = corpus.tag_set.names
-    rows = np.vstack([np.eye(len(names)), [name[2:] not in NAME_TYPES for name in names], np.ones(len(names))])
-    is_unknown = np.array([tag == UNKNOWN for sentence in sentences for _, tag in sentence])
-    return corpus, rows.astype(np.float16)[np.where(corpus.tags.ids < 0, len(names) + is_unknown, corpus.tags.ids)]
-
-
 def varied(sources: dict[str, list[Article]], random: Random) -> list[Article]:
-    sources = {name: [*map(_in_latin_letters, sources[name])] for name in COPIES}
+    sources = {name: [*filter(None, map(_for_student, sources[name]))] for name in COPIES}
     rename, articles = Renamer([article for name in COPIES for article in sources[name]], random), []
     for name, copies in COPIES.items():
         articles += sources[name]
         for article in sources[name] * (copies - 1):
             articles.append([rename(each) if random.random() < RENAMED_SENTENCES else each for each in article])
+    articles += cells([article for name in COPIES for article in sources[name]], CELLS, random)
     random.shuffle(articles)
     finely_cut = int(CUT_AT_PUNCTUATION * len(articles))
     articles[:finely_cut] = cut_at_punctuation(articles[:finely_cut])
@@ -91,6 +105,17 @@ def varied(sources: dict[str, list[Article]], random: Random) -> list[Article]:
     return articles
 
 
-def _in_latin_letters(article: Article) -> Article:
-    """Wikipedia's few words of Chinese or Russian would pass for knowledge of their scripts."""
-    return [sentence for sentence in article if not any(_OTHER_SCRIPT.search(word) for word, _ in sentence)]
+def _for_student(article: Article) -> Article:
+    """Leave out sentences with other scripts, since a few words of Chinese would pass for knowledge of it."""
+    latin = (sentence for sentence in article if not _OTHER_SCRIPT.search("".join(word for word, _ in sentence)))
+    return [without_breaks([_anonymous(word, tag) for word, tag in sentence]) for sentence in latin]
+
+
+def _anonymous(word: str, tag: str) -> tuple[str, str]:
+    """Replace a mail address, which is never an entity, or what may be a phone number. A model keeps words' hashes."""
+    if _MAIL_ADDRESS.search(word):
+        return f"{word.partition('@')[0]}@example.com", "O"
+    if _LONG_NUMBER.search(word):
+        random = Random(word)
+        return re.sub(r"\d", lambda digit: str(random.randrange(10)), word), tag
+    return word, tag

@@ -104,11 +104,13 @@ def name_sources(folder: Path, random: Random) -> dict[str, Callable[[], str]]:
         return "¶".join(" ".join(line.split()) for line in lines if line.strip())
 
     sources = {f"fake_{kind}": partial(fake, kind) for kind in ("address", "street_address", "company", "city")}
-    for name in NAME_LISTS.split():
-        with gzip.open(folder / "names" / f"{name}.txt.gz", "rt", encoding="utf-8") as file:
-            lines = [line.strip() for line in file if line.strip() and not re.search(r"[{}|/\\«»]", line)]
-        sources[name] = partial(random.choice, lines)
-    return sources
+    return sources | {kind: partial(random.choice, read_names(folder, kind)) for kind in NAME_LISTS.split()}
+
+
+def read_names(folder: Path, kind: str) -> list[str]:
+    """Return a list of names, without those that have one of the grammar's own marks."""
+    with gzip.open(folder / "names" / f"{kind}.txt.gz", "rt", encoding="utf-8") as file:
+        return [line.strip() for line in file if line.strip() and not re.search(r"[{}|/\\«»]", line)]
 
 
 def generated_excerpts(folder: Path, count: int, seed: int = 0) -> Iterator[Excerpt]:

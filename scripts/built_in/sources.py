@@ -4,12 +4,15 @@ import gzip
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from scripts.built_in.business import Excerpt, Span, labelled_excerpts, read_records
 from scripts.built_in.conventions import (
+    BREAKS,
+    NAME_TYPES,
     NO_NAME,
     TOKENISATION,
     UNKNOWN,
@@ -21,9 +24,12 @@ from scripts.built_in.conventions import (
     trimmed,
     with_whole_handles,
 )
+from scripts.built_in.generated import generated_excerpts
+from scripts.built_in.written import written_excerpts
 from tagger.text import split_text
 
 _HELD_OUT_EVERY = 12
+_GENERATED_TEXTS = 15_000
 _ARTICLE_SENTENCES = 20  # where a source marks no documents
 
 
@@ -41,21 +47,43 @@ _GOLD = _by_type(
 )
 
 
+def as_article(text: str, spans: Iterable[Span]) -> Article:
+    """Cut raw text as en-ner does, and tag it. Each line break or tab is a token, which only the teacher will read."""
+    passage = split_text(text, TOKENISATION)
+    words = passage.sentences.tokens.to_list()
+    pairs = [(word, "O") for word in words]
+    for start, end, kind in spans:
+        first, stop = np.searchsorted(passage.ends, start, "right"), np.searchsorted(passage.starts, end)
+        pairs[first:stop] = tagged(words[first:stop], f"B-{kind}")
+    gaps = ["", *(text[end:start] for end, start in zip(passage.ends, passage.starts[1:], strict=False))]
+    sentence_starts, article = set(passage.sentences.offsets.tolist()), []
+    for i, (word, tag) in enumerate(pairs):
+        is_inside = tag.startswith("I-")
+        if i in sentence_starts and not is_inside:
+            article.append([])
+        if gap := next((each for each in BREAKS if each in gaps[i]), None):
+            article[-1].append((gap, tag if is_inside else "O"))
+        article[-1].append((word, tag))
+    return article
+
+
 def model_labelled(path: Path) -> list[Article]:
-    """Texts with the character spans that spaCy's transformer found."""
+    """Read the names that spaCy's transformer found. Its numbers follow other conventions, so they are left open."""
     articles = []
-    with gzip.open(path, "rt", encoding="utf-8") as file:
-        for record in map(json.loads, file):
-            passage = split_text(record["text"], TOKENISATION)
-            words, offsets = passage.sentences.tokens.to_list(), passage.sentences.offsets
-            pairs = [(word, "O") for word in words]
-            for start, end, label in next(value for value in record.values() if isinstance(value, list)):
-                first, stop = np.searchsorted(passage.ends, start, "right"), np.searchsorted(passage.starts, end)
-                if label in ONTONOTES:
-                    pairs[first:stop] = tagged(words[first:stop], f"B-{ONTONOTES[label]}")
-            starts = [at for at in offsets[:-1].tolist() if not pairs[at][1].startswith("I-")]
-            articles.append([trimmed(pairs[first:stop], "O") for first, stop in pairwise([*starts, len(pairs)])])
+    for record in read_records(path):
+        found = next(value for value in record.values() if isinstance(value, list))
+        spans = [(start, end, ONTONOTES[label]) for start, end, label in found if label in ONTONOTES]
+        articles.append([_with_open_numbers(trimmed(each, "O")) for each in as_article(record["text"], spans)])
     return articles
+
+
+def _with_open_numbers(sentence: Sentence) -> Sentence:
+    opened = list(sentence)
+    for start, end, kind in entities(sentence):
+        for i in range(max(start - 2, 0), min(end + 2, len(sentence))):
+            if kind not in NAME_TYPES and sentence[i][1][2:] not in NAME_TYPES:
+                opened[i] = sentence[i][0], NO_NAME
+    return opened
 
 
 def columns(
@@ -174,6 +202,19 @@ def read_sources(folder: Path) -> tuple[dict[str, list[Article]], dict[str, list
         held_out[name] = silver[name][::_HELD_OUT_EVERY]
         del silver[name][::_HELD_OUT_EVERY]
     return silver | sources, held_out
+
+
+def own_sources(folder: Path) -> dict[str, list[Article]]:
+    """Return the text that was labelled for this project, which alone has every type in our conventions."""
+
+    def articles(excerpts: Iterable[Excerpt]) -> list[Article]:
+        return [as_article(excerpt.text, excerpt.entities) for excerpt in excerpts]
+
+    return {
+        "labelled": articles(labelled_excerpts(folder, "train")),
+        "written": articles(written_excerpts()),
+        "generated": articles(generated_excerpts(folder, _GENERATED_TEXTS)),
+    }
 
 
 def _is_plain(word: str) -> bool:

@@ -45,7 +45,7 @@ def redact_command(
     header: options.Header = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Replace people's names, e-mail addresses and the like by placeholders.
+    """Replace people's names, addresses, phone numbers and the like by placeholders.
 
     Web and IP addresses, birth dates, and phone, card, account and identity numbers go too. Each file is written back
     in its own format, and is kept only if it reads back with the same structure and nothing that was found. A model

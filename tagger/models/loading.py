@@ -28,7 +28,6 @@ from tagger.models.transformer.folder import OUR_FILE, is_transformer
 from tagger.models.transformer.model import Transformer
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
-from tagger.values.grammar import FIGURE_TYPES
 
 _BUILT_IN = Path(__file__).parent / "built_in"
 _OTHERS = "other models are named as hf:OWNER/NAME, spacy:NAME, gliner:OWNER/NAME or llm:NAME"
@@ -115,8 +114,6 @@ def load(
         raise InputError("this is not a seqtagger model; `tagger train` makes one", model)
     with _reporting_damage(model):
         stored = migrated(Stored.read(path, use_cache=path.parent == _BUILT_IN), path)
-        if path == _BUILT_IN / "en-ner.model":
-            stored.header["figures"] = FIGURE_TYPES
         return model_class(stored.header["kind"]).from_stored(stored)
 
 

@@ -10,17 +10,21 @@ _LINE_END = re.compile(rb"[\r\n\f]")
 _NEXT_LINE = re.compile(rb"(?:\r\n?|\n)[ \t>]*([^\s>][^\r\n\f]*)")  # It may be indented, or quoted in a reply.
 _HOUSE_NUMBER = re.compile(rb"(?<![\w.,:])\d{1,5}[A-Za-z]?(?:,? (?:\w+ )?[A-Z\d\xc3-\xff].*|[,.]?)\Z")
 _STREET = re.compile(
-    rb"""\b(?=[A-Z])(?i: street | st | road | rd | avenue | ave | lane | drive | way | close | place | square | boulevard
-    | blvd | terrace | crescent | gardens | parkway | highway | plaza | box | suite | flat | apt | apartment | floor )\b""",
+    rb"""\b(?=[A-Z])
+    (?i: street | st | road | rd | avenue | ave | lane | drive | way | close | place | square | boulevard | blvd
+       | terrace | crescent | gardens | parkway | highway | plaza | box | suite | flat | apt | apartment | floor
+    )\b""",
     re.VERBOSE,
 )
 _POSTCODE = re.compile(
-    rb"""(?<![\w.#*/-]) (?!(?:1[89]|20)\d\d\b)
-    (?: \d{4,6}(?:-\d{3,4})? | \d{2,3}-\d{3,4} | \d{3}[ ]\d{2,3} | [A-Z]{1,2}-\d{4,5} | [A-Z]{1,2}\d[A-Z\d]?[ ]?\d[A-Z][A-Z\d] )
-    (?![\w/-]|[.,]\d)""",
+    rb"""(?<![\w.#*/]) (?<!\d-) (?!(?:1[89]|20)\d\d\b)  # A year is none.
+    (?: \d{4,8}(?:-\d{3,4})? | \d{2,3}-\d{3,4} | \d{3}[ ]\d{2,3}
+      | \d{4}[A-Z]{2}                                  # the Netherlands
+      | [A-Z]{1,2}\d[A-Z\d]?[ ]?\d[A-Z][A-Z\d]         # Britain and Canada
+    ) (?![\w/-]|[.,]\d)""",
     re.VERBOSE,
 )
-_COUNTRY = re.compile(rb"[A-Z][A-Za-z.]+(?: [A-Za-z.]+){0,3}")
+_PLACE = re.compile(rb"[A-Z][A-Za-z.,\x80-\xff-]+(?: [A-Za-z.,\x80-\xff-]+){0,3}")
 _NO_ADDRESS = re.compile(
     rb"""[\t:@|!?%$=]                       # a label, a mail address or an amount
     | \d\)?[ .-]+\d+[ .-]+\d+[ ]*(?:\d|\Z)  # a phone number, or a row of figures
@@ -42,7 +46,7 @@ def find_address_lines(text: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _end_of_address(text: bytes, start: int, names_street: bool) -> int:
-    """Return where the lines after `start` end: with a postcode and any country, or else with the last short line."""
+    """Return where the lines after `start` end: after a postcode and any town or country, or else the short lines."""
     end = start
     for _ in range(_MOST_LINES):
         if not (line := _NEXT_LINE.match(text, end)):
@@ -50,9 +54,9 @@ def _end_of_address(text: bytes, start: int, names_street: bool) -> int:
         words = line[1].rstrip()
         postcode = _POSTCODE.search(words[:_WIDEST])
         if postcode and not _NO_ADDRESS.search(words[: postcode.end()]) and not _STREET.search(words, postcode.end()):
-            country = _NEXT_LINE.match(text, line.end())
-            if country and _is_short(words) and _COUNTRY.fullmatch(country[1].rstrip()):
-                return country.end()
+            place = _NEXT_LINE.match(text, line.end())
+            if place and _is_short(words) and _PLACE.fullmatch(place[1].rstrip()):
+                return place.end()
             return line.start(1) + postcode.end()
         if not _is_short(words):
             break

@@ -23,13 +23,15 @@ _ABBREVIATIONS = "St. Ave. Rd. Inc. Ltd. Co. Jr. etc."
 _ENGLISH_PREFIXES = """
     Ms. Drs. Messrs. Rev. Fr. Hon. Gov. Sen. Rep. Pres. Gen. Col. Maj. Capt. Lt. Sgt. Cpl. Adm. Mt. Ft. mr. mrs.
     P.S. PS. Attn. Eq. Eqs. eq. Ref. Refs. Vol. vol. Ch. Chap. Sect. Suppl. Tab. Nos. viz. approx. Approx. ca.
-    incl. esp. Smt. Shri. Sri. Av.
+    incl. esp. Smt. Shri. Sri. Av. ul. Jl.
 """
 _ENGLISH_ABBREVIATIONS = """
     al. Sr. Esq. Blvd. Dept. dept. Univ. Assn. Inst. Govt. govt. inc. corp. ltd. INC. CORP. LTD. CO.
     Pvt. Tel. tel. ext. resp. sp. spp. est. misc. Mon. Tue. Tues. Thu. Thurs. Fri.
 """
-_NUMERIC_ONLY = "No. no. Nr. nr. Art. art. Sec. sec. ref. ch. Ex. max. NO. Apt. apt. APT. Ste. STE. Rm. Fl. Bldg. Rs."
+_NUMERIC_ONLY = (
+    "No. no. Nr. nr. Art. art. Sec. sec. ref. ch. Ex. max. NO. Apt. apt. APT. Ste. STE. Rm. Fl. Bldg. Str. Rs."
+)
 _DOMAINS = "Com Net Org Edu Gov Io"
 _ENGLISH_NONFINAL = "the a an of to in at by from for with and or that his their"
 

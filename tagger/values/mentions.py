@@ -117,7 +117,7 @@ def read_values(mentions: Mentions, day_first: bool | None) -> tuple[list[str], 
             by_name.update(zip(by_name, _dates([*by_name], day_first), strict=True))
         elif label in FIGURE_TYPES:
             by_name.update({name: _figure(name, label)[0] for name in by_name})
-        elif len(by_name) > 1:
+        elif len(by_name) > 1 or "," in next(iter(by_name)):
             fullest = merge_names([*by_name, *upright.get(group, ())], label, defined.get(group, {}))
             by_name.update(zip(by_name, fullest, strict=False))
     for (group, name), cues in titles.items():

@@ -11,6 +11,7 @@ _PLACE_TYPES = ("LOC", "LOCATION", "GPE", "LC", "FAC")
 _TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "sir", "dame", "the")
 _TITLE = re.compile(rf"(?:(?:{'|'.join(_TITLES)})\.? )+(?=\w)", re.IGNORECASE)
 _SUFFIX = re.compile(r",(?= ?(?:jr|sr|ii|iii|iv)\b)", re.IGNORECASE)
+_NOT_INVERTED = re.compile(r",.*,|,\W*(?:jr|sr|ii|iii|iv|esq|m\.?d|ph\.?d)?\W*\Z", re.IGNORECASE)
 _SHORT_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd", "company": "co", "and": "&"}
 _SHORT_FORMS |= {"brothers": "bros", "department": "dept", "university": "univ", "international": "intl"}
 _LEGAL_FORMS = {"corp", "inc", "ltd", "co", "llc", "llp", "lp", "plc", "gmbh", "ag", "sa", "nv", "bv", "ab", "spa"}
@@ -58,6 +59,11 @@ def fullest_spelling(spellings: list[str]) -> str:
     return max(spellings, key=rank) if len(spellings) > 1 else spellings[0]
 
 
+def _given_name_first(name: str) -> str:
+    surname, comma, given_names = name.partition(",")
+    return f"{given_names.strip()} {surname.strip()}" if comma and not _NOT_INVERTED.search(name) else name
+
+
 def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[str]:
     """Return the fullest form of each of a document's distinct names of one type, or "" where several would fit.
 
@@ -71,6 +77,7 @@ def merge_names(names: list[str], label: str, defined: dict[str, str]) -> list[s
             spellings[key].append(name)
         fullest |= {key: fullest_spelling(some) for key, some in spellings.items() if len(some) > 1}
     if label.upper() in PERSON_TYPES:
+        fullest = {key: _given_name_first(name) for key, name in fullest.items()}
         antecedents = find_antecedents(keys, with_handles=any(map(str.islower, names)))
     else:
         antecedents = _organisations(fullest) if label.upper() in _ORGANISATION_TYPES else {}

@@ -1,8 +1,12 @@
+import re
+
+import numpy as np
 import pytest
 
 import tagger
-from scripts.built_in import conventions, entities, sources
+from scripts.built_in import conventions, sources, teacher
 from tagger.models.loading import model_path
+from tagger.text import Tokenisation
 
 EN_NER = tagger.load("en-ner")
 
@@ -14,9 +18,15 @@ def pairs(text):
 @pytest.mark.parametrize("name", ["en-ner", "en-pos"])
 def test_is_small_and_has_a_card(name):
     path = model_path(name)
-    assert path.stat().st_size < 25_000_000
+    assert path.stat().st_size < 35_000_000
     assert "CC BY-SA 4.0" in path.with_suffix(".md").read_text("utf-8")
-    assert tagger.load(name).tokenisation_ == conventions.TOKENISATION
+    assert tagger.load(name).tokenisation_ == Tokenisation(whole_addresses=name == "en-ner")
+
+
+def test_en_ner_holds_no_mail_address_or_phone_number():
+    words = EN_NER.trained.familiarity.words.to_list()
+    assert len(words) > 100_000
+    assert not [word for word in words if re.search(r"\w@\w|(\d[().+/-]{0,2}){7}", word)]
 
 
 @pytest.mark.parametrize(
@@ -31,6 +41,9 @@ def test_is_small_and_has_a_card(name):
         ("Baraka Otieno is the coach. The win belongs to Otieno.", ["Baraka Otieno PER", "Otieno PER"]),
         ("it was angela merkel who flew to brazil", ["angela merkel PER", "brazil LOC"]),
         ("It paid $5.2 million, up 12%, at 10:30 am.", ["$5.2 million MONEY", "12% PERCENT", "10:30 am TIME"]),
+        ("Hi Priya, I will be in Vienna", ["Priya PER", "Vienna LOC"]),
+        ("The Tenant pays the Landlord monthly.", []),
+        ("Ada Obi\n5 Quay Road\nHull HU1 2AA", ["Ada Obi PER", "5 Quay Road\nHull HU1 2AA ADDRESS"]),
         ("王小明在北京的清华大学工作。", []),
     ],
 )
@@ -38,8 +51,8 @@ def test_finds_the_entities_in_ordinary_text(text, found):
     assert [f"{entity.text} {entity.label}" for entity in EN_NER.tag(text).entities] == found
 
 
-def test_gives_seven_types():
-    assert EN_NER.tag_set.types == ["DATE", "LOC", "MONEY", "ORG", "PER", "PERCENT", "TIME"]
+def test_gives_eight_types():
+    assert EN_NER.tag_set.types == ["ADDRESS", "DATE", "LOC", "MONEY", "ORG", "PER", "PERCENT", "TIME"]
 
 
 def test_it_can_be_trained_again_and_audit_with_what_it_holds(root):
@@ -78,9 +91,24 @@ def test_a_country_is_a_place_and_a_nationality_is_no_name():
 
 
 def test_a_source_that_labels_only_names_leaves_dates_open():
-    corpus, weights = entities.as_corpus([[[("Ivo", "B-PER"), ("May", conventions.NO_NAME), ("1", "B-DATE")]]])
+    corpus, weights = conventions.as_corpus([[[("Ivo", "B-PER"), ("May", conventions.NO_NAME), ("1", "B-DATE")]]])
     assert [tag for tag, weight in zip(corpus.tags.names, weights[1], strict=True) if weight] == [
         "O",
         "B-DATE",
         "I-DATE",
     ]
+
+
+def test_only_the_teacher_reads_line_breaks():
+    [window] = teacher.windows([sources.as_article("Ivy\n12 Elm Rd\nBath BA1 5VB", [(4, 26, "ADDRESS")])])
+    inside = [(word, "I-ADDRESS") for word in ["Elm", "Rd", "\n", "Bath", "BA1", "5VB"]]
+    assert window == [[("Ivy", "O")], [("\n", "O"), ("12", "B-ADDRESS"), *inside]]
+    assert conventions.without_breaks(window[1]) == [("12", "B-ADDRESS"), *inside[:2], *inside[3:]]
+
+
+def test_a_teachers_doubt_reaches_the_student_and_an_entity_begins_where_its_sentence_does():
+    doubt = np.array([{"I-PER": 0.6, "I-LOC": 0.3}.get(tag, 0) for tag in conventions.TAGS])
+    sentence = [("Jordan", conventions.SoftTag.of("I-PER", doubt)), *pairs("in Oslo/B-LOC")]
+    corpus, weights = conventions.as_corpus([[conventions.without_breaks(sentence)]])
+    assert corpus.tags.to_lists() == [["B-PER", "O", "B-LOC"]]
+    assert [weights[0, corpus.tags.names.index(tag)] for tag in ("B-PER", "B-LOC", "O")] == [1, 0.5, 0]

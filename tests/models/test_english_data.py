@@ -6,26 +6,23 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import tagger
-from scripts.built_in import business, generated
+from scripts.built_in import business, generated, written
+from tagger.text import split_texts
 
 TYPES = {"PER", "ORG", "LOC", "ADDRESS", "DATE", "TIME", "MONEY", "PERCENT"}
-FLOOR = 0.75
+FLOOR = 0.93
+UNSEEN = [
+    written.unmarked(line.replace("¶", "\n"))
+    for line in Path(__file__).with_name("english_sentences.txt").read_text("utf-8").splitlines()
+]
 
 
 def rows(split):
     return business.read_records(business.LABELS / f"{split}.jsonl")
-
-
-def unmarked(line):
-    text, *rest = re.split(r"\[([^|]+)\|([A-Z]+)\]", line.replace("¶", "\n"))
-    entities = set()
-    for name, kind, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        entities.add((len(text), len(text) + len(name), kind))
-        text += name + after
-    return text, entities
 
 
 def save_texts(folder, records):
@@ -37,12 +34,25 @@ def save_texts(folder, records):
 
 def test_en_ner_keeps_its_f1_on_sentences_that_it_never_saw():
     model, right, total = tagger.load("en-ner"), 0, 0
-    for line in Path(__file__).with_name("english_sentences.txt").read_text("utf-8").splitlines():
-        text, gold = unmarked(line)
+    for text, gold, *_ in UNSEEN:
         found = {(entity.start, entity.end, entity.label) for entity in model.tag(text).entities}
-        right += len(gold & found)
+        right += len(found.intersection(gold))
         total += len(gold) + len(found)
     assert 2 * right / total >= FLOOR
+
+
+def test_those_sentences_are_not_in_its_training_text():
+    model = tagger.load("en-ner")
+    sentences = split_texts([each.text for each in UNSEEN], model.tokenisation_).sentences
+    is_long = np.diff(sentences.offsets) > 4  # A line such as "Regards," is in any text.
+    assert is_long.sum() > 200
+    assert not model.knows_sentences(sentences)[is_long].any()
+
+
+def test_written_text_is_well_marked():
+    excerpts = written.written_excerpts()
+    assert {kind for excerpt in excerpts for _, _, kind in excerpt.entities} == TYPES
+    assert not [excerpt.text for excerpt in excerpts if re.search(r"[\[\]]|^%%", excerpt.text, re.MULTILINE)]
 
 
 def test_the_splits_share_no_document():

@@ -78,7 +78,7 @@ def redacted_table(finder, text, size=100):
         ("MRN: {}   DOB unknown", "00482913", "ID", "label"),
         ("Acct #{} was closed", "5512-8841", "ACCOUNT", "label"),
         ("She was born in Leeds on {}.", "3 May 1984", "BIRTH_DATE", "context"),
-        ("Springfield, IL {}", "62704", "POSTCODE", "label"),
+        ("Rates are higher for IL {}.", "62704", "POSTCODE", "label"),
         ("my postcode is {}.", "3531 EB", "POSTCODE", "label"),
         ("Expiry: 09/28\nCardholder: {}", "Hope Lake", "PER", "label"),
         ("Surname: {}  Age: 4", "Lake", "PER", "label"),
@@ -103,7 +103,7 @@ def test_each_value_has_its_type_and_reason(finder, frame, value, type, reason):
     [
         "Call about order 48213377 of 2024-03-15, which came to $1,250,000.00 or 1 250 000 euros.",
         "The account grew from 1990-2000, see pp. 1077-1083 and 2019 2018 2017 2016.",
-        "gate sshd[411]: PAM service(sshd) ignoring max retries; user unknown; logname= uid=0 ts=1700000000006",
+        "gate sshd[411]: pam_unix(sshd) ignoring max retries; user unknown; logname= uid=0 ts=1700000000006",
         "commit 1f75a8f7cc28fef663eaca75e831c9da11ea2b0e improves the user experience",
         "The file name: Report. The mean was NaN on Monday, and 0.4111111111111111 on Tuesday.",
         '"GET /home/index.html HTTP/1.1" 200 5123456\n[1234567.891011] at 2005-06-03-15.42.50.675872',

@@ -4,6 +4,7 @@ import re
 import pytest
 
 import tagger
+from tagger.values.names import merge_names
 
 EN_NER = tagger.load("en-ner")
 
@@ -80,3 +81,11 @@ def test_an_amount_in_words_and_figures_is_summed_once():
 def test_a_name_that_an_address_inverts_is_one_person():
     text = 'To: "Okafor, Daniel" <dan@example.org>\n\nHi Daniel, please call Mr. Okafor.'
     assert {entity.value for entity in EN_NER.tag(text).entities if entity.label == "PER"} == {"Daniel Okafor"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("Okafor, Daniel J.", "Daniel J. Okafor"), ("Dan Okafor, Jr.", None), ("Dan Okafor, M.D.", None)],
+)
+def test_a_person_has_their_given_name_first(name, value):
+    assert merge_names([name], "PER", {}) == [value or name]

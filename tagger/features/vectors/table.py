@@ -15,6 +15,7 @@ from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
 
 _REDUCED_DIMENSIONS, _CORPUS_DIMENSIONS = 384, 192
+_WORDS_PER_DIMENSION = 600  # A corpus with very many different words can learn from more dimensions.
 _SAMPLE_ROWS, _ROWS_AT_ONCE = 8000, 2048
 
 
@@ -117,9 +118,10 @@ class CorpusVectors:
     def __init__(self, tables: Sequence[VectorTable], words: Strings, spelling: Array) -> None:
         self._tables, self._axes, parts = tables, [], []
         covered = np.zeros(len(words), bool)
+        dimensions = max(_CORPUS_DIMENSIONS, len(words) // _WORDS_PER_DIMENSION)
         for table in tables:
             vectors = table.vectors(words, spelling)
-            self._axes.append(principal_axes(_sample(vectors), _CORPUS_DIMENSIONS) / np.float32(len(tables) ** 0.5))
+            self._axes.append(principal_axes(_sample(vectors), dimensions) / np.float32(len(tables) ** 0.5))
             parts.append(multiply(vectors, self._axes[-1]))
             covered |= vectors.any(axis=1)
         self.coverage = float(covered.mean())

@@ -18,12 +18,12 @@ class Reason(IntEnum):
 
     MENTION = 0
     """It was found elsewhere in its document."""
-    SHAPE = 1
+    SCRIPT = 1
+    MODEL = 2
+    SHAPE = 3
     """It is written as a phone, card or bank number is, though no check confirms it."""
-    CONTEXT = 2
-    """The words beside a name such as April show a person, or a word such as "call" stands near a number."""
-    SCRIPT = 3
-    MODEL = 4
+    CONTEXT = 4
+    """A word such as "call" stands near a number."""
     PATTERN = 5
     """A built-in rule matches."""
     LABEL = 6

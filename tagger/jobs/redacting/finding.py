@@ -19,7 +19,6 @@ from tagger.jobs.redacting import columns
 from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, rows_at, take_fields
 from tagger.jobs.redacting.columns import Column, Survey, Topic
 from tagger.jobs.redacting.cues import CUES, PERSON, cues_by_word, find_labelled
-from tagger.jobs.redacting.date_names import Verdict, date_words
 from tagger.jobs.redacting.disguises import Undisguised
 from tagger.jobs.redacting.placeholders import placeholders, read_key
 from tagger.jobs.redacting.shapes import find_shapes
@@ -39,9 +38,11 @@ from tagger.models.rules_model import RulesModel
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.text.names import PERSON_TYPES, without_possessive
+from tagger.values.dates import MONTHS
 
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{7,}")
 _SHORT_CELL = 24  # bytes
+_SURELY_A_DATE = 0.9
 _SETTINGS_OF_TOPICS = np.array([Setting.CELL, Setting.PROSE, Setting.OTHER_CELL])
 """This gives a short cell's setting by its column's `Topic`."""
 
@@ -85,7 +86,7 @@ class Finder:
         known = [*own, *self.rules.tag_set.types]
         person = next((name for usual in PERSON_TYPES for name in known if name.upper() == usual), PERSON)
         named = chosen_types(types, model.tag_set, self.rules.tag_set) or []
-        self._model_types = [name for name in own if name == person or name in named]
+        self._model_types = [name for name in own if name in (person, "ADDRESS", *named)]
         if own and not self._model_types:
             remedy = f"name those to replace with {option('types')}: {', '.join(own)}"
             raise InputError(f"this model has no type for people, such as PER; {remedy}")
@@ -156,10 +157,10 @@ class Finder:
     def _with_mentions(self, batch: FieldBatch, found: Candidates) -> tuple[Candidates, Array]:
         """Return what was found and its other mentions, merged, and whether each one's text goes wherever it stands."""
         data = batch.texts.data
-        is_date_name = (found.reasons == Reason.CONTEXT) & (found.type_ids == self._person)
-        mentions, is_everywhere = self._spread(batch, found.take(found.spreads & ~is_date_name))
-        found = Candidates.concat(found, mentions, self._date_mentions(batch, found.take(is_date_name)))
-        is_ignored = self._are_ignored(batch, found)
+        mentions, is_everywhere = spread(self.model, batch, found.take(found.spreads), self._person, self._name_types)
+        is_date = np.append(np.zeros(len(found.starts), bool), self._are_dates(batch, mentions))
+        found = Candidates.concat(found, mentions)
+        is_ignored = self._are_ignored(batch, found) | is_date
         merged = _without_possessives(_with_whole_numbers(found.take(~is_ignored), batch).merged(), data)
         certain = mentions.take(is_everywhere)
         is_certain = np.isin(merged.starts * len(data) + merged.ends, certain.starts * len(data) + certain.ends)
@@ -201,7 +202,7 @@ class Finder:
         holders = take_fields(batch, batch.fields_at(phrases.starts))
         is_whole = (phrases.starts == holders.texts.starts) & (phrases.ends == holders.texts.ends)
         of_phrases = np.where(is_whole & (holders.kinds == FieldKind.HIDDEN), Setting.ATTRIBUTE, Setting.CODE)
-        return Candidates.concat(self._guesses(*shown), self._date_names(*shown), self._guesses(phrases, of_phrases))
+        return Candidates.concat(self._guesses(*shown), self._guesses(phrases, of_phrases))
 
     def _matches(self, texts: Strings) -> Candidates:
         """Return the matches of the rules, and the numbers that only have the shape of one."""
@@ -238,27 +239,17 @@ class Finder:
         is_word = np.array([word.isalpha() for word in words], bool)
         return ~(is_word & are_ordinary(self.model, words) if self.model.trained.familiarity else is_word)
 
-    def _date_names(self, texts: Strings, settings: Array) -> Candidates:
-        """Return the names that are also words for dates, such as April."""
-        if self.types[self._person] not in self._model_types:
-            return Candidates.concat()
-        starts, ends, rows, verdicts = date_words(texts)
-        is_name = verdicts == Verdict.NAME
-        knows_english_dates = self.model.tokenisation_.lang == "en" and "DATE" in self.model.tag_set.types
-        if knows_english_dates and self.threshold <= LIKELY:
-            is_name |= (verdicts == Verdict.MAY_BE_NAME) & (settings[rows] == Setting.PROSE)
-        return Candidates.of(starts, ends, self._person, Reason.CONTEXT, True).take(is_name)
-
-    def _date_mentions(self, batch: FieldBatch, names: Candidates) -> Candidates:
-        """Return the other mentions of names such as April, but for those that are plainly dates."""
-        if not len(names.starts):
-            return names
-        mentions, _ = self._spread(batch, names)
-        starts, _, _, verdicts = date_words(batch.texts.take(np.unique(batch.fields_at(mentions.starts))))
-        return mentions.take(~np.isin(mentions.starts, starts[verdicts == Verdict.NO_NAME]))
-
-    def _spread(self, batch: FieldBatch, found: Candidates) -> tuple[Candidates, Array]:
-        return spread(self.model, batch, found, self._person, self._name_types)
+    def _are_dates(self, batch: FieldBatch, mentions: Candidates) -> Array:
+        """Return whether the model is sure that a mention of a name such as June is the month there."""
+        words = mentions.texts(batch.texts.data).to_list()
+        is_month = np.array([word.lower() in MONTHS for word in words], bool)
+        if not is_month.any() or "DATE" not in set(self.model.tag_set.types) - set(self._model_types):
+            return np.zeros(len(words), bool)
+        texts = batch.texts.take(np.unique(batch.fields_at(mentions.starts[is_month])))
+        settings = np.full(len(texts), Setting.PROSE)
+        dates = find_suspects(self.model, texts, settings, ["DATE"], _SURELY_A_DATE, self.lines).merged()
+        last_end = np.append(dates.ends, 0)[np.searchsorted(dates.starts, mentions.starts, "right") - 1]
+        return is_month & (mentions.ends <= last_end)
 
     def _are_ignored(self, batch: FieldBatch, found: Candidates) -> Array:
         if self.ignore is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array, offsets_of, run_offsets
-from tagger.data.characters import LOWER, SYMBOL, UNCASED, UPPER
+from tagger.data.characters import DIGIT, LOWER, SYMBOL, UNCASED, UPPER
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
 from tagger.data.tags import UNLABELLED
@@ -26,7 +26,7 @@ from tagger.text import split_rows
 from tagger.text.offsets import continuation_bytes, in_code_points
 
 THRESHOLD = 0.1
-"""A word of running text goes at this probability if it has a capital, or its script has none."""
+"""A word of running text goes at this probability if it has a capital or a digit, or its script has no capitals."""
 LIKELY = 0.3
 """Any other word needs this probability, and so does a name that is to spread."""
 _SURE = 0.7
@@ -87,7 +87,7 @@ def find_suspects(
     settings, probabilities = settings[tokens.rows], tokens.probabilities
     classes = first_classes(Strings(texts.data, tokens.starts, tokens.ends))
     is_likely = probabilities >= np.maximum(_LEAST_FOR_PHRASE[settings], threshold)
-    may_be_name = np.isin(classes, (UPPER, UNCASED, SYMBOL)) & (settings == Setting.PROSE)
+    may_be_name = np.isin(classes, (UPPER, UNCASED, DIGIT, SYMBOL)) & (settings == Setting.PROSE)
     is_possible = may_be_name & (probabilities >= threshold)
     convincing_before = offsets_of(((classes != LOWER) & (classes != SYMBOL)) | (probabilities >= _SURE))
 
