@@ -51,10 +51,12 @@ def _training_time(job: str) -> str:
 
 
 def ready_made() -> list[list[str]]:
-    rows = [["Model", "F1 on names in news", "F1 on names in business text", "Tokens a second"]]
+    rows = [["Model", "News", "Court judgments", "Our business text", "Tokens a second"]]
     for name in "en-ner", "spaCy en_core_web_trf", "dslim/bert-base-NER", "spaCy en_core_web_lg":
-        business = figure(f"{name} | test", "Names") if name in ("en-ner", "spaCy en_core_web_trf") else "not measured"
-        rows.append([name, figure(name, "F1"), business, figure(name, "Tokens a second")])
+        business = ["not measured"] * 2
+        if name in ("en-ner", "spaCy en_core_web_trf"):
+            business = [figure(name, "Judgments"), figure(f"{name} | test", "Names")]
+        rows.append([name, figure(name, "F1"), *business, figure(name, "Tokens a second")])
     return rows
 
 
@@ -93,7 +95,7 @@ def models() -> list[list[str]]:
         [
             "None, and you want English names, dates and amounts",
             "[The built-in `en-ner`](guides/documents-to-table.md)",
-            f"{figure('en-ner', 'F1')} on news, {figure('en-ner | test', 'Names')} on business text",
+            f"{figure('en-ner', 'F1')} on news, {figure('en-ner', 'Judgments')} on court judgments",
             "None",
             _rounded(_numbers("en-ner", "Tokens a second")[0]),
         ],
