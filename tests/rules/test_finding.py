@@ -78,7 +78,6 @@ def redacted_table(finder, text, size=100):
         ("MRN: {}   DOB unknown", "00482913", "ID", "label"),
         ("Acct #{} was closed", "5512-8841", "ACCOUNT", "label"),
         ("She was born in Leeds on {}.", "3 May 1984", "BIRTH_DATE", "context"),
-        ("Rates are higher for IL {}.", "62704", "POSTCODE", "label"),
         ("my postcode is {}.", "3531 EB", "POSTCODE", "label"),
         ("Expiry: 09/28\nCardholder: {}", "Hope Lake", "PER", "label"),
         ("Surname: {}  Age: 4", "Lake", "PER", "label"),
@@ -96,6 +95,11 @@ def redacted_table(finder, text, size=100):
 )
 def test_each_value_has_its_type_and_reason(finder, frame, value, type, reason):
     assert findings(finder, frame.format(value)) == [(value, type, reason)]
+
+
+def test_a_zip_code_goes_even_if_the_model_knows_no_addresses():
+    finder = Finder(tagger.load("en-ner+ADDRESS=O"))
+    assert findings(finder, "Springfield, IL 62704") == [("62704", "POSTCODE", "label")]
 
 
 @pytest.mark.parametrize(
