@@ -5,6 +5,7 @@ python -m scripts.built_in.business FOLDER SPLIT > excerpts.jsonl
 
 import gzip
 import json
+import re
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -24,6 +25,17 @@ class Excerpt(NamedTuple):
     entities: list[Span]
     genre: str
     source: str
+
+
+def without_marks(marked: str, mark: re.Pattern[str]) -> tuple[str, list[Span]]:
+    """Return a text and its entities, each of which `mark` matches with the groups `name` and `kind`."""
+    text, entities, done = "", [], 0
+    for found in mark.finditer(marked):
+        text += marked[done : found.start()]
+        entities.append((len(text), len(text) + len(found["name"]), found["kind"].upper()))  # A filter may recase it.
+        text += found["name"]
+        done = found.end()
+    return text + marked[done:], entities
 
 
 def digest(text: str) -> str:

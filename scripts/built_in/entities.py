@@ -64,7 +64,7 @@ RECIPE = Recipe(
 def with_teachers_labels(sources: dict[str, list[Article]], folder: Path, work: Path) -> dict[str, list[Article]]:
     """Return the sources together with the text that the teacher labels, who is first trained on them."""
     teacher = fine_tuned(sources, work)
-    texts = {genre: [window for _, window in chosen_windows(folder, genre)] for genre in GENRE_TOKENS}
+    texts = {genre: chosen_windows(folder, genre) for genre in GENRE_TOKENS}
     texts |= {name: list(windows(sources[name])) for name in RELABELLED}
     return sources | {name: taught(teacher, text) for name, text in texts.items()}
 
@@ -91,12 +91,13 @@ def train_entities(sources: dict[str, list[Article]], folder: Path, news: Corpus
 
 def varied(sources: dict[str, list[Article]], random: Random) -> list[Article]:
     sources = {name: [*filter(None, map(_for_student, sources[name]))] for name in COPIES}
-    rename, articles = Renamer([article for name in COPIES for article in sources[name]], random), []
+    originals = [article for name in COPIES for article in sources[name]]
+    rename, articles = Renamer(originals, random), []
     for name, copies in COPIES.items():
         articles += sources[name]
         for article in sources[name] * (copies - 1):
             articles.append([rename(each) if random.random() < RENAMED_SENTENCES else each for each in article])
-    articles += cells([article for name in COPIES for article in sources[name]], CELLS, random)
+    articles += cells(originals, CELLS, random)
     random.shuffle(articles)
     finely_cut = int(CUT_AT_PUNCTUATION * len(articles))
     articles[:finely_cut] = cut_at_punctuation(articles[:finely_cut])

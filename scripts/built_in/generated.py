@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from scripts.built_in.business import Excerpt, print_records
+from scripts.built_in.business import Excerpt, print_records, without_marks
 
 TEMPLATES = Path(__file__).with_name("templates.txt")
 # street_addresses is left out, because its addresses are real.
@@ -22,7 +22,7 @@ LOCALES = (
 )
 
 # While a text grows, each entity stands between two control characters, with its type before a third.
-_ENTITY = re.compile("\x02(\\w+)\x03([^\x04]*)\x04")
+_ENTITY = re.compile("\x02(?P<kind>\\w+)\x03(?P<name>[^\x04]*)\x04")
 _INNERMOST_SLOT = re.compile(r"\{([^{}]*)\}")
 _ESCAPES = str.maketrans("¶→¦«»", "\n\t|{}")
 _FILTERS: dict[str, Callable[[str], str]] = {
@@ -57,12 +57,8 @@ class Generator:
 
     def excerpt(self, rule: str = "text") -> Excerpt:
         self._remembered.clear()
-        pieces = _ENTITY.split(self._expand(f"{{{rule}}}").translate(_ESCAPES))
-        text, entities = pieces[0], []
-        for kind, name, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            entities.append((len(text), len(text) + len(name), kind.upper()))
-            text += name + after
-        return Excerpt(text, entities, "generated", TEMPLATES.name)
+        marked = self._expand(f"{{{rule}}}").translate(_ESCAPES)
+        return Excerpt(*without_marks(marked, _ENTITY), "generated", TEMPLATES.name)
 
     def _expand(self, template: str) -> str:
         while "{" in template:

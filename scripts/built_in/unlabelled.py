@@ -28,21 +28,17 @@ GENRE_TOKENS = {
 }
 
 
-def chosen_windows(folder: Path, genre: str) -> list[tuple[str, Article]]:
-    """Return some of a genre's windows, each with its source. Those with rare capitalised words are favoured."""
-    source_of, candidates = {}, []
-    for record in training_records(folder / "en_business" / f"{genre}.jsonl.gz"):
-        for window in windows(relabelled([as_article(record["text"], [])], lambda word: UNKNOWN)):
-            source_of[id(window)] = record["source"]
-            candidates.append(window)
+def chosen_windows(folder: Path, genre: str) -> list[Article]:
+    """Return some of a genre's windows. Those with rare capitalised words are favoured."""
+    articles = [as_article(each["text"], []) for each in training_records(folder / "en_business" / f"{genre}.jsonl.gz")]
+    candidates = list(windows(relabelled(articles, lambda word: UNKNOWN)))
     counts = Counter(word.lower() for window in candidates for sentence in window for word, _ in sentence)
 
     def rank(window: Article) -> float:
         words = [word for sentence in window for word, _ in sentence]
         novelty = sum(counts[word.lower()] ** -0.7 for word in set(words) if word[0].isupper() and word.isalpha())
-        random = Random(
-            " ".join(words)
-        )  # A change elsewhere in the text then leaves this choice, and its cached labels.
+        # Each window has its own seed, so a change elsewhere in the text leaves this choice, and its cached labels.
+        random = Random(" ".join(words))
         return random.expovariate((0.002 + novelty / (len(words) + 10)) ** 2)
 
-    return [(source_of[id(each)], each) for each in first_tokens(sorted(candidates, key=rank), GENRE_TOKENS[genre])]
+    return list(first_tokens(sorted(candidates, key=rank), GENRE_TOKENS[genre]))

@@ -3,19 +3,14 @@
 import re
 from pathlib import Path
 
-from scripts.built_in.business import Excerpt
+from scripts.built_in.business import Excerpt, without_marks
 
 WRITTEN = Path(__file__).with_name("written")
-_ENTITY = re.compile(r"\[([^|\[\]]+)\|([A-Z]+)\]")
+_ENTITY = re.compile(r"\[(?P<name>[^|\[\]]+)\|(?P<kind>[A-Z]+)\]")
 
 
 def unmarked(marked: str, genre: str = "") -> Excerpt:
-    text, *rest = _ENTITY.split(marked)
-    entities = []
-    for name, kind, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        entities.append((len(text), len(text) + len(name), kind))
-        text += name + after
-    return Excerpt(text, entities, genre, WRITTEN.name)
+    return Excerpt(*without_marks(marked, _ENTITY), genre, WRITTEN.name)
 
 
 def written_excerpts() -> list[Excerpt]:
