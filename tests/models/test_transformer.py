@@ -156,6 +156,19 @@ def test_an_interrupted_run_resumes_and_ends_as_a_whole_one(base, precision, cac
     assert (model.fit(gold()).digest(), len(steps)) == (resumed, 2 * count)
 
 
+@pytest.mark.parametrize("epochs", [1, 2])
+def test_every_sentence_without_entities_is_learned(base, epochs, monkeypatch):
+    from tagger.models.transformer import examples, model
+
+    seen, of = set(), examples.Batch.of
+    monkeypatch.setattr(examples, "_MASKED_SHARE", 0)
+    monkeypatch.setattr(examples.Batch, "of", lambda ids, *rest: seen.update(ids.tolist()) or of(ids, *rest))
+    monkeypatch.setattr(model, "_has_collapsed", lambda *arguments: False)
+    words = ["Ann", "met", "saw", "in", "today"]
+    fitted = Transformer(base=base, epochs=epochs).fit([[word] for word in words], [["B-PER"]] + [["O"]] * 4)
+    assert seen >= set(fitted.annotator.tokenizer.convert_tokens_to_ids(words))
+
+
 def test_an_unlabelled_token_is_not_taken_for_o(base):
     words = sentences(80)
     tags = [

@@ -11,6 +11,7 @@ from tagger.data.arrays import Array, ranges, row_of
 from tagger.data.tag_set import OUTSIDE
 from tagger.data.tag_weights import check_weights, gold_weights
 from tagger.models.external.encoder import Encoder, Subwords, Window
+from tagger.models.transformer.recipe import Recipe
 from tagger.runtime.errors import InputError
 
 _LENGTH_NOISE = 0.05  # Windows are batched by a blurred length, so that they have other neighbours in each epoch.
@@ -59,15 +60,16 @@ class Examples:
         arrays = self.ids, self._rows, self._corpus.sentences.offsets, self._weights
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
 
-    def epoch(self, number: int, size: int, random: np.random.Generator) -> list[Batch]:
-        """Return an epoch's batches of about `size` subwords, padding included. Sentences get new neighbours."""
-        rows = random.permutation(np.setdiff1d(self._rows, self._resting[number % 2]))
+    def epoch(self, number: int, recipe: Recipe, random: np.random.Generator) -> list[Batch]:
+        """Return an epoch's batches, in which the sentences have new neighbours."""
+        resting = self._resting[number % 2] if recipe.epochs > 1 else []
+        rows = random.permutation(np.setdiff1d(self._rows, resting))
         offsets = self._corpus.sentences.offsets
         tokens, sentence_offsets = ranges(offsets[rows], offsets[rows + 1])
         subwords = self._encoder.subwords(self._corpus.sentences.take(rows))
         weights = self._subword_weights(subwords, tokens)
         packs = _random_packs(sentence_offsets, self._encoder.pack_tokens // 2, random)
-        groups = list(_group(list(self._encoder.windows(subwords, packs)), size, random))
+        groups = list(_group(list(self._encoder.windows(subwords, packs)), recipe.batch_subwords, random))
         ids = subwords.ids
         if (mask := self._encoder.tokenizer.mask_token_id) is not None:
             is_masked = (random.random(len(ids)) < _MASKED_SHARE) & ~np.isin(ids, self._encoder.separator)

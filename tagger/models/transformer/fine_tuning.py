@@ -82,7 +82,7 @@ class FineTuning:
         with timed_progress("Fine-tuning", epochs - first_epoch) as advance:
             for epoch in range(first_epoch, epochs):
                 random = np.random.default_rng([self._seed, epoch])
-                batches = self._examples.epoch(epoch, self._recipe.batch_subwords, random)
+                batches = self._examples.epoch(epoch, self._recipe, random)
                 seeds = random.integers(1 << 62, size=len(batches)).tolist()
                 steps = range(steps_done if epoch == first_epoch else 0, len(batches))
                 for step in steps:
