@@ -9,7 +9,7 @@ from tagger.choices import Lines, StudentKind
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among, model_files
 from tagger.cli.train import DevSplit, read_dev
-from tagger.runtime.errors import InputError
+from tagger.runtime.errors import option_known_as
 from tagger.runtime.notices import log
 
 if TYPE_CHECKING:
@@ -105,11 +105,9 @@ def distill_command(
     check_reading(files, {"encoding": reading["encoding"]})
     check_reading([*files, *corpora], for_text)
     for_corpora = reading | {"encoding": train_encoding, "lang": lang}
-    try:
+    with option_known_as("encoding", "train_encoding"):
         golds = read_corpora(train or [], for_text, **for_corpora)
         dev_corpus = read_dev(dev, train or [], for_corpora | {"split": dev_split}) if dev else None
-    except InputError as error:
-        raise InputError(str(error).replace("`encoding=", "`train_encoding=")) from None
     settings = options.given(model=model and model.value, vectors=vectors or None, epochs=epochs, random_state=seed)
     settings |= options.given(lang=lang, tokenisation=tokenisation and tokenisation.value)
     distilled = distill(

@@ -9,7 +9,7 @@ import typer
 from tagger.choices import MODELS, ModelKind, Smoothing
 from tagger.cli import options
 from tagger.cli.outputs import check_not_among
-from tagger.runtime.errors import InputError, option
+from tagger.runtime.errors import InputError, option_known_as
 from tagger.runtime.notices import log, progress
 
 if TYPE_CHECKING:
@@ -122,16 +122,14 @@ def read_dev(source: str, training_sources: list[str], reading: options.Reading)
     """Read the dev corpus as the training corpora were read, so far as their options apply."""
     from tagger.formats.base.columns import NoSuchColumn
     from tagger.formats.sources import read_corpora
-    from tagger.formats.splits import NoSuchSplit
 
     if Path(source).exists() and any(name.startswith("hf:") for name in training_sources):
         reading = reading | {"subset": None}
     try:
-        return read_corpora([source], shared=reading, default_split="dev", **reading)[0]
+        with option_known_as("split", "dev_split"):
+            return read_corpora([source], shared=reading, default_split="dev", **reading)[0]
     except NoSuchColumn:  # `fit` takes the column that suits the training tags.
         return read_dev(source, training_sources, reading | {"token_column": None, "tag_column": None})
-    except NoSuchSplit as error:
-        raise InputError(str(error).replace(option("split"), option("dev_split"))) from None
 
 
 def _check_folder(output: Path, base: str | None) -> None:

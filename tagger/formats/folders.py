@@ -33,7 +33,7 @@ def read_folder(folder: Path, split: str | None, default_split: str, options: Re
     if unnamed and split is None and (lacks_train or not named):
         corpus = read(unnamed)
     elif not named:
-        raise splits.NoSuchSplit(
+        raise InputError(
             f"no file here is named as a split, such as {split}.conll; leave out {option('split')}", folder
         )
     else:

@@ -25,10 +25,6 @@ STANDOFF_SUFFIXES = (".ann", ".a1")
 """These files hold the spans of the .txt file beside them."""
 
 
-class NoSuchSplit(InputError):
-    """The split that is needed is missing or unlabelled."""
-
-
 def may_hold_data(path: str) -> bool:
     """Return whether a file of a folder or repository could be part of the corpus."""
     parts = PurePosixPath(path).parts
@@ -96,7 +92,7 @@ def read_split(names: Collection[str], wanted: str, read_one: Callable[[str], Co
         if usable
         else "no other split can be used either"
     )
-    raise NoSuchSplit(f"{fault}; {remedy}", source)
+    raise InputError(f"{fault}; {remedy}", source)
 
 
 def _is_usable(name: str, read_one: Callable[[str], Corpus]) -> bool:

@@ -1,6 +1,8 @@
 """This module defines the one error that users are meant to see."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -17,6 +19,16 @@ class InputError(ValueError):
 def option(name: str, value: str | None = None) -> str:
     """Return a setting as a message names it: `tag_column=`, which the command respells as `--tag-column`."""
     return f"`{name}={'' if value is None else repr(value)}`"
+
+
+@contextmanager
+def option_known_as(name: str, other_name: str) -> Iterator[None]:
+    """Let errors name the option that the user has, where the block passes its value on as `name`."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (str(error).replace(f"`{name}=", f"`{other_name}="),)
+        raise
 
 
 def as_flags(message: str) -> str:

@@ -51,7 +51,7 @@ def hub_rows(
     name = names[0] if split is None and len(names) == 1 else splits.find_split(names, split or "train")
     if name is None:
         remedy = f"choose with {option('split')} from: {format_names(names, 30)}"
-        raise splits.NoSuchSplit(f"there is no {split or 'train'} split; {remedy}", source)
+        raise InputError(f"there is no {split or 'train'} split; {remedy}", source)
     if isinstance(found, datasets.DatasetDict):
         data = found[name]
     elif found.loader:
