@@ -122,7 +122,7 @@ class Document:
     @lazy
     def tags(self) -> list[str]:
         tags = self.prediction.tags
-        return np.array(tags.names, object)[tags.ids].tolist()
+        return np.array([*tags.names, None], object)[tags.ids].tolist()  # An unlabelled token has the id -1.
 
     @lazy
     def sentences(self) -> list[Sentence]:

@@ -1,5 +1,6 @@
 """This module reads English numbers, in figures or in words."""
 
+import math
 import re
 import unicodedata
 
@@ -69,7 +70,7 @@ def read_number(words: list[str]) -> float | None:
         if word == "1/2" and place == len(words) - 1:  # "A million and a half" has half a million more.
             term *= _ALL_SCALES.get(words[place - 1], 1)
         terms.append(term)
-    return sum(terms) if terms else None
+    return sum(terms) if terms and math.isfinite(sum(terms)) else None
 
 
 def _can_follow(earlier: float, term: float) -> bool:

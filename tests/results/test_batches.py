@@ -71,3 +71,9 @@ def test_only_to_pandas_imports_pandas(ner, tmp_path):
         "import sys, tagger; tagger.load(sys.argv[1]).tag(['To Porto']).to_arrow(); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "model"]).returncode == 0
+
+
+def test_a_text_that_the_model_left_unlabelled_has_no_tags():
+    model = tagger.load(lambda texts: [None if "?" in text else [(0, 4, "PER")] for text in texts], describe=["PER"])
+    assert [document.tags for document in model.tag(["Mira left", "Who?"])] == [["B-PER", "O"], [None, None]]
+    assert model.tag("Who?").tags == [None, None]

@@ -78,9 +78,12 @@ def test_an_amount_in_words_and_figures_is_summed_once():
     assert values == [(10, "$"), (None, None), (15, "BGN"), ("14:30", None)]
 
 
-def test_a_name_that_an_address_inverts_is_one_person():
+@pytest.mark.parametrize("splits_it", [False, True])
+def test_a_name_that_an_address_inverts_is_one_person(splits_it):
+    rules = {"PER": {"terms": ["Okafor", "Daniel"]}} if splits_it else None
     text = 'To: "Okafor, Daniel" <dan@example.org>\n\nHi Daniel, please call Mr. Okafor.'
-    assert {entity.value for entity in EN_NER.tag(text).entities if entity.label == "PER"} == {"Daniel Okafor"}
+    entities = EN_NER.tag(text, rules=rules).entities
+    assert {entity.value for entity in entities if entity.label == "PER"} == {"Daniel Okafor"}
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,10 @@ def test_money(text, value):
     assert read_money(text) == (None if value == "None" else (pytest.approx(float(number)), currency))
 
 
+def test_a_number_that_overflows_has_no_value():
+    assert read_money("$9" + " tn" * 30) is None
+
+
 @pytest.mark.parametrize(("text", "value"), cases(PERCENTAGES))
 def test_percentages(text, value):
     assert read_percentage(text) == (None if value == "None" else float(value))
