@@ -32,6 +32,11 @@ def row_of(offsets: Array) -> Array:
     return np.arange(len(offsets) - 1).repeat(np.subtract(offsets[1:], offsets[:-1]))
 
 
+def row_starts(offsets: Array) -> Array:
+    """Return the first flat element of each row that has any."""
+    return offsets[:-1][np.diff(offsets) > 0]
+
+
 def run_offsets(values: Array) -> Array:
     """Return the offsets of the runs of equal values."""
     starts = np.flatnonzero(values[1:] != values[:-1]) + 1

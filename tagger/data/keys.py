@@ -95,10 +95,15 @@ def distinct(keys: Array) -> tuple[Array, Array]:
 
 
 def running_keys(keys: Array, offsets: Array) -> Array:
-    """Return the key of each prefix of each row of `keys`. A row's last result is thus the key of the whole row."""
+    """Return the key of each prefix of each row of `keys`."""
     running = keys.copy()
     _combine_along_rows(running, offsets)
     return running
+
+
+def row_keys(keys: Array, offsets: Array) -> Array:
+    """Return one key for each whole row of `keys`, or 0 for an empty row."""
+    return np.append(0, running_keys(keys, offsets))[offsets[1:]] * (np.diff(offsets) > 0)
 
 
 @kernel

@@ -23,6 +23,11 @@ class Alternatives(NamedTuple):
         tags, probabilities, offsets = map(list, zip(*parts, strict=True))
         return Alternatives(Tags.concat(tags), np.concatenate(probabilities), join_offsets(offsets))
 
+    def take(self, sentences: slice) -> "Alternatives":
+        offsets = self.offsets[sentences.start : sentences.stop + 1]
+        rows = slice(offsets[0], offsets[-1])
+        return Alternatives(self.tags.take(rows), self.probabilities[rows], offsets - offsets[0])
+
 
 @dataclass
 class Prediction:

@@ -1,7 +1,7 @@
 """This module keeps many strings as slices of one UTF-8 buffer, so that no token needs a Python object."""
 
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -92,7 +92,7 @@ class Strings:
             ]
         data, bounds = self.packed()
         raw, cuts = data.tobytes(), bounds.tolist()
-        return [raw[start:end].decode() for start, end in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+        return [raw[start:end].decode() for start, end in pairwise(cuts)]
 
     def to_arrow(self) -> "pa.LargeStringArray":
         import pyarrow as pa

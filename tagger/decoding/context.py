@@ -45,15 +45,6 @@ class Context(NamedTuple):
             KeyTable.of(words.take((outside >= max(5, len(numbers) / 10_000)) & (2 * outside > counts)).keys())
         )
 
-    def surroundings(self, offsets: Array, documents: Array, rows: slice) -> slice:
-        """Return the sentences `rows`, widened by all the sentences that can vote on them."""
-        first = np.searchsorted(offsets[1:], offsets[rows.start] - self.reach, "right")
-        stop = np.searchsorted(offsets[:-1], offsets[rows.stop] + self.reach)
-        before = documents[first : rows.start] != documents[rows.start]
-        after = documents[rows.stop : stop] != documents[rows.stop - 1]
-        first += np.flatnonzero(before)[-1] + 1 if before.any() else 0
-        return slice(int(first), int(rows.stop + after.argmax() if after.any() else max(stop, rows.stop)))
-
     def rescore(self, lattice: Lattice, transitions: Transitions, sentences: Sentences) -> Array:
         """Add the votes to the lattice's scores, in place, and return each token's node on the best path after that."""
         assert sentences.documents is not None

@@ -30,11 +30,21 @@ class Pipeline:
     scripts: list[str] | None = None
     """These are the writing systems that the model has seen. It finds no entities in text of any other."""
 
+    def reach(self, uses_context: bool) -> int:
+        """Return how many tokens of its document the model must see on each side of a sentence."""
+        return self.context.reach if self.context and uses_context else 0
+
     def surroundings(self, offsets: Array, documents: Array | None, rows: slice, search: Search) -> slice:
-        """Return the sentences that `decode` must see in order to tag the sentences `rows`."""
-        if not (self.context and search.context) or documents is None or rows.stop - rows.start in (0, len(documents)):
+        """Return the sentences `rows`, widened by those of their documents that are within the model's reach."""
+        reach = self.reach(search.context)
+        if not reach or documents is None or rows.stop - rows.start in (0, len(documents)):
             return rows
-        return self.context.surroundings(offsets, documents, rows)
+        first = np.searchsorted(offsets[1:], offsets[rows.start] - reach, "right")
+        stop = np.searchsorted(offsets[:-1], offsets[rows.stop] + reach)
+        before = documents[first : rows.start] != documents[rows.start]
+        after = documents[rows.stop : stop] != documents[rows.stop - 1]
+        first += np.flatnonzero(before)[-1] + 1 if before.any() else 0
+        return slice(int(first), int(rows.stop + after.argmax() if after.any() else max(stop, rows.stop)))
 
     def decode(
         self,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, ranges
+from tagger.data.arrays import Array, ranges, row_starts
 from tagger.data.keys import KeyTable, combine, find
 from tagger.data.spans import Spans
 from tagger.features.padding import padded_positions
@@ -51,7 +51,7 @@ def training_entities(spans: Spans, offsets: Array, columns: Array) -> Gazetteer
     places = padded_positions(offsets)
     tokens, name_offsets = ranges(spans.starts, spans.ends)
     gazetteer, names = Gazetteer.of(columns[places[tokens], GRAM_LOWER], name_offsets)
-    cuts = np.append(places[offsets[:-1][np.diff(offsets) > 0]], len(columns))
+    cuts = np.append(places[row_starts(offsets)], len(columns))
     cuts = cuts[np.linspace(0, len(cuts) - 1, _FOLDS + 1).astype(int)]
     matches = np.zeros((_FOLDS, len(gazetteer.classes)), np.int32)
     column = columns.shape[1] - 1

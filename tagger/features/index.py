@@ -88,11 +88,12 @@ class FeatureIndex:
             kept = (keys[firsts] != 0) & (counts >= least)
             found.append((keys[firsts[kept]], counts[kept]))
         least = 1
-        while (
-            sizes := np.array([(counts >= least).sum() for _, counts in found])
-        ) @ templates.shift_counts() > most_rows:
+        while True:
+            chosen = [keys[counts >= least] for keys, counts in found]
+            sizes = np.array([len(keys) for keys in chosen])
+            if sizes @ templates.shift_counts() <= most_rows:
+                return FeatureIndex(templates, np.concatenate(chosen), sizes)
             least += 1 + least // 4
-        return FeatureIndex(templates, np.concatenate([keys[counts >= least] for keys, counts in found]), sizes)
 
     def only(self, kept: Array) -> tuple["FeatureIndex", Array]:
         """Return an index of the features for which `kept` is true, and the rows that remain."""

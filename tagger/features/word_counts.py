@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, row_starts
 from tagger.data.keys import KeyTable, distinct, find
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
@@ -29,7 +29,7 @@ class WordCounts(NamedTuple):
         """Count the distinct words, given each token's number among them."""
         keys = spelling_keys(words)
         counts = np.bincount(numbers, minlength=len(words))
-        inner = counts - np.bincount(numbers[offsets[:-1][np.diff(offsets) > 0]], minlength=len(words))
+        inner = counts - np.bincount(numbers[row_starts(offsets)], minlength=len(words))
         groups, firsts = distinct(keys[:, LOWER].copy())
         bins = [
             np.digitize(np.bincount(groups, counts), [3, 20]),

@@ -91,9 +91,8 @@ class Estimator(Tagger, ABC):
         """Pickle the stored form: it is small, and the same bytes every time, as `datasets` needs for its cache."""
         if not hasattr(self, "trained_"):
             return self.get_params(), None
-        return {
-            name: value for name, value in self.get_params().items() if not _is_stored_source(value)
-        }, self.to_stored()
+        settings = {name: value for name, value in self.get_params().items() if not _is_stored_source(value)}
+        return settings, self.to_stored()
 
     def __setstate__(self, state: tuple[dict[str, Any], Stored | None]) -> None:
         settings, stored = state

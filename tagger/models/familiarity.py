@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.corpus import Corpus
 from tagger.data.arrays import Array, ranges, run_offsets
-from tagger.data.keys import KeyTable, running_keys
+from tagger.data.keys import KeyTable, row_keys
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.data.stored import Stored
@@ -28,7 +28,7 @@ class Familiarity:
     common_words: Array | None = None
     """These are the keys of the commonest words, in lower case."""
     common_share: float = 0.0
-    """The commonest words make up this share of the training text."""
+    """The commonest words make up this share of the training text. Only the file format still needs it."""
 
     @staticmethod
     def of(corpus: Corpus, words: Strings, sentences: Array) -> "Familiarity":
@@ -90,12 +90,7 @@ class Familiarity:
 def sentence_keys(sentences: Sentences) -> Array:
     """Return a key for each sentence's words, or 0 for an empty sentence."""
     words, numbers = sentences.word_types
-    offsets = sentences.offsets
-    running = running_keys(exact_keys(words)[numbers], offsets)
-    keys = np.zeros(len(sentences), np.int64)
-    has_tokens = offsets[1:] > offsets[:-1]
-    keys[has_tokens] = running[offsets[1:][has_tokens] - 1]
-    return keys
+    return row_keys(exact_keys(words)[numbers], sentences.offsets)
 
 
 def _sorted_set(keys: Array) -> Array:

@@ -24,7 +24,7 @@ class _NoEntities:
 
 @dataclass(eq=False, kw_only=True)
 class RulesModel(Tagger):
-    """Tags by rules alone, so that O means only that no rule matched. Raw text is cut into words as English is."""
+    """This model has only rules, so O means just that none matched. It cuts raw text into words as English is cut."""
 
     rules: Rules
 

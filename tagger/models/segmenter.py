@@ -40,9 +40,8 @@ class CharacterTagger:
         spelled = _character_corpus(sample, tokenisation)
         scorer = fit_scorer(spelled, characters=True, epochs=_EPOCHS)
         stored = CharacterTagger(scorer, spelled.sentences.tokens.distinct()[0]).to_stored()
-        stored.arrays["weights"] = (
-            np.round(stored.arrays["weights"] / _WEIGHT_STEP) * _WEIGHT_STEP + 0
-        )  # Adding 0 clears -0.
+        steps = np.round(stored.arrays["weights"] / _WEIGHT_STEP)
+        stored.arrays["weights"] = steps * _WEIGHT_STEP + 0  # Adding 0 turns -0 into 0.
         return CharacterTagger.from_stored(stored)
 
     def word_starts(self, characters: Sentences) -> Array:

@@ -23,11 +23,19 @@ from tagger.features.rules.matching import Rules
 from tagger.formats.sources import as_corpus
 from tagger.models.base import BaseModel
 from tagger.models.batching import batch_reader, plan_batches
-from tagger.models.inputs import ArrowArray, CorpusLike, DocumentIds, RulesLike, SentencesLike, TagsLike, TextsLike
+from tagger.models.inputs import (
+    ArrowArray,
+    CorpusLike,
+    DocumentIds,
+    RulesLike,
+    SentencesLike,
+    TagsLike,
+    TextsLike,
+    texts_and_index,
+)
 from tagger.models.options import TagOptions, chosen_types
 from tagger.models.training.held_out import Hits
 from tagger.results import Document, Documents
-from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.threads import parallel_map, thread_count
 from tagger.text import Passage, Tokenisation, split_text, split_texts

@@ -28,10 +28,6 @@ class Trained(Pipeline):
     figures: tuple[str, ...] = ()
     """If the grammar of English dates and amounts pins its matches, these are the model's names for its types."""
 
-    def reach(self, uses_context: bool) -> int:
-        """Return how many tokens of its document the model must see on each side of a sentence."""
-        return self.context.reach if self.context and uses_context else 0
-
     def describe(self) -> dict[str, Any]:
         return {
             "labels": list(self.tag_set.names),

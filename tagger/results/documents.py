@@ -1,18 +1,14 @@
 """`Documents` are many tagged texts."""
 
-import sys
-from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, overload
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
-from tagger.data.arrays import Array
-from tagger.data.arrow import is_arrow
-from tagger.data.prediction import Alternatives, Prediction
+from tagger.data.prediction import Prediction
 from tagger.data.spans import Spans
 from tagger.formats.base.listing import entity_columns, scored_spans, value_columns
 from tagger.results.document import Document, Entity, Sentence
-from tagger.runtime.errors import InputError
 from tagger.runtime.lazy import lazy
 from tagger.text import Passage
 
@@ -118,29 +114,5 @@ class _BatchDocument(Document):
             whole.confidences[self._spans],
             whole.log_scores[self._sentences],
             None if whole.marginals is None else whole.marginals[self._tokens],
-            whole.alternatives and _alternatives_of(whole.alternatives, self._sentences),
+            whole.alternatives and whole.alternatives.take(self._sentences),
         )
-
-
-def _alternatives_of(whole: Alternatives, sentences: slice) -> Alternatives:
-    offsets: Array = whole.offsets[sentences.start : sentences.stop + 1]
-    rows = slice(offsets[0], offsets[-1])
-    return Alternatives(whole.tags.take(rows), whole.probabilities[rows], offsets - offsets[0])
-
-
-def texts_and_index(texts: Any) -> tuple[Any, Any]:
-    """Return the texts, as an Arrow array or as a list with None for the missing, and a pandas Series' index."""
-    pandas = sys.modules.get("pandas")  # Nobody holds a Series unless it is imported.
-    if pandas and isinstance(texts, pandas.Series):
-        return [None if gap else text for text, gap in zip(texts.tolist(), texts.isna(), strict=True)], texts.index
-    if is_arrow(texts):
-        kind = getattr(texts.type, "index_type", None) and texts.type.value_type
-        if str(kind or texts.type) not in ("string", "large_string", "string_view", "null"):
-            raise InputError(f"tag takes an Arrow array of strings, not of {texts.type}; for tokens, use predict")
-        return texts, None
-    is_table = hasattr(texts, "columns") or hasattr(texts, "column_names")
-    if is_table or isinstance(texts, bytes | bytearray | Mapping | Set) or not isinstance(texts, Iterable):
-        remedy = "; give its column of texts" if is_table else ""
-        raise InputError(f"tag takes raw text as a str, or a list of them, not a {type(texts).__name__}{remedy}")
-    missing = pandas.NA if pandas else None
-    return [None if text is missing or (isinstance(text, float) and text != text) else text for text in texts], None

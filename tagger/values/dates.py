@@ -63,7 +63,7 @@ def read_date(text: str) -> Date:
             return Date("", "")
         first, second, year = figures
         return Date(_iso(year, second, first), _iso(year, first, second))
-    iso = _with_month_name(figures, str(months[0])) if months else _from_year_down(figures)
+    iso = _with_month_name(figures, str(months[0])) if months else _without_month_name(figures)
     return Date(iso, iso)
 
 
@@ -76,7 +76,7 @@ def _with_month_name(figures: list[str], month: str) -> str:
     return _iso(year, month, day)
 
 
-def _from_year_down(figures: list[str]) -> str:
+def _without_month_name(figures: list[str]) -> str:
     match [len(figure) for figure in figures]:
         case [4] | [4, 1 | 2, 1 | 2]:
             return _iso(*figures)

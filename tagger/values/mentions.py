@@ -150,7 +150,7 @@ def _figure(text: str, label: str) -> tuple[str, str]:
     if label == "TIME":
         return read_time(text), ""
     number, currency = (read_money(text) or (None, "")) if label == "MONEY" else (read_percentage(text), "")
-    return ("" if number is None else f"{number + 0:.15g}"), currency
+    return ("" if number is None else f"{number + 0:.15g}"), currency  # Adding 0 turns -0 into 0.
 
 
 @kernel

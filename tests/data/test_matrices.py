@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagger.data.matrices import in_panels, multiply, multiply_sparse, principal_axes
+from tagger.data.matrices import in_panels, multiply, multiply_sparse
+from tagger.features.vectors.compression import principal_axes
 from tagger.runtime.elementary import exponentials, logarithms
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tagger.data.arrays import Array, ranges
 from tagger.data.characters import DIGIT, LOWER, MARK, SPACE, UNCASED, UPPER, Characters, characters, lower
-from tagger.data.keys import running_keys
+from tagger.data.keys import row_keys
 from tagger.data.strings import Strings
 from tagger.features.spelling import extend, normalised
 from tagger.runtime.jit import kernel
@@ -42,11 +42,10 @@ class Atoms(NamedTuple):
     def keys_of_runs(self, firsts: Array, stops: Array) -> Array:
         """Return a key for the atoms of each run of texts, or 0 if it has none."""
         atoms, offsets = ranges(self.offsets[firsts], self.offsets[stops])
-        return np.append(0, running_keys(self.keys[atoms], offsets))[offsets[1:]] * (np.diff(offsets) > 0)
+        return row_keys(self.keys[atoms], offsets)
 
     def keys_of_texts(self) -> Array:
-        numbers = np.arange(len(self.offsets))
-        return self.keys_of_runs(numbers[:-1], numbers[1:])
+        return row_keys(self.keys, self.offsets)
 
 
 def first_classes(texts: Strings) -> Array:

@@ -33,7 +33,7 @@ _JOINS_NEXT, _JOINS_PREVIOUS = (np.isin(np.arange(256), [*b"-/.@:_", *marks]) fo
 
 
 class Rules:
-    """Holds terms and patterns that are compiled for matching. They never change, and serve any model.
+    """Rules are terms and patterns that are compiled for matching. They never change, and serve any model.
 
     Each source is a rules file, the name of built-in rules, other `Rules`, a dict such as
     `{"DRUG": {"terms": ["folic acid"]}}`, or a list of those.

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.data.arrays import Array
-from tagger.data.matrices import multiply, principal_axes, quantised, root_mean_square
+from tagger.data.matrices import multiply
 from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
 from tagger.features.spelling import normalised
+from tagger.features.vectors.compression import principal_axes, quantised, root_mean_square
 from tagger.features.vectors.floret import HashedNgrams
 from tagger.features.vectors.subwords import Subwords
 from tagger.features.vectors.summing import QuantisedRows
@@ -54,7 +55,7 @@ class VectorTable(NamedTuple):
         return self._mapped(lambda rows: multiply(rows, weights), precision)
 
     def _mapped(self, function: Callable[[Array], Array], precision: float) -> "VectorTable":
-        """Map the rows, and round them to `precision` times the typical value. No whole float copy is held."""
+        """Map the rows, a few at a time, and round them to steps of `precision` times their typical value."""
         values, sample = self.rows.values, function(_sample(self.rows.values))
         step = max(precision * root_mean_square(sample), float(np.abs(sample).max()) / 127)
         mapped = np.empty((len(values), sample.shape[1]), np.int8)

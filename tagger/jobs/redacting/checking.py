@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tagger.formats.base.editor import IS_IN_WORD, FieldBatch
 from tagger.formats.base.edits import Edits
 from tagger.runtime.errors import InputError
 from tagger.runtime.jit import inline, kernel
+from tagger.runtime.spool import Spool
 
 _PLACEHOLDER = re.compile(rb"\[[^\[\]\s]+ \w+\\?\]|\b[A-Z_]+-\d+")
 _LONGEST_PLACEHOLDER = 80  # bytes
@@ -118,12 +119,11 @@ def _find_values(
 class OutputCheck:
     """A check is told of each batch of the input, and then reads the output's. Its memory does not grow."""
 
-    def __init__(self, scratch: IO[bytes]) -> None:
-        self._scratch = scratch
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        """The values of each batch wait here for the output."""
         self._digests: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         """The digest of each aspect of the input's structure."""
-        self._sizes: list[int] = []
-        """The bytes that each batch's values take in `scratch`."""
         self._of_header = _no_values()
 
     def expect(self, batch: FieldBatch, removed: Values) -> None:
@@ -131,20 +131,19 @@ class OutputCheck:
             self._digests[aspect].update(part)
         self._of_header = _concat(self._of_header, removed.take(removed.documents < 0))
         if len((of_rows := removed.take(removed.documents >= 0)).keys):
-            self._sizes.append(self._scratch.write(np.array(of_rows).tobytes()))
+            self._spool.put(of_rows)
 
     def verify(self, output: Iterable[FieldBatch]) -> None:
         """Raise an InputError that says what is wrong with the output, and shows none of its text."""
-        self._scratch.seek(0)
-        sizes = iter(self._sizes)
+        spooled = self._spool.drain()
         digests: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         waiting = _no_values()
         for batch in output:
             for aspect, part in batch.structure.items():
                 digests[aspect].update(part)
             last = batch.documents.max(initial=-1)
-            while waiting.documents.max(initial=-1) < last and (size := next(sizes, 0)):
-                waiting = _concat(waiting, Values(*np.frombuffer(self._scratch.read(size), np.int64).reshape(3, -1)))
+            while waiting.documents.max(initial=-1) < last and (values := next(spooled, None)):
+                waiting = _concat(waiting, values)
             _refuse_leftovers(batch, _concat(self._of_header, waiting.take(waiting.documents <= last)))
             waiting = waiting.take(waiting.documents > last)
         aspects = {**self._digests, **digests}

@@ -24,8 +24,7 @@ from tagger.jobs.redacting.replacement_log import COLUMNS, ReplacementLog, csv_l
 from tagger.jobs.sources import find_inputs, shared_output
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike, packed_write, read_blocks, suffix_of
-
-_MOST_IN_MEMORY = 1 << 22  # bytes of each temporary file
+from tagger.runtime.spool import HELD_BYTES, Spool
 
 
 def redact_source(
@@ -34,8 +33,8 @@ def redact_source(
     """Write the redacted copy of a source into `draft`, or raise an InputError if that copy must not be kept."""
     editor, read = _open_fields(source, format)
     survey = redactor.finder.survey(read())
-    with _temporary_file() as scratch:
-        check = OutputCheck(scratch)
+    with Spool() as spool:
+        check = OutputCheck(spool)
 
         def edited(batches: Iterable[FieldBatch]) -> Iterator[tuple[FieldBatch, Edits]]:
             for batch, findings, removed in redactor.redact(batches, survey):
@@ -72,7 +71,7 @@ class _SpooledFile(SpooledTemporaryFile[bytes]):
 
 def _temporary_file(folder: Path | None = None) -> IO[bytes]:
     """Return a file without a name, which is in memory while it is small."""
-    return _SpooledFile(_MOST_IN_MEMORY, dir=str(folder) if folder else None)
+    return _SpooledFile(HELD_BYTES, dir=str(folder) if folder else None)
 
 
 @dataclass

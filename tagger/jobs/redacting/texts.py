@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from tagger.choices import RedactedFormat
 from tagger.data.arrays import batches, offsets_of
-from tagger.data.sentences import is_arrow
+from tagger.data.arrow import is_arrow
 from tagger.data.strings import Strings
 from tagger.features.rules.ignoring import IgnoreLike
 from tagger.formats.base.editor import FieldBatch
@@ -19,10 +19,10 @@ from tagger.jobs.redacting.fields import FieldRedactor
 from tagger.jobs.redacting.files import redact_source
 from tagger.jobs.redacting.finding import Finder
 from tagger.models import Tagger, load
-from tagger.models.inputs import RulesLike, TextsLike
-from tagger.results.documents import texts_and_index
+from tagger.models.inputs import RulesLike, TextsLike, texts_and_index
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
+from tagger.runtime.spool import Spool
 from tagger.text.split import as_strings
 
 Texts = TypeVar("Texts", bound=str | TextsLike)
@@ -80,9 +80,10 @@ def _redact_plain(redactor: FieldRedactor, texts: Strings) -> list[str]:
     results = []
     for batch, findings, removed in redactor.redact(fields, {}):
         redacted = findings.edits.apply_to(batch.texts)
-        check = OutputCheck(BytesIO())
-        check.expect(batch, removed)
-        check.verify([FieldBatch.of_texts(redacted)])
+        with Spool() as spool:
+            check = OutputCheck(spool)
+            check.expect(batch, removed)
+            check.verify([FieldBatch.of_texts(redacted)])
         results += redacted.to_list()
     return results
 

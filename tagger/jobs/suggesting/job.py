@@ -18,9 +18,8 @@ from tagger.jobs.suggesting.shortlist import Shortlist
 from tagger.jobs.suggesting.suggestions import Suggestions
 from tagger.jobs.suggesting.uncertainty import Words, score_words
 from tagger.models import Tagger, load
-from tagger.models.inputs import TextsLike
+from tagger.models.inputs import TextsLike, texts_and_index
 from tagger.models.options import TagOptions
-from tagger.results.documents import texts_and_index
 from tagger.runtime.errors import InputError, option
 from tagger.runtime.files import PathLike
 from tagger.runtime.notices import log, progress

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array, offsets_of
+from tagger.data.arrays import Array, offsets_of, row_starts
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import OUTSIDE, TagSet
 from tagger.models.external.annotator import Annotator
@@ -75,7 +75,7 @@ class SpanAnnotator(Annotator):
             self._has_warned = True
         labels = [text.labels(spans or [], self.types) for text, spans in zip(texts, answers, strict=True)]
         result = np.eye(len(self.labels), dtype=np.float32)[np.concatenate(labels)]
-        return _begin_at(result, sentences.offsets[:-1][np.diff(sentences.offsets) > 0])
+        return _begin_at(result, row_starts(sentences.offsets))
 
     def has_labelled(self, sentences: Sentences) -> Array:
         answers = self.answers([each.text for each in self.texts(sentences)])

@@ -38,8 +38,7 @@ class BaumWelch:
     run: Map
 
     def improve(self, labelled: Counts, corpus: Corpus, dev: Corpus | None) -> Counts:
-        """Return the counts of the best iteration, which may be the supervised ones: EM often makes a good tagger
-        worse.
+        """Return the best iteration's counts. They may be the supervised ones, since EM often harms a good tagger.
 
         Without `dev`, a first run on part of the corpus is scored on the rest, to find how many iterations to take.
         """

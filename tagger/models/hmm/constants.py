@@ -42,7 +42,7 @@ class SmoothingConstants(NamedTuple):
 
     @staticmethod
     def for_tags(tag_set: TagSet) -> "SmoothingConstants":
-        """A neighbour can force a span's tag, so span tags stay candidates at longer odds."""
+        """Return the defaults. Span tags stay candidates at longer odds, since a neighbour can force one."""
         return SmoothingConstants(least_odds=3e-4) if tag_set.has_spans else SmoothingConstants()
 
     def to_header(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.data.arrays import Array
+from tagger.data.arrays import Array, row_starts
 from tagger.data.keys import KeyTable, distinct
 from tagger.data.sentences import Sentences
 from tagger.data.strings import Strings
@@ -73,7 +73,7 @@ class Counts:
         emissions = _labelled(SparseCounts.of([ids, token_subtags]), [1])
         if own_words is not None:
             ids = _keep_only(_commonest(words, emissions, own_words), len(words))[ids]
-        firsts = sentences.offsets[:-1][np.diff(sentences.offsets) > 0]
+        firsts = row_starts(sentences.offsets)
         before, after = neighbours(token_subtags, sentences.offsets, boundary)
         onward = SparseCounts.of([ids, token_subtags, neighbours(ids, sentences.offsets, ANY_WORD)[1], after])
         starts = SparseCounts.of([np.full(len(firsts), ANY_WORD), before[firsts], ids[firsts], token_subtags[firsts]])

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tagger.data.matrices import PANEL, in_panels, quantised
+from tagger.data.matrices import PANEL, in_panels
 from tagger.data.stored import Stored
 from tagger.data.strings import Strings
 from tagger.features.index import FeatureIndex
+from tagger.features.vectors.compression import quantised
 from tagger.features.vectors.table import MappedVectors
 from tagger.features.word_counts import WordCounts
 from tagger.models.neural.layers import Convolution

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagger.corpus import Corpus
-from tagger.data.arrays import row_of
+from tagger.data.arrays import row_of, row_starts
 from tagger.data.sentences import Sentences
 from tagger.data.tag_set import TagSet
 
@@ -21,7 +21,7 @@ def split_long_sentences(corpus: Corpus) -> Corpus:
     owners, labels = row_of(offsets), corpus.tags.ids
     is_inside = TagSet.is_inside(labels) & corpus.tag_set.has_spans
     possible = np.flatnonzero(is_long[owners] & ~is_inside)
-    starts = np.union1d(offsets[:-1][np.diff(offsets) > 0], possible[np.diff(possible // _PART, prepend=-1) > 0])
+    starts = np.union1d(row_starts(offsets), possible[np.diff(possible // _PART, prepend=-1) > 0])
     offsets, owners = np.append(starts, len(labels)), owners[starts]
     return replace(
         corpus,

@@ -21,7 +21,7 @@ from tagger.data.tags import UNLABELLED
 from tagger.decoding.states import StateSpace
 from tagger.lattice.forward_backward import Chart, backward, count_transitions, forward
 from tagger.lattice.step import Frontier
-from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at
+from tagger.lattice.structure import Lattice, Potentials, Transitions, nodes_at, padded
 from tagger.runtime.elementary import logarithms
 from tagger.runtime.jit import inline, kernel
 from tagger.runtime.simd import LANES
@@ -111,7 +111,7 @@ class Workspace(NamedTuple):
             np.empty(length * size),
             np.empty(length),
             aligned((size + LANES,), 0, np.float64),
-            aligned((size, (size // LANES + 2) * LANES), 0, np.float64),
+            padded(np.zeros((size, size)), 0),
             np.zeros((size + 1, size + 1)),
         )
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from tagger.data.arrays import Array, row_of
+from tagger.data.arrays import row_of
 from tagger.data.sentences import Sentences
 from tagger.data.tags import Tags
 from tagger.decoding.batch import Decoding
@@ -19,12 +17,6 @@ class PackingPipeline(Trained):
 
     def reach(self, uses_context: bool) -> int:
         return 2 * self.pack_tokens + 1 if uses_context else 0
-
-    def surroundings(self, offsets: Array, documents: Array | None, rows: slice, search: Search) -> slice:
-        if documents is None or not search.context or rows.start == rows.stop:
-            return rows
-        first = np.searchsorted(offsets[1:], offsets[rows.start] - self.reach(True), "right")
-        return slice(int(first), int(np.searchsorted(offsets[:-1], offsets[rows.stop] + self.reach(True))))
 
     def decode(
         self,

@@ -25,7 +25,7 @@ def test_every_command_takes_the_delimiter_and_the_header(cli, model):
 
 def test_a_large_redacted_table_does_not_wait_in_memory(tmp_path):
     def blocks():
-        yield bytes(files._MOST_IN_MEMORY + 1)
+        yield bytes(files.HELD_BYTES + 1)
         assert draft.name is not None
 
     with files._temporary_file(tmp_path) as draft:
