@@ -23,20 +23,14 @@ _LIBRARIES = ("numba", "numpy", "rustling", "nltk", "python-crfsuite", "hmmlearn
 def main(data: str, *names: str) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # before any library sizes its threads
     from scripts.bench import accuracy, distilling, english, jobs, markov, memory, redaction, rules, suggesting
+    from scripts.bench.business import business, other_business
     from scripts.bench.documents import documents
     from scripts.bench.presidio import redaction_memory, redaction_speed
     from scripts.bench.taggers import Jobs
     from scripts.bench.timing import timed_row
 
-    scored = [
-        english.english,
-        english.business,
-        english.other_business,
-        accuracy.accuracy,
-        accuracy.peer_accuracy,
-        accuracy.calibration,
-        accuracy.context,
-    ]
+    scored = [english.english, business, other_business]
+    scored += [accuracy.accuracy, accuracy.peer_accuracy, accuracy.calibration, accuracy.context]
     scored += [accuracy.raw_text, accuracy.unlabelled, distilling.distilling, rules.rules, suggesting.suggesting]
     scored += [redaction.redaction, redaction.synthetic_redaction, memory.memory, redaction_memory, documents]
     timed = [Jobs.training, Jobs.tagging, english.latency, jobs.commands, jobs.first_runs, jobs.overheads]

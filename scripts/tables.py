@@ -10,9 +10,14 @@ def put(page: Path, name: str, text: str) -> None:
     page.write_text(between.sub(lambda found: f"{found[1]}{text}\n{found[2]}", page.read_text("utf-8")), "utf-8")
 
 
-def put_table(page: Path, name: str, rows: Iterable[list[str]]) -> None:
-    """The first row is the heading. The table is printed too."""
+def markdown_table(rows: Iterable[list[str]]) -> str:
+    """Return a table whose heading is the first row."""
     heading, *rows = rows
-    text = "\n".join(f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows])
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows])
+
+
+def put_table(page: Path, name: str, rows: Iterable[list[str]]) -> None:
+    """Write a table into the page, and print it."""
+    text = markdown_table(rows)
     print(text, end="\n\n", flush=True)
     put(page, name, text)

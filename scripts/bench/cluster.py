@@ -52,7 +52,7 @@ def commands(corpus: tagger.Corpus, source: str, folder: Path) -> Iterator[tuple
 
 
 def seconds(arguments: list[str], threads: int, folder: Path) -> tuple[float, float]:
-    """On the clock, and of CPU time in the command, the scheduler and the workers together."""
+    """Run a command. Return its time on the clock, and the processor time of it and of the cluster together."""
 
     def cpu() -> float:
         this = psutil.Process()

@@ -39,7 +39,7 @@ NAME_TYPES = ["PER", "ORG", "LOC"]
 
 
 def articles(data: Path, split: str) -> list[list[str]]:
-    """world_news as sentences of running text, by article. The corpus has only tokens, so they are joined."""
+    """Return each article of world_news as sentences of running text, which are joined from the corpus's tokens."""
     sentences = read(data, WORLD_NEWS, split).sentences
     texts = [_LOOSE_SPACE.sub("", " ".join(words)) for words in sentences]
     return [texts[first:stop] for first, stop in pairwise(sentences.document_offsets())]
@@ -55,14 +55,14 @@ def read(data: Path, task: Task, split: str) -> tagger.Corpus:
 
 
 def lists(data: Path, task: Task, split: str) -> tuple[Lists, Lists]:
-    """A str object for each token, as a program that has just read or split its text has them."""
+    """Return words and tags, with a str of its own for each word, as a program has after splitting its text."""
     corpus = read(data, task, split)
     tokens = iter(corpus.sentences.tokens.to_list())
     return [[next(tokens) for _ in row] for row in corpus.tags], corpus.tags.to_lists()
 
 
 def all_unseen(data: Path, task: Task) -> Lists:
-    """Every split of every corpus, once, but for the one that the task's model was trained on."""
+    """Return the sentences of every split of every corpus, but for those that the task's model was trained on."""
     splits = [(other, split) for other in TASKS for split in ("train", "dev", "test")]
     return [
         row
@@ -70,11 +70,3 @@ def all_unseen(data: Path, task: Task) -> Lists:
         if (other.corpus, split) != (task.corpus, "train")
         for row in lists(data, other, split)[0]
     ]
-
-
-def raw_text(data: Path, task: Task, *splits: str) -> str:
-    """The sentences as written where the corpus has them, and else their tokens joined; five to a paragraph."""
-    sentences = []
-    for corpus in (read(data, task, split) for split in splits):
-        sentences += corpus.texts.to_list() if corpus.texts else map(" ".join, corpus.sentences)
-    return "\n\n".join(" ".join(sentences[i : i + 5]) for i in range(0, len(sentences), 5)) + "\n\n"

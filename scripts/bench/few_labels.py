@@ -16,6 +16,7 @@ from statistics import mean
 from typing import NamedTuple
 
 import tagger
+from scripts.tables import markdown_table
 
 
 class Task(NamedTuple):
@@ -39,8 +40,7 @@ def main(data: Path, work: Path, runs: list[str]) -> None:
     for run in runs or [f"{name}:{seed}" for name, task in TASKS.items() for seed in range(task.seeds)]:
         name, seed, *only_teacher = run.split(":")
         measure(data, work, name, seed, with_student=not only_teacher)
-    for row in table(work):
-        print("|", " | ".join(row), "|")
+    print(markdown_table(table(work)))
 
 
 def measure(data: Path, work: Path, name: str, seed: str, with_student: bool) -> None:

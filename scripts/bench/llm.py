@@ -22,7 +22,7 @@ INVENTED, BROKEN, BUSY = 0.1, 0.05, 0.05  # of the requests
 
 
 class NoisyAnswers:
-    """A sentence always gets the same mistakes, but for the 429s."""
+    """These answers make the same mistakes in a sentence each time. Only the server's being busy varies."""
 
     def __init__(self, *corpora: tagger.Corpus) -> None:
         self._gold, self._busy = {}, random.Random(0)
@@ -58,7 +58,7 @@ class NoisyAnswers:
 
 
 def learning(data: Path, task: Task, split: str, with_encoder: bool) -> Iterator[Row]:
-    """The stand-in labels 500 sentences of `train`, whose other sentences are unlabelled text."""
+    """Yield the scores of the stand-in and of its students, whose unlabelled text is the training split."""
     train, test = read(data, task, "train"), read(data, task, split)
 
     def row(name: str, model: tagger.Tagger) -> Row:

@@ -44,5 +44,5 @@ def _model(kind: Any, parameters: dict[str, np.ndarray]) -> Any:
 
 
 def _run(make: Callable[[], Any], method: str, X: np.ndarray) -> object:
-    """Each run has a new model, since a fit changes it."""
+    """Call a method of a new model, since fitting would change one that was kept."""
     return getattr(make(), method)(X)

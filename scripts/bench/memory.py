@@ -19,7 +19,7 @@ def _megabytes(field: str) -> float:
 
 
 def _train(side: str, scratch: Path, sentences: Any, tags: Any) -> tuple[float, float]:
-    """The process's peak, and how far that is above where it stood with its libraries and the lists loaded."""
+    """Return the process's peak in MB, and how much of it training added."""
     if side == "CRFsuite":
         train = partial(peers.train_crfsuite, file=scratch / "memory.crfsuite")
     else:
@@ -41,9 +41,6 @@ def memory(jobs: Any) -> Iterator[Row]:
         row = [str(task)]
         for side in sides[: 1 if task == KO_XPOS else None]:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                row.append(
-                    "{:.0f} ({:.0f})".format(
-                        *process.submit(_train, side, jobs.scratch, *lists(jobs.data, task, "train")).result()
-                    )
-                )
+                peak, added = process.submit(_train, side, jobs.scratch, *lists(jobs.data, task, "train")).result()
+            row.append(f"{peak:.0f} ({added:.0f})")
         yield row + [""] * (len(sides) + 1 - len(row))

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from scripts.tables import markdown_table
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
 from tagger.text import Passage
@@ -40,8 +41,8 @@ def pairs(document: dict[str, Any]) -> Iterator[tuple[str, str, str, bool, bool]
             yield TYPES[place[2]], name, other_name, gold[place] == gold[other_place], value == other_value != ""
 
 
-def main(folder: Path) -> None:
-    print("| Split | Type | Precision | Recall | Gold pairs |\n| --- | --- | --- | --- | --- |")
+def table(folder: Path) -> Iterator[list[str]]:
+    yield ["Split", "Type", "Precision", "Recall", "Gold pairs"]
     for split in ("dev", "test"):
         with gzip.open(folder / "en_ner_more" / f"redocred-{split}.json.gz") as file:
             found = [pair for document in json.load(file) for pair in pairs(document)]
@@ -49,10 +50,8 @@ def main(folder: Path) -> None:
             counts = Counter((is_same, is_merged) for name, _, _, is_same, is_merged in found if name in types)
             right = counts[True, True]
             merged, gold = right + counts[False, True], right + counts[True, False]
-            print(
-                f"| {split} | {', '.join(types)} | {100 * right / merged:.1f} | {100 * right / gold:.1f} | {gold:,} |"
-            )
+            yield [split, ", ".join(types), f"{100 * right / merged:.1f}", f"{100 * right / gold:.1f}", f"{gold:,}"]
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    print(markdown_table(table(Path(sys.argv[1]))))

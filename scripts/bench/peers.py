@@ -56,7 +56,7 @@ class CRFsuite:
 
 
 def features(words: list[str]) -> Lists:
-    """The usual template: the word, its affixes, word pairs, and words and shapes up to two away."""
+    """Return the usual features: the word, its affixes, word pairs, and the words and shapes up to two away."""
     low, shapes = (["<s>"] * 2 + list(map(view, words)) + ["</s>"] * 2 for view in (str.lower, _shape))
     return [
         [
@@ -77,7 +77,7 @@ def _shape(word: str) -> str:
 
 
 def hmmlearn_marginals(sentences: Lists, tags: Lists) -> Callable[[Lists], Any]:
-    """The textbook model in hmmlearn's faster implementation. Numbering the words is part of the job."""
+    """Return a function that numbers the words and runs the textbook HMM in hmmlearn's faster implementation."""
     import numpy as np
     from hmmlearn.hmm import CategoricalHMM
 
@@ -97,7 +97,7 @@ def hmmlearn_marginals(sentences: Lists, tags: Lists) -> Callable[[Lists], Any]:
 
 
 def plain_reader(path: Path) -> tuple[Lists, Lists]:
-    """What a user would write for clean tab-separated files whose columns are known. It repairs no tags."""
+    """Read a clean tab-separated file with known columns, as a user's own loop would. No tag is repaired."""
     word, tag = {".conllu": (1, 3), ".iob2": (1, 2)}.get(path.suffix, (0, -1))
     sentences, tags = [[]], [[]]
     for line in path.read_text(encoding="utf-8").split("\n"):
@@ -112,14 +112,14 @@ def plain_reader(path: Path) -> tuple[Lists, Lists]:
 
 
 def spacy_recogniser(name: str) -> Any:
-    """The pipeline with only what its entities need."""
+    """Load a pipeline with only the components that its entities need."""
     import spacy
 
     return spacy.load(name, enable=["transformer", "ner"] if name.endswith("trf") else ["ner"])
 
 
 def transformer(name: str) -> Callable[[list[str]], Any]:
-    """From sentences to entities, by transformers' own pipeline, in batches of sentences of about one length."""
+    """Return a function that finds entities by `transformers.pipeline`, in batches of sentences of like length."""
     from transformers import pipeline
 
     recognise = pipeline("token-classification", name, aggregation_strategy="first", device="cpu")

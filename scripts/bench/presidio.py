@@ -55,7 +55,7 @@ def write_table(path: Path, rows: list[list[object]], size: int = 0) -> None:
 
 
 def redaction_speed(jobs: Jobs) -> Iterator[Job]:
-    """Both sides have their models loaded. Ours also writes its output, and reads that back."""
+    """Yield jobs in which both sides have their models loaded. Ours also writes its output, and reads that back."""
     prose, table = jobs.scratch / "prose.txt", jobs.scratch / "customers.csv"
     prose.write_text("\n\n".join(" ".join(article) for article in articles(jobs.data, "test")), "utf-8")
     write_table(table, customers(_ROWS))

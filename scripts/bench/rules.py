@@ -16,7 +16,7 @@ TERMS, SENTENCES, SEEDS = 200, 100, 3
 
 
 def rules(jobs: Jobs, split: str = "test") -> Iterator[Row]:
-    """F1, as the mean of some draws. Terms, sentences and the unlabelled text are all from `train`."""
+    """Yield the mean F1 of several draws. The terms, the sentences and the unlabelled text are all from `train`."""
     yield ["Terms", "Rules alone", "Sentences alone", "Distilled from rules", "From both", "Least gain of a draw"]
     for task in BC5CDR, Task("skills"):
         yield from _rows(task, read(jobs.data, task, "train"), read(jobs.data, task, split))

@@ -15,7 +15,7 @@ ROUNDS = 1, 5
 
 
 def _up_to(tokens: int, rows: list[int], pool: tagger.Corpus) -> list[int]:
-    """The first of `rows` that have no more than so many tokens."""
+    """Return as many of the first `rows` as hold at most so many tokens."""
     totals = np.cumsum(np.diff(pool.sentences.offsets)[rows])
     return rows[: np.searchsorted(totals, tokens, "right")]
 
@@ -29,7 +29,7 @@ def _suggested(kind: type, pool: tagger.Corpus, labelled: list[int], rounds: int
 
 
 def suggesting(jobs: Jobs, task: Task = BC5CDR, split: str = "test") -> Iterator[Row]:
-    """The mean score with TOKENS labelled, of which the first FIRST_TOKENS are random, and the range of the gains."""
+    """Yield the mean score with TOKENS labelled, the first FIRST_TOKENS at random, and the range of the gains."""
     pool, test = read(jobs.data, task, "train"), read(jobs.data, task, split)
     orders = [np.random.default_rng(seed).permutation(len(pool)).tolist() for seed in SEEDS]
     yield ["", "Random", *(f"`suggest`, {rounds} round{'s' * (rounds > 1)}" for rounds in ROUNDS)]

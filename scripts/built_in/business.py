@@ -23,11 +23,9 @@ Span = tuple[int, int, str]
 class Excerpt(NamedTuple):
     text: str
     entities: list[Span]
-    genre: str
-    source: str
 
 
-def without_marks(marked: str, mark: re.Pattern[str]) -> tuple[str, list[Span]]:
+def without_marks(marked: str, mark: re.Pattern[str]) -> Excerpt:
     """Return a text and its entities, each of which `mark` matches with the groups `name` and `kind`."""
     text, entities, done = "", [], 0
     for found in mark.finditer(marked):
@@ -35,7 +33,7 @@ def without_marks(marked: str, mark: re.Pattern[str]) -> tuple[str, list[Span]]:
         entities.append((len(text), len(text) + len(found["name"]), found["kind"].upper()))  # A filter may recase it.
         text += found["name"]
         done = found.end()
-    return text + marked[done:], entities
+    return Excerpt(text + marked[done:], entities)
 
 
 def digest(text: str) -> str:
@@ -55,7 +53,7 @@ def labelled_excerpts(folder: Path, split: str) -> list[Excerpt]:
         text = records(path)[row["record"]]["text"][row["start"] : row["end"]]
         if digest(text) != row["digest"]:
             raise ValueError(f"{path}, line {row['record'] + 1}: this is not the text that was labelled")
-        excerpts.append(Excerpt(text, [*map(tuple, row["entities"])], row["file"], row["source"]))
+        excerpts.append(Excerpt(text, [*map(tuple, row["entities"])]))
     return excerpts
 
 
@@ -68,7 +66,7 @@ def training_records(path: Path) -> list[dict[str, Any]]:
 def print_records(excerpts: Iterable[Excerpt]) -> None:
     """Print excerpts as JSON Lines that `tagger.read` takes."""
     for excerpt in excerpts:
-        print(json.dumps({"text": excerpt.text, "entities": excerpt.entities}))
+        print(json.dumps(excerpt._asdict()))
 
 
 if __name__ == "__main__":

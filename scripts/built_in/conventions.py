@@ -74,7 +74,7 @@ def tagged(words: list[str], tag: str) -> Sentence:
 
 
 def entities(sentence: Sentence) -> list[tuple[int, int, str]]:
-    """(start, end, type)"""
+    """Return each entity's start, end and type."""
     tags = [tag for _, tag in sentence]
     bounds = [i for i, tag in enumerate([*tags, "O"]) if not tag.startswith("I-")]
     return [(start, end, tags[start][2:]) for start, end in pairwise(bounds) if tags[start].startswith("B-")]
@@ -105,7 +105,7 @@ def cut_as_raw_text(articles: list[Article], tokenisation: Tokenisation = TOKENI
 
 
 def trimmed(sentence: Sentence, outside: str) -> Sentence:
-    """A name leaves out a leading "the", hash sign or title, and a closing possessive or stray mark."""
+    """Take a leading "the", hash sign or title out of each name, and a closing possessive or stray mark."""
     mended = list(sentence)
     for start, end, kind in entities(sentence):
         words = [word for word, _ in sentence[start:end]]

@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 
 from scripts.built_in.conventions import NAME_TYPES, TOKENISATION, Article, as_corpus, without_breaks
-from scripts.built_in.tables import BERT, gazetteer_table, pruned_spacy_table
 from scripts.built_in.teacher import fine_tuned, taught, windows
 from scripts.built_in.unlabelled import GENRE_TOKENS, chosen_windows
 from scripts.built_in.variation import Renamer, cells, cut_at_punctuation, recased, title_case
+from scripts.built_in.vectors import BERT, gazetteer_table, pruned_spacy_table
 from tagger import NeuralCRF
 from tagger.corpus import Corpus
 from tagger.decoding.calibration import Calibration

@@ -34,10 +34,10 @@ _FILTERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def read_grammar(path: Path = TEMPLATES) -> dict[str, list[str]]:
+def read_grammar() -> dict[str, list[str]]:
     """Return each rule's alternatives. The file's opening comment describes its syntax."""
     rules: dict[str, list[str]] = {}
-    for line in path.read_text("utf-8").splitlines():
+    for line in TEMPLATES.read_text("utf-8").splitlines():
         if line.startswith("== "):
             name, _, words = line.removeprefix("== ").partition(" = ")
             alternatives = rules[name] = words.split("; ") if words else []
@@ -47,7 +47,7 @@ def read_grammar(path: Path = TEMPLATES) -> dict[str, list[str]]:
 
 
 class Generator:
-    """Expands the grammar. `sources` gives the slots that it has no rule for, such as a surname."""
+    """A generator expands the grammar. `sources` fill the slots that have no rule, such as a surname."""
 
     def __init__(self, sources: Mapping[str, Callable[[], str]], random: Random) -> None:
         self._rules = read_grammar()
@@ -55,10 +55,9 @@ class Generator:
         self._random = random
         self._remembered: dict[str, str] = {}
 
-    def excerpt(self, rule: str = "text") -> Excerpt:
+    def excerpt(self) -> Excerpt:
         self._remembered.clear()
-        marked = self._expand(f"{{{rule}}}").translate(_ESCAPES)
-        return Excerpt(*without_marks(marked, _ENTITY), "generated", TEMPLATES.name)
+        return without_marks(self._expand("{text}").translate(_ESCAPES), _ENTITY)
 
     def _expand(self, template: str) -> str:
         while "{" in template:
@@ -90,7 +89,9 @@ class Generator:
 def name_sources(folder: Path, random: Random) -> dict[str, Callable[[], str]]:
     """Return the slots that draw on the lists in `folder`/names and on Faker."""
     from faker import Faker
+    from faker.providers.address import it_IT
 
+    it_IT.Provider.cities.sort()  # Faker lists them from a set, whose order varies from process to process.
     fakers = [Faker(locale) for locale in LOCALES.split()]
     for faker in fakers:
         faker.seed_instance(random.getrandbits(32))
@@ -109,8 +110,8 @@ def read_names(folder: Path, kind: str) -> list[str]:
         return [line.strip() for line in file if line.strip() and not re.search(r"[{}|/\\«»]", line)]
 
 
-def generated_excerpts(folder: Path, count: int, seed: int = 0) -> Iterator[Excerpt]:
-    random = Random(seed)
+def generated_excerpts(folder: Path, count: int) -> Iterator[Excerpt]:
+    random = Random(0)
     generator = Generator(name_sources(folder, random), random)
     return (generator.excerpt() for _ in range(count))
 

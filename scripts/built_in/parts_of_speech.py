@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scripts.built_in.conventions import TOKENISATION
-from scripts.built_in.tables import BERT, pruned_spacy_table
+from scripts.built_in.vectors import BERT, pruned_spacy_table
 from tagger import Corpus, NeuralCRF, read
 from tagger.models.neural.learner import Recipe
 

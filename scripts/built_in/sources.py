@@ -89,7 +89,7 @@ def _with_open_numbers(sentence: Sentence) -> Sentence:
 def columns(
     path: Path, word_column: int = 0, tag_column: int = -1, tweets: bool = False, genre: str = ""
 ) -> list[Article]:
-    """A file with a token a row, in IOB1 or IOB2. Types other than our three are no names."""
+    """Read a file with a token on each row, in IOB1 or IOB2. Types other than our three become NO_NAME."""
     articles: list[Article] = [[]]
     is_wanted = not genre
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
@@ -123,7 +123,7 @@ def _finished(articles: list[Article]) -> list[Article]:
 
 
 def relabelled(articles: list[Article], outside: Callable[[str], str]) -> list[Article]:
-    """With each O replaced by what it means for that word in its source."""
+    """Return the articles with each O replaced by the tag that `outside` gives its word."""
     return [[[(w, outside(w) if tag == "O" else tag) for w, tag in sentence] for sentence in each] for each in articles]
 
 
@@ -141,7 +141,7 @@ def redocred(path: Path, types: dict[str, str] = _GOLD) -> list[Article]:
 
 
 def usual_types(articles: list[Article]) -> dict[str, str]:
-    """The type, or O, that each capitalised word nearly always has when it stands alone."""
+    """Return the type, or O, that each capitalised word nearly always has when it stands alone."""
     counts: dict[str, Counter[str]] = {}
     for word, kind in (pair for article in articles for sentence in article for pair in _lone_words(sentence)):
         counts.setdefault(word, Counter())[kind] += 1
@@ -155,7 +155,7 @@ def _lone_words(sentence: Sentence) -> Iterator[tuple[str, str]]:
 
 
 def in_line_with(usual: dict[str, str], articles: list[Article]) -> list[Article]:
-    """Where sources disagree with the model-labelled one: "French" is no name, and a country that acts is a place."""
+    """Retag lone words by their `usual` types, so that "French" is no name and a country is always a place."""
 
     def mended(sentence: Sentence) -> Sentence:
         sentence = list(sentence)
@@ -169,7 +169,7 @@ def in_line_with(usual: dict[str, str], articles: list[Article]) -> list[Article
 
 
 def read_sources(folder: Path) -> tuple[dict[str, list[Article]], dict[str, list[Article]]]:
-    """Those to train on, and those to score on, by the names that the model's card gives them."""
+    """Return the sources to train on and those to score on, under the names that the model's card gives them."""
     gold, more = folder / "en_ner", folder / "en_ner_more"
 
     def each(paths: Iterable[Path], read: Callable[..., list[Article]], **options: int) -> list[Article]:

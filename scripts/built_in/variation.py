@@ -21,7 +21,7 @@ def recased(article: Article, recase: Callable[[str], str]) -> Article:
 
 
 def cut_at_punctuation(articles: list[Article]) -> list[Article]:
-    """As many corpora are: "U.S." is four tokens."""
+    """Cut the tokens at every punctuation mark, as many corpora do, so that "U.S." is four tokens."""
     return cut_as_raw_text(articles, Tokenisation("punctuation"))
 
 
@@ -37,7 +37,7 @@ def cells(articles: list[Article], count: int, random: Random) -> list[Article]:
 
 
 class Renamer:
-    """Puts other names of the same type and about the same length in a text, so that the context has to tell."""
+    """This swaps a sentence's names for others of their type and length, so that only the context can tell."""
 
     def __init__(self, articles: list[Article], random: Random) -> None:
         names = defaultdict(set)

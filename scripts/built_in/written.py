@@ -9,14 +9,14 @@ WRITTEN = Path(__file__).with_name("written")
 _ENTITY = re.compile(r"\[(?P<name>[^|\[\]]+)\|(?P<kind>[A-Z]+)\]")
 
 
-def unmarked(marked: str, genre: str = "") -> Excerpt:
-    return Excerpt(*without_marks(marked, _ENTITY), genre, WRITTEN.name)
+def unmarked(marked: str) -> Excerpt:
+    return without_marks(marked, _ENTITY)
 
 
 def written_excerpts() -> list[Excerpt]:
     """Return the documents of every genre. In a genre's file, a line with `%%` parts them."""
     return [
-        unmarked(document.strip("\n"), path.stem)
+        unmarked(document.strip("\n"))
         for path in sorted(WRITTEN.glob("*.txt"))
         for document in path.read_text("utf-8").split("\n%%\n")
     ]

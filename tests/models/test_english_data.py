@@ -1,6 +1,9 @@
 import gzip
 import json
+import os
 import re
+import subprocess
+import sys
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -34,7 +37,7 @@ def save_texts(folder, records):
 
 def test_en_ner_keeps_its_f1_on_sentences_that_it_never_saw():
     model, right, total = tagger.load("en-ner"), 0, 0
-    for text, gold, *_ in UNSEEN:
+    for text, gold in UNSEEN:
         found = {(entity.start, entity.end, entity.label) for entity in model.tag(text).entities}
         right += len(found.intersection(gold))
         total += len(gold) + len(found)
@@ -78,7 +81,7 @@ def test_labels_are_joined_only_to_the_text_that_was_labelled(tmp_path, monkeypa
     (tmp_path / "dev.jsonl").write_text(json.dumps(row | {"digest": business.digest("Hi Ivy")}))
     monkeypatch.setattr(business, "LABELS", tmp_path)
     save_texts(tmp_path, [{"text": "Re: Hi Ivy!"}])
-    assert business.labelled_excerpts(tmp_path, "dev") == [("Hi Ivy", [(3, 6, "PER")], "email", "us")]
+    assert business.labelled_excerpts(tmp_path, "dev") == [("Hi Ivy", [(3, 6, "PER")])]
     save_texts(tmp_path, [{"text": "Re: Hi Eve!"}])
     with pytest.raises(ValueError, match="line 1: this is not the text"):
         business.labelled_excerpts(tmp_path, "dev")
@@ -94,7 +97,22 @@ def test_generated_text_is_repeatable_and_its_labels_fit_it():
     assert generate(20) == excerpts[:20]
     assert {name for name in sources if not name.startswith("fake_")} == set(generated.NAME_LISTS.split())
     assert {kind for excerpt in excerpts for _, _, kind in excerpt.entities} == TYPES
-    for text, entities, *_ in excerpts:
+    for text, entities in excerpts:
         assert not re.search("[\x02-\x04¶]", text)
         assert all(text[start:end] == text[start:end].strip() != "" for start, end, _ in entities)
         assert all(first[1] <= second[0] for first, second in pairwise(entities))
+
+
+@pytest.mark.slow
+def test_generated_names_do_not_vary_with_the_hash_seed():
+    pytest.importorskip("faker")
+    program = """
+from random import Random
+from scripts.built_in import generated
+generated.read_names = lambda folder, kind: []
+city = generated.name_sources(None, Random(0))["fake_city"]
+print(ascii([city() for _ in range(300)]))
+"""
+    environments = (os.environ | {"PYTHONHASHSEED": seed} for seed in "12")
+    first, second = (subprocess.check_output([sys.executable, "-c", program], env=each) for each in environments)
+    assert first == second

@@ -22,7 +22,7 @@ _LISTS = "given_names", "surnames", "full_names", "towns", "regions", "sports_cl
 
 @cache
 def pruned_spacy_table(common_words: int, row_count: int) -> StoredSource:
-    """The commonest words, and then the names: words that are commoner with a capital than without."""
+    """Return spaCy's vectors for the commonest words, and for names, which are commoner with a capital than without."""
     vocab = spacy.load(SPACY.removeprefix("spacy:"), enable=["ner"]).vocab
     row_of = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}  # the commonest come first
     rank = {word: place for place, word in enumerate(row_of)}
