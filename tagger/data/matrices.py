@@ -12,21 +12,16 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.runtime.jit import inline, kernel
-from tagger.runtime.simd import (
-    LANES,
-    greater_bits,
-    load_lanes,
-    lowest_bit,
-    short_loop,
-    splat,
-    store_lanes,
-    without_lowest_bit,
-)
+from tagger.runtime.simd import LANES, greater_bits, load_as, load_lanes, short_loop, splat, store_lanes
 
 PANEL = 2 * LANES
 """So many columns are computed together. A product is fastest if its right side has a multiple of them."""
 _WORTH_ALIGNING = 1 << 14  # elements
 _ROW_BLOCK, _DEPTH_BLOCK = 64, 256  # With these sizes, both sides of a block stay in the cache.
+_BITS = np.arange(257)[:, None] >> np.arange(8) & 1  # The last row is room for a vector.
+_BIT_COUNTS = _BITS.sum(axis=1, dtype=np.int8)
+_SET_BITS = np.argsort(-_BITS, kind="stable").astype(np.int8)
+"""Each byte's row starts with the positions of its set bits. A loop over the bits would be mispredicted."""
 
 
 def aligned(shape: tuple[int, ...], fill: float | None, dtype: Any) -> Array:
@@ -96,13 +91,13 @@ def multiply_sparse(left: Array, right: Array) -> Array:
     if left.shape[1] % PANEL or right.shape[1] % PANEL:
         raise ValueError(f"both matrices must have a multiple of {PANEL} columns, not {left.shape} and {right.shape}")
     product = aligned((len(left), right.shape[1]), None, np.float32)
-    _multiply_sparse(left, right, np.empty((_ROW_BLOCK, left.shape[1] + 1), np.uint32), product)
+    _multiply_sparse(left, right, np.empty((_ROW_BLOCK, left.shape[1] + LANES), np.uint32), product)
     return product
 
 
 @kernel
 def _multiply_sparse(left: Array, right: Array, nonzero: Array, product: Array) -> None:
-    """`nonzero`, (_ROW_BLOCK, depth + 1), is scratch for each row's nonzero columns, and last their number."""
+    """`nonzero`, (_ROW_BLOCK, depth + LANES), is scratch for each row's nonzero columns, and then their number."""
     depth, columns = right.shape
     for block in range(0, len(left), _ROW_BLOCK):
         rows = left[block : block + _ROW_BLOCK]
@@ -118,27 +113,28 @@ def _multiply_sparse(left: Array, right: Array, nonzero: Array, product: Array) 
                     first = _plus(first, factor, load_panel(right, i * columns + a))
                     second = _plus(second, factor, load_panel(right, i * columns + b))
                     third = _plus(third, factor, load_panel(right, i * columns + c))
-                for column, sums in (a, first), (b, second), (c, third):
-                    store_panel(product, (block + row) * columns + column, sums)
+                at = (block + row) * columns
+                store_panel(product, at + a, first)
+                store_panel(product, at + b, second)
+                store_panel(product, at + c, third)
 
 
 @inline
 def _list_nonzero(matrix: Array, first: int, length: int, places: Array) -> Any:
     """Write the positions of the nonzero values among `length` from `first` on, and return their number.
 
-    `length` is a multiple of LANES.
+    `length` is a multiple of LANES, and `places` has room for LANES more.
     """
     zeros = splat(0.0, matrix)
-    count = np.uint64(0)
-    for start in range(0, length, 64):
-        bits = 0
-        for lane in range(0, min(length - start, 64), LANES):
-            values = load_lanes(matrix, first + start + lane)
-            bits |= (greater_bits(values, zeros) | greater_bits(zeros, values)) << lane
-        while bits:
-            places[count] = start + lowest_bit(bits)
-            count += np.uint64(1)
-            bits = without_lowest_bit(bits)
+    count = 0
+    for lane in range(0, length, LANES):
+        short_loop()
+        values = load_lanes(matrix, first + lane)
+        bits = greater_bits(values, zeros) | greater_bits(zeros, values)
+        for half in range(0, LANES, 8):
+            byte = bits >> half & 0xFF
+            store_lanes(places, count, load_as(_SET_BITS, 8 * byte, places) + splat(lane + half, places))
+            count += _BIT_COUNTS[byte]
     return count
 
 

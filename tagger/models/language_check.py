@@ -41,7 +41,7 @@ class LanguageCheck:
         self._words = words
         self._common = KeyTable.of(np.setdiff1d(common_keys, _particle_keys(), assume_unique=True))
         first = words.take(slice(_FIRST_WORDS))
-        self._first_keys = lower_case_keys(first)
+        self._first_keys, self._first_scripts = lower_case_keys(first), scripts_of(first)
         is_common = (self._common.find_all(self._first_keys) >= 0) & (letter_counts(first) > 0)
         self._common_spellings = KeyTable.of(np.unique(first.keys()[is_common]))
 
@@ -84,6 +84,8 @@ class LanguageCheck:
         return lists.languages[language] if is_prose else None
 
     def _by_script(self, sentences: Sentences, letters: Array) -> str | None:
+        if not len(in_other_scripts(sentences, self._first_scripts)):  # This spares a look at all the model's words.
+            return None
         others = in_other_scripts(sentences, self._scripts)
         if not len(others) or 2 * letters[others].sum() <= letters.sum():
             return None

@@ -26,8 +26,17 @@ def cache_entry(dispatcher: Any, signature: Any) -> str:
     settings = [getattr(numba.config, name) for name in _COMPILER_SETTINGS]
     toolchain = [sys.version, numba.__version__, np.__version__, target_processor(dispatcher), settings]
     facts = _Definition(dispatcher.py_func).of((dispatcher, signature), ())
-    digest = hashlib.sha256(repr([toolchain, *facts]).encode()).hexdigest()
-    return f"{dispatcher.__name__}-{digest[:32]}.kernel"
+    return f"{dispatcher.__name__}-{_digest([toolchain, *facts])}.kernel"
+
+
+def _digest(facts: list[Any]) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+
+@cache
+def _function_digest(function: Callable[..., Any]) -> str:
+    """Return the digest of a compiled function. Many kernels share callees, so each is read only once."""
+    return _digest([*_Definition(function).of(function, ())])
 
 
 @cache
@@ -60,13 +69,12 @@ class _Definition:
         elif isinstance(value, ModuleType | type):
             yield from self._namespace(value, names)
         elif is_jitted(value):
-            yield compile_options(value)
-            yield from self._function(value.py_func)
+            yield compile_options(value), _function_digest(value.py_func)
         elif isinstance(value, FunctionType):
             yield from self._function(value)
         elif is_intrinsic(value):  # Its module also defines the types that it uses.
-            yield _file_digest(inspect.getfile(inspect.unwrap(value)))
-            yield from self._function(inspect.unwrap(value))
+            function = inspect.unwrap(value)
+            yield _file_digest(inspect.getfile(function)), _function_digest(function)
         else:
             yield repr(value)
 

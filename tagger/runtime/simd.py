@@ -43,6 +43,18 @@ def load_lanes(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_as(typing: Any, array: Any, index: Any, like: Any) -> Any:
+    """Return the lanes at `index` as the element type of the array `like`. Unless it is theirs, they must be int8."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = builder.load(_address(context, builder, array, *args[:2]), align=1)
+        widen = builder.sitofp if isinstance(like.dtype, types.Float) else builder.sext
+        return lanes if array.dtype == like.dtype else widen(lanes, llvm_type(context, signature.return_type))
+
+    return Lanes(like.dtype)(array, types.int64, like), generate
+
+
+@intrinsic
 def store_lanes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
@@ -189,7 +201,7 @@ def _lanewise(instruction: Any) -> Any:
 
 
 maximum = _lanewise(_greater)
-_add = _lanewise(lambda builder, a, b: builder.fadd(a, b))
+_add = _lanewise(lambda builder, a, b: (builder.add if isinstance(a.type.element, ir.IntType) else builder.fadd)(a, b))
 _multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
 
 

@@ -24,7 +24,7 @@ class QuantisedRows(NamedTuple):
 def add_word(table: QuantisedRows, rows: Array, vector: Array) -> None:
     """Add the word whose pieces are these `rows` to `vector`, (dimensions,)."""
     for row in rows:
-        for at in range(0, len(vector), 64):
+        for at in range(0, len(vector) + 1, 64):  # A row need not start on a cache line.
             prefetch(table.values, row * len(vector) + at)
     for row in rows:
         values, weight = table.values[row], np.float32(table.step / math.sqrt(len(rows)))

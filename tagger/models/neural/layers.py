@@ -8,7 +8,7 @@ import numpy as np
 from tagger.data.arrays import Array
 from tagger.data.matrices import PANEL, aligned, load_panel, store_panel
 from tagger.runtime.jit import kernel
-from tagger.runtime.simd import LANES, load_lanes, maximum, prefetch, short_loop, splat, store_lanes
+from tagger.runtime.simd import LANES, load_as, load_lanes, maximum, prefetch, short_loop, splat, store_lanes
 
 _AHEAD = 5  # tokens
 
@@ -48,10 +48,10 @@ class Convolution(NamedTuple):
         return grad_taps
 
 
-def sum_embeddings(embeddings: Array, rows: Array) -> Array:
-    """Return the sum of each word's embeddings, (words, width), from their `rows`, (words, templates)."""
+def sum_embeddings(embeddings: Array, rows: Array, step: float = 1.0) -> Array:
+    """Return the sum of each word's embeddings times `step`, (words, width), from their `rows`, (words, templates)."""
     sums = aligned((len(rows), embeddings.shape[1]), None, np.float32)
-    _sum_embeddings(embeddings, rows, sums)
+    _sum_embeddings(embeddings, step, rows, sums)
     return sums
 
 
@@ -71,13 +71,13 @@ def rms_norm_backward(grad_out: Array, normalised: Array, factors: Array) -> Arr
 
 
 @kernel
-def _sum_embeddings(embeddings: Array, rows: Array, sums: Array) -> None:
+def _sum_embeddings(embeddings: Array, step: float, rows: Array, sums: Array) -> None:
     width = sums.shape[1]
     for word in range(len(rows)):
         for lane in range(0, width, LANES):
             total = splat(0.0, sums)
             for row in rows[word]:
-                total += load_lanes(embeddings, row * width + lane)
+                total += splat(step, sums) * load_as(embeddings, row * width + lane, sums)
             store_lanes(sums, word * width + lane, total)
 
 

@@ -46,10 +46,12 @@ class Tape:
 
 class Network(NamedTuple):
     embeddings: Array
-    """(feature rows, width). Row 0 stands for no feature."""
+    """(feature rows, width): float32 in training, and int8 afterwards. Row 0 stands for no feature."""
     layers: list[Convolution]
     output: Array
     """(channels, padded states). Columns of zeros pad it to a multiple of PANEL."""
+    embedding_step: float = 1.0
+    """A value of 1 in `embeddings` stands for this number."""
 
     def word_taps(self, sums: Array, tape: Tape | None = None) -> Array:
         """Return the first layer's taps, (words, shifts * channels).

@@ -76,7 +76,7 @@ class NetworkScorer:
         """Return the first layer's taps, as (words, shifts * channels)."""
         words = normalised(words)  # Doing this once leaves the steps below nothing to do.
         spelling = self.word_counts.attributes(words)
-        sums = sum_embeddings(self.network.embeddings, self.index.word_rows(spelling))
+        sums = sum_embeddings(self.network.embeddings, self.index.word_rows(spelling), self.network.embedding_step)
         self.vectors.add_to(sums, words, spelling)
         return self.network.word_taps(sums)
 

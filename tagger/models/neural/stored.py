@@ -29,7 +29,7 @@ def store_network(scorer: NetworkScorer) -> Stored:
     )
     for part in scorer.index, scorer.word_counts, scorer.vectors:
         part.store(stored)
-    stored.arrays["embeddings"] = quantised(network.embeddings, _EMBEDDING_STEP)
+    stored.arrays["embeddings"] = quantised(network.embeddings, _EMBEDDING_STEP / network.embedding_step)
     stored.arrays["output"] = network.output.astype(np.float16)
     for i, layer in enumerate(network.layers):
         stored.arrays[f"layer_{i}"] = layer.weights.astype(np.float16)
@@ -48,8 +48,8 @@ def restore_network(stored: Stored, state_count: int, words: Strings) -> Network
         weights = stored.array(f"layer_{i}", np.float16, channels if i else width, len(shifts) * channels)
         edges = stored.array(f"layer_{i}_edges", np.float16, len(shifts) + 1, channels)
         layers.append(Convolution(in_panels(weights), in_panels(edges), shifts))
-    embeddings = in_panels(embeddings * np.float32(stored.number("embedding_step", 0, 1e4)))
-    network, vectors = Network(embeddings, layers, in_panels(output)), MappedVectors.restore(stored, width)
+    network = Network(embeddings, layers, in_panels(output), float(stored.number("embedding_step", 1e-4, 1e4)))
+    vectors = MappedVectors.restore(stored, width)
     return NetworkScorer(
         index, WordCounts.restore(stored), network, vectors, words, state_count, int(stored.number("window", 1, 9))
     )
