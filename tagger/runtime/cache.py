@@ -1,4 +1,4 @@
-"""The cache keeps what is worked out once on each machine. An entry that is damaged or unwritable counts as absent."""
+"""The cache keeps what is worked out once on each machine. A damaged entry counts as absent."""
 
 import hashlib
 import os
@@ -24,7 +24,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 @cache
 def cache_root() -> Path | None:
     """Return the cache's folder, or None if it cannot be written."""
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqtagger"))
+    root = _named_folder()
     try:
         root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=root).close()
@@ -33,10 +33,13 @@ def cache_root() -> Path | None:
     return root
 
 
+def _named_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqtagger"))
+
+
 def read_cached(name: str) -> memoryview | None:
     """Return exactly what `write_cached` was given under this name, or None."""
-    if (root := cache_root()) is None:
-        return None
+    root = cache_root() or _named_folder()  # A container's cache may be full and read-only.
     try:
         stored = np.fromfile(root / name, np.uint8).data
     except OSError:
@@ -55,7 +58,8 @@ def write_cached(name: str, data: bytes) -> None:
 def cached(name: str, compute: Callable[[], Value]) -> Value:
     """Return the value that is cached under a name, or compute and cache it."""
     if (saved := read_cached(name)) is not None:
-        return pickle.loads(saved)
+        with suppress(ImportError, AttributeError, TypeError):  # Another release may have had other classes.
+            return pickle.loads(saved)
     write_cached(name, pickle.dumps(value := compute()))
     return value
 

@@ -61,7 +61,20 @@ def test_damaged_code_is_compiled_again(run, tmp_path):
         assert [run(), run()] == [(1111, False), (1111, True)]
 
 
-def test_a_cache_that_cannot_be_written_is_not_used(run, tmp_path):
+def test_a_read_only_cache_is_read(run, tmp_path, monkeypatch):
+    run()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(cache, "cache_root", lambda: None)
+    assert run() == (1111, True)
+
+
+def test_a_value_whose_class_has_gone_is_computed_again(run):
+    for saved in b"ctagger.gone\nRules\n.", b"ctagger\nGone\n.":
+        cache.write_cached("value", saved)
+        assert [cache.cached("value", lambda: 1), cache.cached("value", lambda: 2)] == [1, 1]
+
+
+def test_a_cache_that_cannot_be_made_is_not_used(run, tmp_path):
     shutil.rmtree(tmp_path / "cache")
     assert [run(), run()] == [(1111, False)] * 2
 
