@@ -1,12 +1,17 @@
+import contextlib
 import csv
 import io
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
 import textwrap
+import time
 import zlib
 from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
@@ -14,7 +19,7 @@ from hypothesis import strategies as st
 
 from tagger.formats.base.source import ReadOptions, Source
 from tagger.formats.pdf.format import read_pdf
-from tagger.formats.pdf.worker import WORKER
+from tagger.formats.pdf.worker import worker_of
 from tagger.runtime import files
 from tagger.runtime.errors import InputError
 from tests.documents import SCAN, column, pdf, text_at
@@ -184,6 +189,44 @@ def test_a_small_file_that_needs_much_memory_is_refused_and_the_next_is_read(mon
 @pytest.mark.slow
 def test_a_worker_that_has_died_is_replaced():
     assert paragraphs_of(column(["It is."])) == ["It is."]
-    WORKER._process.kill()
-    WORKER._process.wait()
+    worker_of(os.getpid())._process.kill()
+    worker_of(os.getpid())._process.wait()
     assert paragraphs_of(column(["It was."])) == ["It was."]
+
+
+@pytest.mark.slow
+def test_a_child_that_is_forked_while_a_pdf_is_read_can_read_another(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("lib")])  # Programs often add a Path.
+    with worker_of(os.getpid())._lock, multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(paragraphs_of, [column(["It is."])]).get(60) == ["It is."]
+    assert paragraphs_of(column(["It was."])) == ["It was."]
+
+
+ENDLESS = """
+import os, signal, sys, time
+from tagger.formats.pdf import worker
+
+def read_forever(data, name):
+    os.kill(os.getppid(), signal.SIGKILL)
+    time.sleep(60)
+
+if sys.argv[1:]:
+    worker.read_lines = read_forever
+    worker._serve()
+start = worker.Popen
+worker.Popen = lambda command, **settings: start([sys.executable, __file__, "serve"], **settings)
+print(worker.worker_of(0)._running().pid, flush=True)
+worker.worker_of(0).read(b"", "a.pdf")
+"""
+
+
+@pytest.mark.slow
+def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
+    (script := tmp_path / "endless.py").write_text(ENDLESS)
+    worker = int(subprocess.run([sys.executable, script], capture_output=True, check=False).stdout)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for _ in range(500):
+            if psutil.Process(worker).status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.01)
+        pytest.fail("the worker is still running")

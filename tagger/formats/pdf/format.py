@@ -1,5 +1,6 @@
 """PDF as a format. Its library is imported only when a PDF comes."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING
@@ -28,11 +29,11 @@ def _recognises(source: Source) -> bool:
 def read_pdf(source: Source) -> tuple["PagedText", list[int]]:
     """Return a PDF's text, and the pages that have none."""
     from tagger.formats.pdf.paragraphs import join_lines
-    from tagger.formats.pdf.worker import WORKER
+    from tagger.formats.pdf.worker import worker_of
 
     data = source.as_bytes()
     source.advance(len(data))
-    lines, notes, empty_pages, embedded_files = WORKER.read(data, source.name)
+    lines, notes, empty_pages, embedded_files = worker_of(os.getpid()).read(data, source.name)
     if embedded_files:
         log.warning("%s: the %d file(s) embedded in this PDF are not read.", source.name, embedded_files)
     if not len(lines.texts):

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from subprocess import DEVNULL, PIPE, Popen
 
 import psutil
@@ -55,11 +56,14 @@ class _Worker:
         return result
 
     def _running(self) -> Popen[bytes]:
-        if self._process is None or self._process.poll() is not None:  # After a fork, it counts as ended too.
+        if self._process is None or self._process.poll() is not None:
             self._stop()
-            settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+            settings = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
             command = [sys.executable, "-P", "-m", __name__]
-            self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=settings)
+            # In a session of its own, it gets no Ctrl-C that the caller means to survive.
+            self._process = Popen(
+                command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=settings, start_new_session=True
+            )
         return self._process
 
     def _stop(self) -> None:
@@ -69,18 +73,22 @@ class _Worker:
             self._process = None
 
 
-WORKER = _Worker()
+@cache
+def worker_of(process: int) -> _Worker:
+    """Return a process's worker. A forked child needs its own, since another thread may have held the lock."""
+    return _Worker()
 
 
 def _serve() -> None:
-    """Answer requests until their pipe is closed, while a thread ends the process if it grows past their limit."""
+    """Answer requests until their pipe is closed. A thread ends the process if it grows too far, or is orphaned."""
+    parent = os.getppid()
     memory = psutil.Process().memory_info
     at_start = memory().rss
     is_busy = threading.Event()
 
     def watch() -> None:
         while is_busy.wait():
-            if memory().rss - at_start > limit:
+            if memory().rss - at_start > limit or os.getppid() != parent:
                 os._exit(_OVER_THE_LIMIT)
             time.sleep(_WATCH_SECONDS)
 
