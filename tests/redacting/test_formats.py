@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pandas as pd
 import pyarrow as pa
@@ -183,6 +184,40 @@ def test_a_street_address_goes_by_default_and_a_town_alone_stays(english, line_b
     address = line_break.join(["27 Tanner Street", "Suite 4", "Dayton, OH 45402"])
     text = f"We moved from Leeds.\n\nWrite to:\n{address}\n\nThank you."
     assert tagger.redact(english, text) == text.replace(address, "[ADDRESS 1]")
+
+
+ADDRESSES = [
+    ["Flat 3", "14 Marlow Road", "Reading", "RG1 4QT", "United Kingdom"],
+    ["88 Wattle Avenue", "Geelong VIC 3220", "Australia"],
+    ["Lindenstraße 12", "50674 Köln", "Germany"],
+    ["52 Grafton Park", "Dublin 8", "Ireland"],
+]
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+@pytest.mark.parametrize(
+    ("format", "line"),
+    [("text", "{}\n"), ("text", "{}\n\n"), ("text", "> > {}\r\n"), ("markdown", "{}\n\n"), ("html", "<p>{}</p>")],
+)
+def test_every_line_of_an_address_goes_and_the_lines_around_it_stay(english, address, format, line):
+    text = "".join(map(line.format, ["Send it to:", *address, "", "14 March 2025", "Payment terms"]))
+    redacted = tagger.redact(english, text, format=format)
+    left = re.findall(r"\w+", re.sub(r"\[[A-Z]+ \d\]|</?p>", " ", redacted))
+    assert " ".join(left) == "Send it to 14 March 2025 Payment terms"
+    assert redacted.count("<p>") == text.count("<p>")
+
+
+@pytest.mark.parametrize("marks", ["> ", ">>", "> > > "])
+def test_a_quoted_reply_loses_what_the_original_does(english, marks):
+    text = "You wrote:\nI spoke about the delay last week with Helen\nMarsh, who lives at\n" + "\n".join(ADDRESSES[0])
+    quoted = tagger.redact(english, text.replace("\n", f"\n{marks}"))
+    assert quoted == tagger.redact(english, text).replace("\n", f"\n{marks}")
+    assert quoted.endswith("[ADDRESS 1]")
+
+
+def test_a_type_for_addresses_does_not_stand_in_for_one_for_people():
+    with pytest.raises(InputError, match="no type for people"):
+        tagger.redact("en-ner+PER=PATIENT", "Helen Marsh came.")
 
 
 def test_a_short_cell_is_a_month_unless_its_heading_hints_at_people(english):

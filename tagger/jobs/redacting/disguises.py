@@ -1,4 +1,4 @@
-"""Text without the escapes and invisible characters that would hide a name from the search."""
+"""Text without the escapes, quoting marks and invisible characters that would hide a name from the search."""
 
 import re
 
@@ -18,6 +18,8 @@ _ESCAPE = re.compile(
     rb"|\+(?<=[a-z]\+)(?=[A-Z][a-z])(?![\w.+-]{1,64}[@%]))"  # A query has Mira+Novak, and so may an address.
 )
 """This matches the escapes that a log or a cell may hold, which belong to no format of the file."""
+_QUOTE_MARKS = re.compile(rb"\n((?:> ?)++)")
+"""A reply has these before each line that it quotes, so they may stand inside a name or an address."""
 _URL = re.compile(rb"://[^\s\"'<>]*")
 
 
@@ -25,7 +27,7 @@ class Undisguised:
     """`texts` are the same texts in a buffer of their own."""
 
     def __init__(self, texts: Strings) -> None:
-        self._escapes = _escapes_in(texts)
+        self._escapes = _disguises_in(texts)
         self.texts = self._escapes.apply_to(texts) if len(self._escapes.starts) else texts
         self._dropped: Array | None = None
         data = self.texts.data
@@ -40,13 +42,21 @@ class Undisguised:
         return self._escapes.before(edits)
 
 
-def _escapes_in(texts: Strings) -> Edits:
-    """Return the edits that undo the escapes within one text. A URL keeps its own, since a space would end it."""
+def _disguises_in(texts: Strings) -> Edits:
+    """Return the edits that undo the escapes and drop the quoting marks, each within one text."""
+    if not len(texts):
+        return Edits.none()
     data = texts.data.tobytes()
-    if not len(texts) or not any(mark in data for mark in (b"\\u", b"&", b"%", b"+")):
+    starts, ends = np.array([marks.span(1) for marks in _QUOTE_MARKS.finditer(data)], np.int64).reshape(-1, 2).T
+    edits = Edits.merged(_escapes_in(data), Edits(starts, ends, Strings.from_list([""] * len(starts))))
+    rows = rows_at(texts, edits.starts)
+    return edits.take((rows >= 0) & (edits.ends <= texts.ends[rows]))
+
+
+def _escapes_in(data: bytes) -> Edits:
+    """Return the edits that undo the escapes. A URL keeps its own, since a space would end it."""
+    if not any(mark in data for mark in (b"\\u", b"&", b"%", b"+")):
         return Edits.none()
     escapes = unescaping(data, _ESCAPE)
     url_starts, url_ends = np.array([(-1, -1), *(found.span() for found in _URL.finditer(data))]).T
-    in_url = escapes.starts < url_ends[np.searchsorted(url_starts, escapes.starts) - 1]
-    rows = rows_at(texts, escapes.starts)
-    return escapes.take(~in_url & (rows >= 0) & (escapes.ends <= texts.ends[rows]))
+    return escapes.take(escapes.starts >= url_ends[np.searchsorted(url_starts, escapes.starts) - 1])

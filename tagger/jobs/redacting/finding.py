@@ -16,6 +16,7 @@ from tagger.features.rules.matching import Rules
 from tagger.formats.base.editor import FieldBatch, FieldKind
 from tagger.formats.base.edits import Edits
 from tagger.jobs.redacting import columns
+from tagger.jobs.redacting.addresses import ADDRESS, find_address_blocks
 from tagger.jobs.redacting.candidates import Candidates, Reason, in_batches, rows_at, take_fields
 from tagger.jobs.redacting.columns import Column, Survey, Topic
 from tagger.jobs.redacting.cues import CUES, PERSON, cues_by_word, find_labelled
@@ -86,8 +87,8 @@ class Finder:
         known = [*own, *self.rules.tag_set.types]
         person = next((name for usual in PERSON_TYPES for name in known if name.upper() == usual), PERSON)
         named = chosen_types(types, model.tag_set, self.rules.tag_set) or []
-        self._model_types = [name for name in own if name in (person, "ADDRESS", *named)]
-        if own and not self._model_types:
+        self._model_types = [name for name in own if name in (person, ADDRESS, *named)]
+        if own and not {person, *named} & {*own}:
             remedy = f"name those to replace with {option('types')}: {', '.join(own)}"
             raise InputError(f"this model has no type for people, such as PER; {remedy}")
 
@@ -202,7 +203,10 @@ class Finder:
         holders = take_fields(batch, batch.fields_at(phrases.starts))
         is_whole = (phrases.starts == holders.texts.starts) & (phrases.ends == holders.texts.ends)
         of_phrases = np.where(is_whole & (holders.kinds == FieldKind.HIDDEN), Setting.ATTRIBUTE, Setting.CODE)
-        return Candidates.concat(self._guesses(*shown), self._guesses(phrases, of_phrases))
+        found = [self._guesses(*shown), self._guesses(phrases, of_phrases)]
+        if ADDRESS in self._model_types:
+            found.append(find_address_blocks(self.model, shown[0], self.types.index(ADDRESS), self.threshold))
+        return Candidates.concat(*found)
 
     def _matches(self, texts: Strings) -> Candidates:
         """Return the matches of the rules, and the numbers that only have the shape of one."""
