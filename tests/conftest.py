@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+import tagger
 from tagger.cli.app import main
 from tests.fixed_types import check_fixed_kernels
 from tests.stand_in_hub import hub  # noqa: F401
@@ -35,6 +36,21 @@ class Run(NamedTuple):
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def news(root):
+    return tagger.read(root / "corpora/news/train.conll")
+
+
+@pytest.fixture(scope="session")
+def ner(news):
+    return tagger.HMM().fit(news)
+
+
+@pytest.fixture(scope="session")
+def english():
+    return tagger.load("en-ner")
 
 
 @pytest.fixture

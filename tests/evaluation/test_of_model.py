@@ -10,18 +10,13 @@ from tagger.evaluation import text_report
 
 
 @pytest.fixture(scope="module")
-def train(root):
-    return tagger.read(root / "corpora/news/train.conll")
-
-
-@pytest.fixture(scope="module")
 def test(root):
     return tagger.read(root / "corpora/news/test.conll")
 
 
 @pytest.fixture(scope="module")
-def model(train):
-    return HMM().fit(train.take(slice(60)))  # weak enough to make mistakes of every kind
+def model(news):
+    return HMM().fit(news.take(slice(60)))  # weak enough to make mistakes of every kind
 
 
 def treebank(path, *sentences):
@@ -132,9 +127,9 @@ def test_raw_text_of_only_spaces(model):
     assert tagger.evaluate(model, [[" "]], [["O"]], raw=True).f1 == 0
 
 
-def test_sentences_that_the_model_was_trained_on_are_counted(model, train, test, caplog):
+def test_sentences_that_the_model_was_trained_on_are_counted(model, news, test, caplog):
     assert not tagger.evaluate(model, test).overlaps_training and "was trained on" not in caplog.text
-    result = tagger.evaluate(model, Corpus.concat([train.take(slice(3)), Corpus.of([["Zed"]], [["B-PER"]])]))
+    result = tagger.evaluate(model, Corpus.concat([news.take(slice(3)), Corpus.of([["Zed"]], [["B-PER"]])]))
     assert result.to_dict()["trained_share"] == 0.75
     assert "trained on 75% of these" in caplog.text and "trained on 75% of these" in text_report(result)
 

@@ -14,11 +14,6 @@ def blanked(tags, seed):
 
 
 @pytest.fixture(scope="module")
-def news(root):
-    return tagger.read(root / "corpora/news/train.conll")
-
-
-@pytest.fixture(scope="module")
 def model(news):
     return tagger.HMM().fit(news.take(slice(30)))
 

@@ -19,11 +19,6 @@ def read(tmp_path):
     return read
 
 
-@pytest.fixture(scope="session")
-def ner(root):
-    return tagger.HMM().fit(tagger.read(root / "corpora/news/train.conll"))
-
-
 @pytest.fixture
 def entities():
     """A corpus's spans, each as "Mira Okafor/PER"."""

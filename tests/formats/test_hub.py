@@ -3,7 +3,6 @@
 import bz2
 import io
 import json
-import zipfile
 
 import datasets
 import pytest
@@ -12,6 +11,7 @@ from huggingface_hub import constants
 import tagger
 from tagger import InputError
 from tagger.formats.hub import client, hub_rows
+from tests.office_files import zipped
 
 NAMES = ["O", "B-PER", "I-PER"]
 TAGS = [["B-PER", "I-PER", "O"]]
@@ -167,12 +167,6 @@ def test_the_card_names_the_labels_of_a_script(hub, names):
     assert read().tags == TAGS
 
 
-def zipped(name, content):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(name, content)
-    return file.getvalue()
-
-
 def card(text):
     return {"README.md": f"---\n{text}\n---\n".encode()}
 
@@ -189,7 +183,7 @@ REPOSITORIES = {
     "Spark": {f"train/part-0000{i}-9f{i}c-c000.snappy.parquet": parquet(str(i)) for i in (0, 1)}
     | {"train/_SUCCESS": b""},
     "other splits": {f"data/{name}-00000-of-00001.parquet": parquet(name) for name in ("train_en", "hard")},
-    "zip": {"train.zip": zipped("a.jsonl", jsonl())},
+    "zip": {"train.zip": zipped({"a.jsonl": jsonl()})},
     "bz2": {"train.jsonl.bz2": bz2.compress(jsonl())},
     "a field": card("configs: [{config_name: a, data_files: all.json, field: rows}]")
     | {"all.json": b'{"other": [%s], "rows": [%s]}' % (jsonl(word="no" * 50), jsonl())},
@@ -225,7 +219,7 @@ def test_the_rows_are_those_that_datasets_gets(hub, monkeypatch, kind):
         {"eng.train": b"NA B-PER\n\nleft O\n", "eng.testb": b"Ivo B-PER\n", "notes.txt": b"Read me"},
         {"eng.train": b"NA B-PER\n\nleft O\n", "figure.png": b""},
         {"train.tsv": b"NA\tB-PER\n\nleft\tO\n"},
-        {"data.zip": zipped("train.conll", b"NA B-PER\n\nleft O\n")},
+        {"data.zip": zipped({"train.conll": b"NA B-PER\n\nleft O\n"})},
         card("configs: [{config_name: a, data_files: 'a/*.iob2'}]")
         | {"a/x.iob2": b"NA B-PER\n\nleft O\n", "b.iob2": b""},
     ],

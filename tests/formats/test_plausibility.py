@@ -1,16 +1,9 @@
 import gzip
-import io
-import zipfile
 
 import pytest
 
 from tagger import InputError
-
-
-def zipped(name):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(name, "Ivo B-PER")
-    return file.getvalue()
+from tests.office_files import zipped
 
 
 @pytest.mark.parametrize(
@@ -23,8 +16,8 @@ def zipped(name):
         ("Mira B-PER\nOkafor I-PER\nPorto B-LOC\n\n" * 9, "no token is tagged O"),
         ("Ivo B-PER\nleft O\n" * 1500, "line 1: one sentence of 3,000 tokens"),
         ("word " * 5000, "5,000 columns, over the limit"),
-        (zipped("train.conll"), "a zip archive"),
-        (zipped("word/document.xml"), "a Word document"),
+        (zipped({"train.conll": "Ivo B-PER"}), "a zip archive"),
+        (zipped({"word/document.xml": "Ivo B-PER"}), "a Word document"),
         (gzip.compress(b"Ivo B-PER"), "compressed with gzip"),
         (b"%PDF-1.7\n\xe2\xe3", "a PDF"),
         ('<?xml version="1.0"?><xmi:XMI xmlns:cas="a">\n<cas:NULL xmi:id="0"/>\n</xmi:XMI>', "UIMA CAS XMI"),

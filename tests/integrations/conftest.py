@@ -1,17 +1,5 @@
 import pytest
 
-import tagger
-
-
-@pytest.fixture(scope="session")
-def news(root):
-    return tagger.read(root / "corpora/news/train.conll")
-
-
-@pytest.fixture(scope="session")
-def ner(news):
-    return tagger.HMM().fit(news)
-
 
 @pytest.fixture(scope="session")
 def ner_path(ner, tmp_path_factory):

@@ -8,11 +8,6 @@ from tagger.jobs.suggesting import shortlist
 
 
 @pytest.fixture(scope="module")
-def news(root):
-    return tagger.read(root / "corpora/news/train.conll")
-
-
-@pytest.fixture(scope="module")
 def model(news):
     return tagger.CRF().fit(news.take(slice(60)))
 

@@ -13,11 +13,6 @@ def verdict(model, text):
     return model.foreign_language(split_text(text, model.tokenisation_).sentences)
 
 
-@pytest.fixture(scope="module")
-def ner():
-    return tagger.load("en-ner")
-
-
 @pytest.mark.parametrize(
     ("text", "language", "way_out"),
     [
@@ -35,9 +30,9 @@ def ner():
     ],
     ids=lambda value: value[:12],
 )
-def test_a_foreign_text_is_named_with_a_model_that_reads_it(ner, text, language, way_out, caplog):
-    assert language in (reason := verdict(ner, text)) and way_out in reason
-    ner.tag(text)
+def test_a_foreign_text_is_named_with_a_model_that_reads_it(english, text, language, way_out, caplog):
+    assert language in (reason := verdict(english, text)) and way_out in reason
+    english.tag(text)
     assert reason in caplog.text
 
 
@@ -56,14 +51,14 @@ def test_a_foreign_text_is_named_with_a_model_that_reads_it(ner, text, language,
         "She read Cien años de soledad and El amor en los tiempos del cólera while she was in Lima with 王小明.",
     ],
 )
-def test_english_tables_logs_code_and_chat_are_not_foreign(ner, text, case):
-    assert verdict(ner, case(text)) is None
+def test_english_tables_logs_code_and_chat_are_not_foreign(english, text, case):
+    assert verdict(english, case(text)) is None
 
 
-def test_the_whole_of_a_long_text_is_sampled(ner):
+def test_the_whole_of_a_long_text_is_sampled(english):
     later = f"{SPANISH} Pero ella nunca los recibió, porque estaba con su hermano desde hace muchos días. Nadie sabe "
     later += "cuándo volverá, aunque todos dicen que será antes del lunes, si no hay otro problema entre ellos. "
-    assert "Spanish" in verdict(ner, ENGLISH * 500 + later * 100)
+    assert "Spanish" in verdict(english, ENGLISH * 500 + later * 100)
 
 
 def test_a_model_is_judged_by_its_own_corpus():

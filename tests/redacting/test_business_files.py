@@ -43,11 +43,6 @@ FILES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def english():
-    return tagger.load("en-ner")
-
-
 def plain(marked):
     return re.sub("[«»]", "", marked)
 

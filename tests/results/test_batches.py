@@ -13,11 +13,6 @@ import tagger
 TEXTS = ["😀 Mira\u00ad  Novak flew to Porto. She left.", None, "", "He flew to Porto"]
 
 
-@pytest.fixture(scope="module")
-def ner(root):
-    return tagger.HMM().fit(tagger.read(root / "corpora/news/train.conll"))
-
-
 @pytest.mark.parametrize(
     "texts",
     [

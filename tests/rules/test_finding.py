@@ -20,11 +20,6 @@ KEY = b"a secret that is long enough"
 
 
 @pytest.fixture(scope="module")
-def english():
-    return tagger.load("en-ner")
-
-
-@pytest.fixture(scope="module")
 def finder(english):
     return Finder(english)
 
