@@ -1,3 +1,5 @@
+"""The CRF's class stands outside `crf/`, since `Estimator` needs that package for its word segmenter."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral

@@ -142,11 +142,6 @@ def test_an_output_of_another_format_is_refused(cli, model_file, tmp_path):
     assert "its own format" in cli("redact", model_file, tmp_path / "a.csv", "-o", tmp_path / "b.parquet").err
 
 
-@pytest.fixture(scope="module")
-def english():
-    return tagger.load("en-ner")
-
-
 @pytest.mark.parametrize("name", ["April", "May", "June", "August", "Summer", "Autumn", "January", "Tuesday"])
 def test_a_name_that_is_a_date_word_goes(english, name):
     frames = [
