@@ -108,6 +108,12 @@ def test_a_released_folder_gives_the_tags_that_it_gave(root):
     assert model.annotator.pack_tokens == 0
 
 
+def test_a_released_folder_reads_neighbours_as_it_did(root):
+    model = tagger.load(f"{root / 'tests' / 'models' / 'fixtures' / 'packing_transformer'}+float32")
+    assert model.predict([WORDS] * 2, documents=[0, 0]) == [TAGS] * 2
+    assert marginals(model, [WORDS] * 2, documents=[0, 0])[[0, 6], 0] == pytest.approx([-19.253, -15.265], abs=0.01)
+
+
 def marginals(model, rows, **options):
     return np.log(np.concatenate(model.predict_marginals(rows, **options)) + 1e-30)
 
