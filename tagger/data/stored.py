@@ -6,6 +6,7 @@ import zipfile
 from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128
 
 from tagger.data.arrays import Array
 from tagger.data.keys import KeyTable
@@ -43,9 +44,10 @@ class Stored(NamedTuple):
     def strings(self, name: str) -> Strings:
         data, lengths = self.array(name, np.uint8, None), self.array(f"{name}_lengths", np.uint32, None)
         ends = np.cumsum(lengths, dtype=np.int64)
-        require(lengths.sum() == len(data) and not (data[(ends - lengths)[lengths > 0]] & 0xC0 == 0x80).any(), name)
-        data.tobytes().decode()
-        return Strings(data, ends - lengths, ends)
+        starts = ends - lengths
+        require(lengths.sum() == len(data) and not (data[starts[lengths > 0]] & 0xC0 == 0x80).any(), name)
+        str(data, "utf-8")
+        return Strings(data, starts, ends)
 
     def put_strings(self, name: str, strings: Strings) -> None:
         data, bounds = strings.packed()
@@ -91,13 +93,13 @@ def _read_array(archive: zipfile.ZipFile, name: str, use_cache: bool) -> Array:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
         require(member.tell() + math.prod(shape) * dtype.itemsize == info.file_size, f"sizes in {name}")
-        entry = f"unpacked-{info.CRC:x}-{info.file_size}" if use_cache and info.file_size > _WORTH_CACHING else None
-        if entry and (unpacked := read_cached(entry)):
+        entry = f"unpacked-{info.file_size}-{info.CRC:x}" if use_cache and info.file_size > _WORTH_CACHING else None
+        if entry and (unpacked := read_cached(entry, xxh3_128)):  # SHA-256 would be much of a short run.
             return np.frombuffer(unpacked, dtype).reshape(shape)
         member.seek(0)
         array = np.lib.format.read_array(member, allow_pickle=False)
     if entry:
-        write_cached(entry, array.tobytes())
+        write_cached(entry, array.tobytes(), xxh3_128)
     return array
 
 

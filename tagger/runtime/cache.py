@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import platformdirs
@@ -17,8 +17,7 @@ from tagger.runtime.errors import InputError
 from tagger.runtime.files import atomic_write
 
 Value = TypeVar("Value")
-
-_DIGEST_SIZE = hashlib.sha256().digest_size
+_Hash = Callable[[bytes], Any]
 
 
 @cache
@@ -37,22 +36,22 @@ def _named_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqtagger"))
 
 
-def read_cached(name: str) -> memoryview | None:
-    """Return exactly what `write_cached` was given under this name, or None."""
+def read_cached(name: str, algorithm: _Hash = hashlib.sha256) -> memoryview | None:
+    """Return exactly what `write_cached` was given under this name and algorithm, or None."""
     root = cache_root() or _named_folder()  # A container's cache may be full and read-only.
     try:
         stored = np.fromfile(root / name, np.uint8).data
     except OSError:
         return None
-    data = stored[_DIGEST_SIZE:]
-    return data if stored[:_DIGEST_SIZE] == _digest(name, data) else None
+    size = algorithm(b"").digest_size
+    return stored[size:] if stored[:size] == _digest(name, stored[size:], algorithm) else None
 
 
-def write_cached(name: str, data: bytes) -> None:
+def write_cached(name: str, data: bytes, algorithm: _Hash = hashlib.sha256) -> None:
     """Write an entry as one file that appears whole, so that processes share the cache without a lock."""
     if root := cache_root():
         with suppress(OSError, InputError), atomic_write(root / name) as file:
-            file.writelines([_digest(name, data), data])
+            file.writelines([_digest(name, data, algorithm), data])
 
 
 def cached(name: str, compute: Callable[[], Value]) -> Value:
@@ -64,7 +63,7 @@ def cached(name: str, compute: Callable[[], Value]) -> Value:
     return value
 
 
-def _digest(name: str, data: bytes | memoryview) -> bytes:
-    digest = hashlib.sha256(name.encode())
+def _digest(name: str, data: bytes | memoryview, algorithm: _Hash) -> bytes:
+    digest = algorithm(name.encode())
     digest.update(data)
     return digest.digest()
