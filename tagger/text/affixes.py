@@ -5,10 +5,14 @@ those under "How spaCy's tokenizer works" in its manual.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, combinations, pairwise
+from typing import Self
 
 from tagger.runtime.lazy import lazy
+
+_PATTERNS = "prefix", "suffix", "infix", "whole_token", "url"
+_ESCAPE_OR_CLASS = r"\\.|(\[\^?\]?(?:\\.|[^\]\\])*\])"
 
 
 @dataclass
@@ -29,8 +33,11 @@ class AffixRules:
         runs = [
             range(first, stop)
             for first, stop in combinations(range(len(offsets)), 2)
-            if self._is_cut_special_case(chunk[offsets[first] : offsets[stop]], tokens[first:stop])
+            if (text := chunk[offsets[first] : offsets[stop]]) in self.special_cases
+            and self._is_cut_into(text, tokens[first:stop])
         ]
+        if not runs:
+            return tokens
         covered: set[int] = set()
         pieces = [[token] for token in tokens]
         for run in sorted(runs, key=len, reverse=True):
@@ -40,13 +47,25 @@ class AffixRules:
             covered.update(run)
         return [token for piece in pieces for token in piece]
 
+    def narrowed(self, alphabet: str) -> Self:
+        """Return rules that split the chunks of one alphabet alike, and compile far sooner.
+
+        spaCy's character classes list the letters of every script, and here each keeps only those in the alphabet.
+        """
+
+        def narrow(match: re.Match[str]) -> str:
+            if not match[1] or match[1].startswith("[^"):
+                return match[0]
+            members = "".join(re.findall(match[1], alphabet))
+            return f"[{re.escape(members)}]" if members else r"[^\s\S]"
+
+        return replace(self, **{name: re.sub(_ESCAPE_OR_CLASS, narrow, getattr(self, name)) for name in _PATTERNS})
+
     @lazy
     def _patterns(self) -> list[re.Pattern[str]]:
-        return [*map(re.compile, (self.prefix, self.suffix, self.infix, self.whole_token, self.url))]
+        return [re.compile(getattr(self, name)) for name in _PATTERNS]
 
-    def _is_cut_special_case(self, text: str, tokens: list[str]) -> bool:
-        if text not in self.special_cases:
-            return False
+    def _is_cut_into(self, text: str, tokens: list[str]) -> bool:
         return any(affix.search(text) for affix in self._patterns[:3]) and self._split(text, {}) == tokens
 
     def _split(self, core: str, special_cases: dict[str, list[str]]) -> list[str]:

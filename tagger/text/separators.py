@@ -5,7 +5,7 @@ spaCy's rules strip punctuation from a chunk's ends and hardly look inside it, s
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 # The patterns read a chunk in which a capital is A, a small letter a, a letter without case x, and a digit 0.
 _LETTER, _WORD = "[Aax]", "[Aax0]"
@@ -53,6 +53,7 @@ def _pattern(lang: str) -> re.Pattern[str]:
     return re.compile(f"{'|'.join(_KEPT_WHOLE)}|({'|'.join(split_off)})")
 
 
+@lru_cache(1024)
 def _character_class(character: str) -> str:
     if character.isalpha():
         return "A" if character.isupper() else "a" if character.islower() else "x"

@@ -11,7 +11,7 @@ import re
 import threading
 import unicodedata
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import accumulate, groupby, pairwise, product
 from pathlib import Path
@@ -36,6 +36,7 @@ _JOINED = ".\u200d."  # A zero-width joiner holds the parts of one emoji togethe
 _ENDING = r"(?<=\w\w[-:][a-z])"  # The "a" of the Croatian "NATO-a." is no initial.
 _UNIT = r"(?<=\d[^\W\d])"  # Nor is the "m" of "$40m." in English, though the Polish "2020r." is an abbreviation.
 _NOTHING = "(?!)"
+_USUAL_CHARACTERS = frozenset([*map(chr, range(0x20, 0x100)), *"ŸŊŋ가–—…•€"])  # Nearly all shapes have only these.
 _MORE_INFIXES = {"ko": ["[%•]", "~+"]}  # Korean puts no space between these and a particle.
 _SOURCES = [  # A change to this code outdates the cache on disk.
     *["data/characters", "data/keys", "text/affixes"],
@@ -46,10 +47,13 @@ _SOURCES = [  # A change to this code outdates the cache on disk.
 class SpacyRules:
     def __init__(self, lang: str, whole_hyphens: bool, whole_ordinals: bool) -> None:
         self.lang = lang
-        self._unsplit = "|".join([_UNSPLIT, _JOINED, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
+        unsplit = "|".join([_UNSPLIT, _JOINED, *[r"\w-\w"] * whole_hyphens, *[r"\d\.(?!\.)"] * whole_ordinals])
+        self._unsplit = re.compile(f"(?=({unsplit}))")
         self._final_stop = re.compile(rf"(?:{'|'.join([_ENDING, *[_UNIT] * (lang == 'en')])})\.(?![\w.])")
         self._lock = threading.Lock()
-        self._rules, self._saved_shapes, self.keys_by_flag = cached(self._name_in_cache(), self._derive)
+        self._split_part = lru_cache(4096)(self._apply_rules)
+        name = self._name_in_cache()
+        self._rules, self._usual_rules, self._saved_shapes, self.keys_by_flag = cached(name, self._derive)
         self._cache = ShapeCache(*self._saved_shapes, self._split_shape)
 
     def scan(self, data: Array, classes: Array) -> TokenBounds:
@@ -64,29 +68,33 @@ class SpacyRules:
         """Return a mask with a bit set for each character of the shape that starts a token."""
         plain = unicodedata.normalize("NFC", shape).translate(_STRAIGHT_QUOTES)
         points = [0, len(plain)] if plain in self._rules.special_cases else split_points(plain, self.lang)
-        tokens = [token for start, end in pairwise(points) for token in self._rules.split(plain[start:end])]
+        tokens = [token for start, end in pairwise(points) for token in self._split_part(plain[start:end])]
         starts = {0, *accumulate(map(len, tokens[:-1]))}
         if plain not in self._rules.special_cases:
             starts.update(stop.start() for stop in self._final_stop.finditer(plain))
-        for match in re.finditer(f"(?=({self._unsplit}))", plain):
+        for match in self._unsplit.finditer(plain):
             starts -= set(range(match.start(1) + 1, match.end(1)))
         if not unicodedata.is_normalized("NFC", shape):
             lengths = [len(unicodedata.normalize("NFC", shape[: at + 1])) - 1 for at in range(len(shape))]
             starts = {lengths.index(start) for start in starts if start in lengths}
         return sum(1 << start for start in starts)
 
+    def _apply_rules(self, part: str) -> list[str]:
+        return (self._usual_rules if _USUAL_CHARACTERS.issuperset(part) else self._rules).split(part)
+
     def _name_in_cache(self) -> str:
         sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
-        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit}".encode()
+        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit.pattern}".encode()
         return f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
 
-    def _derive(self) -> tuple[AffixRules, tuple[Array, Array, Array], dict[int, Array]]:
-        """Return the rules; the keys of their literal words, and everyday shapes with their splits; and word lists."""
+    def _derive(self) -> tuple[AffixRules, AffixRules, tuple[Array, Array, Array], dict[int, Array]]:
+        """Return the rules, whole and narrowed; the keys of literal words, shapes and their splits; and word lists."""
         import_spacy()
         from spacy.util import get_lang_class
 
         language = get_lang_class(self.lang).Defaults
         self._rules = affix_rules(language, self.lang)
+        self._usual_rules = self._rules.narrowed("".join(sorted(_USUAL_CHARACTERS)))
         specials = list(self._rules.special_cases)
         patterns = [*language.prefixes, *language.suffixes, *language.infixes, self._rules.whole_token]
         literals = _runs(" ".join(specials) + " " + re.sub(r"\\u\w{4}|\\U\w{8}", " ", " ".join(patterns)))
@@ -98,7 +106,8 @@ class SpacyRules:
             lists[ABBREVIATION] += [f"{day}." for day in range(1, 32)]
         lists[SENTENCE_STARTER] = [word.capitalize() for word in language.stop_words if len(word) > 1]
         shapes = common.literals.keys, common.shapes.keys[: common.count], common.splits[: common.count]
-        return replace(self._rules), shapes, {flag: word_keys(words) for flag, words in lists.items()}
+        keys = {flag: word_keys(words) for flag, words in lists.items()}
+        return replace(self._rules), replace(self._usual_rules), shapes, keys  # A copy has no compiled patterns.
 
 
 def affix_rules(language: Any, lang: str) -> AffixRules:

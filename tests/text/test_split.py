@@ -318,9 +318,11 @@ def test_affix_rules_split_any_chunk_as_spacy_does(lang):
     draw = random.Random(0)
     special_cases = [chunk for chunk in rules.special_cases if chunk.split() == [chunk]]
     others = [*".,:;()\"'-/$%!?*_<>=…°", "5", "km", "a", "B", "'s", "...", "--", "Word", "x.org"]
+    narrowed = rules.narrowed("".join({*"".join(special_cases + others)}))
     for _ in range(2000):
         parts = [draw.choice(draw.choice([special_cases, others, others])) for _ in range(draw.randint(1, 5))]
-        assert rules.split("".join(parts)) == [token.text for token in tokenizer("".join(parts))]
+        chunk = "".join(parts)
+        assert rules.split(chunk) == narrowed.split(chunk) == [token.text for token in tokenizer(chunk)]
 
 
 @pytest.mark.parametrize(
