@@ -11,6 +11,7 @@ import typer
 
 from tagger.cli.outputs import check_not_among
 from tagger.runtime.errors import InputError
+from tagger.runtime.notices import log
 from tagger.runtime.parsing import read_toml
 
 EXAMPLE = "tagger run configs/quickstart.toml"
@@ -26,6 +27,8 @@ def run_command(
     """Train, evaluate and tag from one recipe."""
     steps = parse(config, context.find_root().command)
     itself = config.resolve()
+    if config.parent != Path():
+        log.info("The paths below start from the recipe's folder, %s.", config.parent)
     with chdir(config.parent):
         inputs = [str(itself), *_paths(steps, _INPUTS)]
         for output in _paths(steps, _OUTPUTS):

@@ -53,8 +53,9 @@ def find_inputs(paths: Sequence[PathLike], outputs: Path | None = None) -> dict[
 
 
 def _walk(folder: Path, outputs: Path | None) -> Iterator[Path]:
+    """Yield a folder's files, but for the hidden ones and those that Office, Spark and Windows keep for themselves."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "_SUCCESS":
+        if path.name.startswith((".", "~$")) or path.name in ("_SUCCESS", "Thumbs.db", "desktop.ini"):
             continue
         if not path.is_dir():
             yield path

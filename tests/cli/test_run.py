@@ -47,6 +47,7 @@ def test_the_quick_start_reports_and_then_tags(tmp_path):
 
 def test_the_addresses_recipe(cli):
     run = cli("run", "configs/addresses.toml")
+    assert run.err.startswith("The paths below start from the recipe's folder, configs.")
     records = [json.loads(line) for line in run.out.splitlines() if line.startswith("{")]
     assert len(records) == len(Path("corpora/addresses.txt").read_text().splitlines())
     assert all(len(record["marginals"]) == len(record["tokens"]) for record in records)

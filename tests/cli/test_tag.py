@@ -72,7 +72,8 @@ def test_offsets_count_code_points_of_the_decoded_text(cli, ner, encoding, monke
 def test_folders_and_gzip(cli, pos):
     Path("in/deep").mkdir(parents=True)
     Path("in/b.txt").write_text("Mira flew")
-    Path("in/.hidden").write_bytes(b"\0")
+    for hidden in ".hidden", "~$letter.docx", "Thumbs.db", "desktop.ini":
+        Path("in", hidden).write_bytes(b"\0")
     Path("in/deep/c.txt.gz").write_bytes(gzip.compress(b"flew"))
     expected = f"==> {Path('in/b.txt')} <==\nMira/PROPN flew/VERB\n==> {Path('in/deep/c.txt.gz')} <==\nflew/VERB\n"
     assert cli("tag", pos, "in").out == expected
