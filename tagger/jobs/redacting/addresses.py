@@ -45,7 +45,8 @@ def find_address_blocks(model: Tagger, texts: Strings, type_id: int, threshold: 
         if block[block.rindex(b"\n", 0, start) : start].strip():  # The end of "Total 450" is no house's number.
             start += len(block[start:].partition(b"\n")[0])
         spans += [np.add(origin, part.span()) for part in _PART.finditer(block, start, end)]
-    return Candidates.of(*np.array(spans, np.int64).reshape(-1, 2).T, type_id, Reason.MODEL, False)
+    starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
+    return Candidates.of(starts, ends, type_id, Reason.MODEL, False)
 
 
 def _as_comma(gap: re.Match[bytes]) -> bytes:
