@@ -15,7 +15,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. Without `arguments` it is the process's own command line."""
     if arguments is None and len(sys.argv) > 1:
         imports.spare_torch = sys.argv[1] in _ONE_MODEL_COMMANDS
-        compiling.listeners.append(lambda: start_warm_up(trains=sys.argv[1] not in _ONE_MODEL_COMMANDS))
+        compiling.listeners.append(lambda: start_warm_up(sys.argv[2:], trains=sys.argv[1] not in _ONE_MODEL_COMMANDS))
     with process_settings():
         from tagger.cli.commands import app  # Ctrl-C is handled by now.
 

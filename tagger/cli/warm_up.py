@@ -4,35 +4,50 @@ They run toy jobs, and see nothing of the user's. The command never waits for th
 """
 
 import atexit
+import gc
 import signal
 import sys
-from subprocess import DEVNULL, Popen
+from contextlib import suppress
+from subprocess import DEVNULL, Popen, TimeoutExpired
+
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # The compiler makes about half as many, and most of them stay alive.
+_SECONDS_TO_STOP = 0.1
 
 
-def start_warm_up(trains: bool) -> None:
+def start_warm_up(arguments: list[str], trains: bool) -> None:
     """Share out the jobs that help a command which `trains` a model, or else one which loads a model."""
     from tagger.runtime.cache import cache_root
     from tagger.runtime.threads import thread_count
 
-    jobs = ["sentences", "paths", "posteriors", "hmm" if trains else "network"]
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # In these orders, a lone helper is done with each large kernel just before the command needs it.
+    if trains:
+        jobs = ["hmm", "posteriors", "wraps", "paths"]
+    else:
+        jobs = ["sentences", "paths", "context", "network" if "en-ner" in arguments else "hmm"]
     count = min(thread_count() - 1, len(jobs)) if cache_root() and sys.executable else 0
     for first in range(count):
         command = [sys.executable, "-P", "-m", __name__, *jobs[first::count]]
-        try:
-            process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-        except OSError:
-            return
-        atexit.register(process.wait)
-        atexit.register(process.terminate)  # The last to be registered runs first.
+        with suppress(OSError):
+            atexit.register(_stop, Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
 
 
-def _decode(with_posteriors: bool) -> None:
+def _stop(process: Popen[bytes]) -> None:
+    """Give a helper a moment to remove a partial entry from the cache. Inside LLVM, it heeds no signal but a kill."""
+    process.terminate()
+    with suppress(TimeoutExpired):
+        process.wait(_SECONDS_TO_STOP)
+    process.kill()
+    process.wait()
+
+
+def _decode(with_posteriors: bool, with_context: bool = False) -> None:
     import numpy as np
 
     from tagger.data.keys import KeyTable
     from tagger.data.sentences import Sentences
     from tagger.decoding.context import Context
-    from tagger.lattice import Lattice, Posterior, Transitions
+    from tagger.lattice import Lattice, Posterior, Transitions, viterbi
     from tagger.lattice.spans import span_posteriors
 
     lattice = Lattice.dense(np.zeros((1, 3), np.float32), np.arange(2))
@@ -40,26 +55,33 @@ def _decode(with_posteriors: bool) -> None:
     if with_posteriors:
         span_posteriors(Posterior(lattice, transitions), np.array([0]), np.array([1]), np.zeros(1, np.int32))
     else:
+        viterbi(lattice, transitions)
+    if with_context:
         Context(KeyTable.empty(1)).rescore(lattice, transitions, Sentences.of([["Mira"]], documents=[0]))
 
 
-def _find_sentence_ends() -> None:
+def _find_sentence_ends(with_wraps: bool) -> None:
     import numpy as np
 
     from tagger.text.character_classes import plain_classes
-    from tagger.text.scanning import TokenBounds
+    from tagger.text.line_wraps import find_wraps
+    from tagger.text.scanning import PARAGRAPH, TokenBounds
     from tagger.text.sentence_ends import find_sentence_ends, mark_table
     from tagger.text.word_lists import ABBREVIATION, WordLists
 
-    tokens = TokenBounds(np.array([0]), np.array([4]), np.zeros(2, np.uint8))
-    lists = WordLists.of({ABBREVIATION: np.array([1])})
-    find_sentence_ends(np.frombuffer(b"Mira", np.uint8), tokens, plain_classes(), mark_table(""), lists)
+    text, lists = np.frombuffer(b"Mira", np.uint8), WordLists.of({ABBREVIATION: np.array([1])})
+    tokens = TokenBounds(np.array([0]), np.array([4]), np.full(2, PARAGRAPH, np.uint8))
+    is_end, _ = find_sentence_ends(text, tokens, plain_classes(), mark_table(""), lists)
+    if with_wraps:
+        find_wraps(text, tokens, plain_classes(), is_end, lists)
 
 
 def _train_hmm() -> None:
+    from tagger.data.sentences import Sentences
     from tagger.models import HMM
 
-    HMM(tokenisation="words", calibrate=False).fit([["Mira", "flew"]], [["B-PER", "O"]]).predict([["Porto"]])
+    model = HMM(tokenisation="words", calibrate=False, context=False).fit([["Mira", "flew"]], [["B-PER", "O"]])
+    model.trained.scorer.lattice(Sentences.of([["Porto"]]))
 
 
 def _run_network() -> None:
@@ -70,14 +92,17 @@ def _run_network() -> None:
 
 
 _JOBS = {
-    "sentences": _find_sentence_ends,
+    "sentences": lambda: _find_sentence_ends(with_wraps=False),
+    "wraps": lambda: _find_sentence_ends(with_wraps=True),
     "paths": lambda: _decode(with_posteriors=False),
     "posteriors": lambda: _decode(with_posteriors=True),
+    "context": lambda: _decode(with_posteriors=True, with_context=True),
     "hmm": _train_hmm,
     "network": _run_network,
 }
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding removes a partial entry from the cache.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in sys.argv[1:]:
         _JOBS[name]()

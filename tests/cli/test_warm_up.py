@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -27,15 +28,23 @@ def test_the_idle_cores_share_the_jobs(monkeypatch, threads, processes):
     started = []
 
     class Process:
-        wait = terminate = staticmethod(lambda: None)
-
         def __init__(self, command, **streams):
             started.append(command[4:])
 
     monkeypatch.setenv("TAGGER_THREADS", str(threads))
     monkeypatch.setattr(warm_up, "Popen", Process)
-    warm_up.start_warm_up(trains=False)
+    monkeypatch.setattr(warm_up.atexit, "register", lambda *_: None)
+    monkeypatch.setattr(warm_up.gc, "set_threshold", lambda _: None)
+    warm_up.start_warm_up(["en-ner"], trains=False)
     assert len(started) == processes
-    assert sorted(name for names in started for name in names) == sorted(warm_up._JOBS.keys() - {"hmm"}) * bool(
-        processes
-    )
+    jobs = ["context", "network", "paths", "sentences"] if processes else []
+    assert sorted(name for names in started for name in names) == jobs
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There, terminating is killing.")
+def test_a_helper_that_heeds_no_signal_is_killed():
+    stubborn = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-c", stubborn], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        warm_up._stop(process)
+    assert process.returncode == -signal.SIGKILL
