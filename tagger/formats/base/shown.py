@@ -16,7 +16,7 @@ Piece = tuple[int, int, bytes]
 
 BLOCK_END = b"\n\n"
 TO_SPACES = bytes.maketrans(b"\t\n\f\r", b"    ")
-_PIECES_AT_A_TIME = 2048
+_PIECES_AT_A_TIME = 8192
 
 
 class ShownText(NamedTuple):

@@ -31,6 +31,7 @@ _TABLE_STYLE = """.names { max-height: 60vh; overflow: auto; margin-bottom: 2em;
 """
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _PAGE_START = re.compile(r"\s*(<\?xml[^>]*>\s*|<!--[^>]*-->\s*){0,9}<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
+_LONGEST_META = 1 << 14  # bytes
 _HTML_ESCAPES = CONTROL_PICTURES | {character: escape(character) for character in "&<>"}
 
 
@@ -49,7 +50,8 @@ def _decoded(source: Source) -> Source:
     if source.options.encoding:
         return source
     page = source.as_bytes()
-    document = parse(page, positions=False)
+    last_meta = max(page.lower().rfind(b"<meta"), 0)
+    document = parse(page[: last_meta + _LONGEST_META], positions=False)  # Nothing later can declare an encoding.
     is_declared = document.encoding_confidence == "certain"
     encoding = webencodings.lookup(document.encoding).codec_info.name if is_declared else None
     return source.reopened(io.BytesIO(page)).in_encoding(encoding)

@@ -35,6 +35,8 @@ _GAPS = {
     **dict.fromkeys(_names("audio canvas desc img input label object svg video"), b" "),
     "br": b"\n",
 }
+_NOTABLE = _NEVER_SHOWN | _GAPS.keys() | _names("a code sup")
+"""Only these elements bear on what is shown, unless another has attributes that hide it."""
 _PARENTS = {
     "li": _names("ul ol menu"),
     **dict.fromkeys(_names("dd dt"), _names("dl")),
@@ -87,9 +89,16 @@ class HtmlParser:
             pieces: Iterable[Piece]
             if kind is text:
                 size = len(token.data)
-                pieces = [(place, place + size, (html if self._in_pre else flat)[at : at + size])]
+                piece = place, place + size, (html if self._in_pre else flat)[at : at + size]
+                if not self.hidden:
+                    yield piece
+                    continue
+                pieces = [piece]
             elif kind is reference:
                 pieces = _reference(token.source, token.data, place)
+            elif not (markup or self.hidden or token.tag in _NOTABLE or _may_hide(token)):  # Most tags change nothing.
+                previous_tag = token if kind is start_tag else previous_tag
+                continue
             else:
                 if markup:
                     html_tags.note_tag(markup, flat[at : at + len(token.source or "")], place)
@@ -170,6 +179,10 @@ def _mend(match: re.Match[bytes]) -> bytes:
 def _visibility(token: "Token") -> dict[str, str]:
     """Return the last values that an element's own style gives to `display` and `visibility`."""
     return dict(_VISIBILITY.findall(style.lower())) if (style := token.attr("style")) else {}
+
+
+def _may_hide(token: "Token") -> bool:
+    return token.attr("style") is not None or token.attr("hidden") is not None
 
 
 def _is_hidden(token: "Token") -> bool:
