@@ -6,7 +6,7 @@ import numpy as np
 
 from tagger.data.arrays import Array
 from tagger.data.characters import LOWER
-from tagger.data.keys import KeyTable, combine, find
+from tagger.data.keys import KeyTable, combine, find, prefetch_key
 from tagger.data.strings import Strings
 from tagger.features.prefixes import prefix_table
 from tagger.features.rules.atoms import Atoms, first_classes
@@ -14,6 +14,7 @@ from tagger.runtime.jit import kernel
 
 _OPENS, _CLOSES, _BEFORE_STOP = 1, 2, 4
 _FULL_STOP = ord(".")
+_AHEAD = 6  # atoms
 
 
 class Terms(NamedTuple):
@@ -95,6 +96,10 @@ def _find(
     count = 0
     for text in range(len(offsets) - 1):
         for first in range(offsets[text], offsets[text + 1]):
+            if first + _AHEAD + 1 < len(keys):  # Few walks go past two atoms, and each step would wait for memory.
+                key = combine(0, keys[first + _AHEAD])
+                prefetch_key(prefixes, key)
+                prefetch_key(prefixes, combine(key, keys[first + _AHEAD + 1]))
             if not edges[starts[first]] & _OPENS:
                 continue
             key = 0
