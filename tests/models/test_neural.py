@@ -11,6 +11,7 @@ from tagger.features.vectors.summing import QuantisedRows
 from tagger.features.vectors.table import VectorTable
 from tagger.models.crf.fitting import crf_states
 from tagger.models.neural.learner import NetworkLearner, Recipe
+from tagger.models.neural.scorer import _SHORT_RUN
 from tagger.models.training.objective import Targets
 from tests.models.support import MAKERS, PROBES, sample
 
@@ -66,7 +67,7 @@ def test_a_short_run_scores_as_a_long_one_does(tmp_path):
     tagger.NeuralCRF(network_weight=1, epochs=1).fit(*sample(30)).save(tmp_path / "model")
     model, few = tagger.load(tmp_path / "model"), [*sample(3)[0], ["Zoe\u0308’s", "Zoë's"]]
     first = model.log_scores(few).tolist()
-    model.predict(sample(300)[0])
+    model.predict([["word"]] * _SHORT_RUN)
     assert model.log_scores(few).tolist() == first
 
 

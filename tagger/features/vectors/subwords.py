@@ -10,11 +10,11 @@ import numpy as np
 
 from tagger.data.arrays import Array, offsets_of
 from tagger.data.characters import SYMBOL, Characters, characters, class_of, lower, read_point, upper
-from tagger.data.keys import KeyTable, distinct, find
+from tagger.data.keys import KeyTable, distinct, find, find_each
 from tagger.data.stored import Stored, require
 from tagger.data.strings import Strings
 from tagger.features.spelling import CASE, UPPER_CASE, extend
-from tagger.features.vectors.summing import LONGEST_WORD, QuantisedRows, add_word
+from tagger.features.vectors.summing import LONGEST_WORD, QuantisedRows, add_word, prefetch_row
 from tagger.runtime.jit import fixed_kernel, inline, kernel
 
 WORD_END = 0x10FFFF
@@ -26,6 +26,7 @@ FIRST_BYTE = 0x10FE00
 _SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344
 _TITLE_FIRST, _WRITTEN, _LOWER, _TITLE = range(4)  # A word in capitals is tried with one capital first.
 _MOST_UNITS = 4 * LONGEST_WORD
+_AHEAD = 32  # words
 _FLAGS = "cased", "whole_words", "in_bytes", "marks_ends"
 
 
@@ -126,6 +127,8 @@ def _add_vectors(
     """Add each word's vector, in whichever casing needs the fewest pieces: as written, lower case or title case."""
     points, units, keys, found, candidate = work[0], work[1], work[2], work[3], work[4]
     for word in range(len(starts)):
+        if word % _AHEAD == 0:
+            _fetch(vocabulary, table, unicode, data, starts[word : word + _AHEAD], ends[word:], keys, found)
         length = count = 0
         at = starts[word]
         while at < ends[word] and length < LONGEST_WORD:
@@ -141,6 +144,31 @@ def _add_vectors(
                 count = tried
                 found, candidate = candidate, found
         add_word(table, found[:count], vectors[word])
+
+
+@inline
+def _fetch(
+    vocabulary: Subwords,
+    table: QuantisedRows,
+    unicode: Characters,
+    data: Array,
+    starts: Array,
+    ends: Array,
+    keys: Array,
+    pieces: Array,
+) -> None:
+    """Bring some whole words into the cache, as written and in lower case, so that the waits for memory overlap."""
+    for word in range(len(starts)):
+        at = starts[word]
+        written = small = vocabulary.seeds[0]
+        while at < ends[word]:
+            point, at = read_point(data, at)
+            written, small = extend(written, point), extend(small, lower(unicode, point))
+        keys[2 * word], keys[2 * word + 1] = written, small
+    find_each(vocabulary.pieces, keys[: 2 * len(starts)], pieces)
+    for piece in pieces[: 2 * len(starts)]:
+        if piece >= 0:
+            prefetch_row(table, vocabulary.rows[piece])
 
 
 @inline

@@ -21,11 +21,17 @@ class QuantisedRows(NamedTuple):
 
 
 @inline
+def prefetch_row(table: QuantisedRows, row: int) -> None:
+    width = table.values.shape[1]
+    for at in range(0, width + 1, 64):  # A row need not start on a cache line.
+        prefetch(table.values, row * width + at)
+
+
+@inline
 def add_word(table: QuantisedRows, rows: Array, vector: Array) -> None:
     """Add the word whose pieces are these `rows` to `vector`, (dimensions,)."""
     for row in rows:
-        for at in range(0, len(vector) + 1, 64):  # A row need not start on a cache line.
-            prefetch(table.values, row * len(vector) + at)
+        prefetch_row(table, row)
     for row in rows:
         values, weight = table.values[row], np.float32(table.step / math.sqrt(len(rows)))
         for i in range(len(vector)):

@@ -18,10 +18,10 @@ from tagger.models.neural.layers import sum_embeddings
 from tagger.models.neural.network import Network
 from tagger.runtime.lazy import lazy
 
-_CACHED_TAPS = 1 << 23
+_CACHED_TAPS = 12 << 20
 _CURLY_MARKS = ["“", "”", "‘", "’", "’s", "n’t"]  # These are common in text, but a model's words have straight ones.
-_SHORT_RUN = 500  # tokens
-_TOKENS_AT_ONCE = 256  # With so few, a layer's output is still in the cache for the next.
+_SHORT_RUN = 4000  # Scoring so many tokens without the cache is still far quicker than filling it.
+_TOKENS_AT_ONCE = 512  # With so few, a layer's output is still in the cache for the next.
 
 
 class NetworkScorer:
