@@ -1,12 +1,15 @@
 """This module gives kernels what they need of Unicode: UTF-8, and each code point's class and other case."""
 
+import hashlib
 import unicodedata
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from tagger.data.arrays import Array
+from tagger.runtime.cache import cached
 from tagger.runtime.jit import inline
 from tagger.runtime.simd import eight_bytes
 
@@ -26,6 +29,11 @@ class Characters(NamedTuple):
 
 @cache
 def characters() -> Characters:
+    source = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:16]
+    return cached(f"characters-{unicodedata.unidata_version}-{source}", _read_characters)
+
+
+def _read_characters() -> Characters:
     points = np.arange(_IDEOGRAPH + 1, dtype=np.uint32)
     letters = points.view("U1")
     classes = np.full(len(points), SYMBOL, np.uint8)

@@ -24,7 +24,7 @@ _COMPILER_SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "
 def cache_entry(dispatcher: Any, signature: Any) -> str:
     """Return the name under which a kernel's machine code for these argument types is cached."""
     settings = [getattr(numba.config, name) for name in _COMPILER_SETTINGS]
-    toolchain = [sys.version, numba.__version__, np.__version__, target_processor(dispatcher), settings]
+    toolchain = [sys.version, numba.__version__, np.__version__, target_processor(dispatcher.targetctx), settings]
     facts = _Definition(dispatcher.py_func).of((dispatcher, signature), ())
     return f"{dispatcher.__name__}-{_digest([toolchain, *facts])}.kernel"
 

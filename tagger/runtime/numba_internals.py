@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -72,9 +73,10 @@ def _only_machine_code(compiled: Any) -> tuple[Any, ...]:
     return (name, kind, (machine_code, entry_point.as_bitcode())), description, *others, "", reloads, ()
 
 
-def target_processor(dispatcher: Any) -> tuple[str, ...]:
+@cache
+def target_processor(context: Any) -> tuple[str, ...]:
     """Return the target triple, the processor's name and its features."""
-    return dispatcher.targetctx.codegen().magic_tuple()
+    return context.codegen().magic_tuple()
 
 
 def compile_options(dispatcher: Any) -> list[tuple[str, Any]]:

@@ -12,7 +12,6 @@ import threading
 import unicodedata
 from dataclasses import replace
 from functools import cache, lru_cache
-from importlib.metadata import version
 from itertools import accumulate, groupby, pairwise, product
 from pathlib import Path
 from string import digits
@@ -27,7 +26,7 @@ from tagger.text.affixes import AffixRules
 from tagger.text.character_classes import plain_classes
 from tagger.text.scanning import ShapeCache, TokenBounds
 from tagger.text.separators import split_points
-from tagger.text.tokenisation import Tokenisation
+from tagger.text.tokenisation import Tokenisation, spacy_languages_folder
 from tagger.text.word_lists import ABBREVIATION, NONBREAKING_PREFIX, SENTENCE_STARTER, listed_words, word_keys
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -84,7 +83,8 @@ class SpacyRules:
 
     def _name_in_cache(self) -> str:
         sources = [(Path(__file__).parents[1] / f"{name}.py").read_bytes() for name in _SOURCES]
-        settings = f"{version('spacy')} {unicodedata.unidata_version} {self._unsplit.pattern}".encode()
+        sources.append(spacy_languages_folder().with_name("about.py").read_bytes())  # This holds spaCy's version.
+        settings = f"{unicodedata.unidata_version} {self._unsplit.pattern}".encode()
         return f"rules-{self.lang}-{hashlib.sha256(b''.join([*sources, settings])).hexdigest()[:16]}"
 
     def _derive(self) -> tuple[AffixRules, AffixRules, tuple[Array, Array, Array], dict[int, Array]]:
