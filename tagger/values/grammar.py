@@ -95,7 +95,8 @@ def _times() -> str:
     return rf"{forms}(?: ?{_OFFSET})?(?:{_GAP}?{zone})?"
 
 
-def _amounts() -> str:
+def _amounts() -> tuple[str, str]:
+    """Return the pattern for the amounts that open with their currency, and the one for all others."""
     word = rf"{_any(_NUMBER_WORDS)}s?\b"
     words = rf"(?>(?:an? |point )?{word}(?:(?:-|{_GAP}(?:(?:and|of|point) )?(?:an? )?){word}){{0,20}})"
     short_scales = _any(each for each in SHORT_SCALES if len(each) > 1)
@@ -134,19 +135,25 @@ def _amounts() -> str:
     # A contract says "ten dollars ($10)", which would otherwise be summed twice.
     twice = [("(?:US |U\\.S\\. )?dollar", r"(?:US)?\$|USD"), ("euro", "€|EUR"), ("pound", "£|GBP")]
     repeated = _either(*(rf"{unit}s?{cents}?{_GAP}\((?:{signs}) ?{amount}\)" for unit, signs in twice))
-    forms = _either(
-        rf"{prefix}{after_prefix}{second_name}(?:/-)?{cents}?(?![\w@]|[.,]\d)(?P<MONEY>)",
+    prefixed = rf"{prefix}{after_prefix}{second_name}(?:/-)?{cents}?(?![\w@]|[.,]\d)(?P<MONEY>)"
+    others = _either(
         rf"(?:{words}{_GAP}{repeated}|a (?:dollar|euro|quid|cent|penny){ends_phrase})(?P<MONEY_WORDS>)",
         rf"{quantity}(?:(?:{percent})(?P<PERCENT>)|{suffix}(?P<MONEY_AFTER>))",
     )
+    minus = r"(?:(?<![\w%)])(?:-|−|\+)|minus |negative )?"
     # A number in words is passed over whole, so that no match starts in its middle.
-    return rf"(?:(?<![\w%)])(?:-|−|\+)|minus |negative )?{forms}|{words}"
+    return minus + prefixed, f"{minus}{others}|{words}"
 
 
 @cache
-def _pattern() -> re.Pattern[bytes]:
-    """Return the grammar. The name of a match's last group starts with its type."""
-    return re.compile(rf"{_dates()}(?P<DATE>)|{_times()}(?P<TIME>)|{_amounts()}".encode(), re.IGNORECASE)
+def _pattern(half: int) -> re.Pattern[bytes]:
+    """Return half of the grammar. The name of a match's last group starts with its type.
+
+    The second half is slow to compile, and a short text may not need it.
+    """
+    prefixed, others = _amounts()
+    halves = rf"{_dates()}(?P<DATE>)|{_times()}(?P<TIME>)|{prefixed}", others
+    return re.compile(halves[half].encode(), re.IGNORECASE)
 
 
 @cache
@@ -174,13 +181,17 @@ def find_figures(texts: Strings, tokens: Strings) -> list[tuple[int, int, int]]:
     """Return each match's start and end in the bytes of `texts`, and its place in `FIGURE_TYPES`."""
     found, reach, data = [], 0, texts.data.data
     for start, limit in _places_to_try(texts, tokens):
-        while start >= reach and (match := _pattern().match(data, start, limit)):
+        while start >= reach and (match := _match(data, start, limit)):
             reach = match.end()
             if match.lastgroup:
                 found.append((start, reach, FIGURE_TYPES.index(match.lastgroup.partition("_")[0])))
             if data[reach : reach + 1] == b"-":  # The end of a range may be in the same token.
                 start = reach + 1
     return found
+
+
+def _match(data: memoryview, start: int, limit: int) -> re.Match[bytes] | None:
+    return _pattern(0).match(data, start, limit) or _pattern(1).match(data, start, limit)
 
 
 def _places_to_try(texts: Strings, tokens: Strings) -> list[list[int]]:
