@@ -26,6 +26,7 @@ _TERMS = 100_000
 def python(*arguments: object, text: str = "", **settings: str) -> None:
     command = [sys.executable, *map(str, arguments)]
     settings["PYTHONDONTWRITEBYTECODE"] = ""  # a checkout then has bytecode, as installed packages do
+    settings["PYTHONPATH"] = str(_ROOT)  # The processes that help to compile do not look in the working folder.
     subprocess.run(command, input=text.encode(), env=os.environ | settings, check=True, capture_output=True)
 
 
@@ -118,6 +119,7 @@ def first_runs(jobs: Jobs) -> Iterator[Job]:
     for folder in "configs", "corpora":
         shutil.copytree(_ROOT / folder, jobs.scratch / folder, dirs_exist_ok=True)
     runs = {"`tagger tag en-ner`": ("tag", "en-ner"), "quick start": ("run", jobs.scratch / "configs/quickstart.toml")}
+    python("-m", "compileall", _ROOT / "tagger")  # pip does this as it installs.
     own = os.sched_getaffinity(0)
     for cores in own, range(os.cpu_count()):
         os.sched_setaffinity(0, cores)
