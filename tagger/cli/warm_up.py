@@ -24,7 +24,7 @@ def start_warm_up(arguments: list[str], trains: bool) -> None:
     if trains:
         jobs = ["hmm", "posteriors", "wraps", "paths"]
     else:
-        jobs = ["sentences", "paths", "context", "network" if "en-ner" in arguments else "hmm"]
+        jobs = ["sentences", "paths", "results", "network" if "en-ner" in arguments else "hmm"]
     count = min(thread_count() - 1, len(jobs)) if cache_root() and sys.executable else 0
     for first in range(count):
         command = [sys.executable, "-P", "-m", __name__, *jobs[first::count]]
@@ -41,12 +41,9 @@ def _stop(process: Popen[bytes]) -> None:
     process.wait()
 
 
-def _decode(with_posteriors: bool, with_context: bool = False) -> None:
+def _decode(with_posteriors: bool) -> None:
     import numpy as np
 
-    from tagger.data.keys import KeyTable
-    from tagger.data.sentences import Sentences
-    from tagger.decoding.context import Context
     from tagger.lattice import Lattice, Posterior, Transitions, viterbi
     from tagger.lattice.spans import span_posteriors
 
@@ -56,8 +53,20 @@ def _decode(with_posteriors: bool, with_context: bool = False) -> None:
         span_posteriors(Posterior(lattice, transitions), np.array([0]), np.array([1]), np.zeros(1, np.int32))
     else:
         viterbi(lattice, transitions)
-    if with_context:
-        Context(KeyTable.empty(1)).rescore(lattice, transitions, Sentences.of([["Mira"]], documents=[0]))
+
+
+def _write_results() -> None:
+    import numpy as np
+
+    from tagger.data import render
+    from tagger.data.spans import Spans
+    from tagger.data.tags import Tags
+    from tagger.decoding.calibration import Calibration
+    from tagger.formats.base.numbers import format_probabilities
+
+    _decode(with_posteriors=True)
+    Spans.of(Tags(["O"], np.zeros(1, np.int32), np.arange(2)))
+    render.json_strings(format_probabilities(Calibration(0.5, 0.5)(np.ones(1))))
 
 
 def _find_sentence_ends(with_wraps: bool) -> None:
@@ -96,7 +105,7 @@ _JOBS = {
     "wraps": lambda: _find_sentence_ends(with_wraps=True),
     "paths": lambda: _decode(with_posteriors=False),
     "posteriors": lambda: _decode(with_posteriors=True),
-    "context": lambda: _decode(with_posteriors=True, with_context=True),
+    "results": _write_results,
     "hmm": _train_hmm,
     "network": _run_network,
 }

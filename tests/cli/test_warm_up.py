@@ -37,7 +37,7 @@ def test_the_idle_cores_share_the_jobs(monkeypatch, threads, processes):
     monkeypatch.setattr(warm_up.gc, "set_threshold", lambda _: None)
     warm_up.start_warm_up(["en-ner"], trains=False)
     assert len(started) == processes
-    jobs = ["context", "network", "paths", "sentences"] if processes else []
+    jobs = ["network", "paths", "results", "sentences"] if processes else []
     assert sorted(name for names in started for name in names) == jobs
 
 
