@@ -46,7 +46,7 @@ class Stored(NamedTuple):
         ends = np.cumsum(lengths, dtype=np.int64)
         starts = ends - lengths
         require(lengths.sum() == len(data) and not (data[starts[lengths > 0]] & 0xC0 == 0x80).any(), name)
-        str(data, "utf-8")
+        str(data.data, "utf-8")
         return Strings(data, starts, ends)
 
     def put_strings(self, name: str, strings: Strings) -> None:

@@ -5,13 +5,11 @@ those under "How spaCy's tokenizer works" in its manual.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, combinations, pairwise
-from typing import Self
 
 from tagger.runtime.lazy import lazy
 
-_PATTERNS = "prefix", "suffix", "infix", "whole_token", "url"
 _ESCAPE_OR_CLASS = r"\\.|(\[\^?\]?(?:\\.|[^\]\\])*\])"
 
 
@@ -47,7 +45,7 @@ class AffixRules:
             covered.update(run)
         return [token for piece in pieces for token in piece]
 
-    def narrowed(self, alphabet: str) -> Self:
+    def narrowed(self, alphabet: str) -> "AffixRules":
         """Return rules that split the chunks of one alphabet alike, and compile far sooner.
 
         spaCy's character classes list the letters of every script, and here each keeps only those in the alphabet.
@@ -59,11 +57,14 @@ class AffixRules:
             members = "".join(re.findall(match[1], alphabet))
             return f"[{re.escape(members)}]" if members else r"[^\s\S]"
 
-        return replace(self, **{name: re.sub(_ESCAPE_OR_CLASS, narrow, getattr(self, name)) for name in _PATTERNS})
+        return AffixRules(self.special_cases, *(re.sub(_ESCAPE_OR_CLASS, narrow, each) for each in self._sources()))
+
+    def _sources(self) -> tuple[str, ...]:
+        return self.prefix, self.suffix, self.infix, self.whole_token, self.url
 
     @lazy
     def _patterns(self) -> list[re.Pattern[str]]:
-        return [re.compile(getattr(self, name)) for name in _PATTERNS]
+        return [*map(re.compile, self._sources())]
 
     def _is_cut_into(self, text: str, tokens: list[str]) -> bool:
         return any(affix.search(text) for affix in self._patterns[:3]) and self._split(text, {}) == tokens

@@ -92,6 +92,12 @@ def test_a_page_is_decoded_as_it_declares(cli, tmp_path, file, charset, name):
     assert (tmp_path / "out").read_bytes() == page.format("[EMAIL 1]").encode(charset)
 
 
+def test_a_page_may_declare_its_encoding_late(cli, tmp_path):
+    page = f'<!doctype html><meta name="a"><style>{"p {} " * 20_000}</style><META charset="koi8-r"><p>Мира wrote.'
+    (tmp_path / "a.html").write_bytes(page.encode("koi8-r"))
+    assert "Мира" in cli("tag", "pii", tmp_path / "a.html").out
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
