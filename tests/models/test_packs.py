@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,3 +31,9 @@ def test_transitions_are_counted_among_prefixes_and_skip_unlabelled_tokens():
     weights = counted_transitions(Corpus.of([list("abcde")], [["B-X", "I-X", None, "B-Y", "O"]]))
     from_begin = 0.5 * np.log(np.array([1.5, 0.5, 1.5]) / 3.5) - [0.08 * 4 / 3, 0, 0]
     assert np.allclose([weights[1, [0, 1, 2]], weights[3, [0, 3, 4]]], from_begin, atol=1e-3)
+
+
+@pytest.mark.parametrize(("types", "penalty"), [("XXXXXXXX", 0.8), ("XYXYXYXY", 0.8), ("STUVWXYZ", 1.6)])
+def test_o_is_penalised_more_among_many_types(types, penalty):
+    corpus = Corpus.of([list("abcdefghij")] * 8, [[f"B-{each}"] + ["O"] * 9 for each in types])
+    assert counted_transitions(corpus)[0, 0] == pytest.approx(0.5 * np.log(72.5 / 81.5) - penalty, abs=1e-3)

@@ -62,8 +62,8 @@ class Examples:
 
     def epoch(self, number: int, recipe: Recipe, random: np.random.Generator) -> list[Batch]:
         """Return an epoch's batches, in which the sentences have new neighbours."""
-        resting = self._resting[number % 2] if recipe.epochs > 1 else []
-        rows = random.permutation(np.setdiff1d(self._rows, resting))
+        rows = np.setdiff1d(self._rows, self._resting[number % 2]) if recipe.epochs > 1 else self._rows
+        rows = random.permutation(rows)
         offsets = self._corpus.sentences.offsets
         tokens, sentence_offsets = ranges(offsets[rows], offsets[rows + 1])
         subwords = self._encoder.subwords(self._corpus.sentences.take(rows))
