@@ -11,7 +11,6 @@ import numpy as np
 from tagger.corpus import Corpus
 from tagger.corpus.corpus import format_names
 from tagger.corpus.layers import gold_layer
-from tagger.corpus.origin import Origin
 from tagger.data.arrays import Array, offsets_of, ranges
 from tagger.data.sentences import Sentences
 from tagger.data.spans import Spans
@@ -56,8 +55,7 @@ class SoftCorpus(NamedTuple):
         return SoftCorpus(Sentences.concat(sentences), Tags.concat(tags), np.concatenate(weights))
 
     def teach(self, student: Estimator, dev: Corpus | None = None) -> None:
-        lines = np.ones(len(self.tags.ids), np.int32)
-        corpus = Corpus.from_written(self.sentences, self.tags, Origin("the sentences", "lists"), lines)
+        corpus = Corpus.of(self.sentences, self.tags)
         if not isinstance(student, CRF):  # An HMM counts the best tags.
             student.fit(corpus, dev=dev)
             return

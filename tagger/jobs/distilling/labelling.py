@@ -32,7 +32,7 @@ _CACHE_VERSION = 2  # Raise it when the same external model would get other labe
 class Labelled(NamedTuple):
     tags: Tags
     marginals: Array
-    """They are float16 (tokens, labels)."""
+    """This float16 (tokens, labels) holds the teacher's probability of each tag."""
     speed: float
     """The teacher labelled so many tokens a second."""
 

@@ -25,7 +25,7 @@ class NoAnswerError(Exception):
 
 
 class Chat:
-    """Threads may share one."""
+    """This is a client for one model on one server. Threads may share it."""
 
     def __init__(self, model: str, endpoint: str | None) -> None:
         self.model, self.endpoint = model, _checked(endpoint)

@@ -29,7 +29,7 @@ _LONGEST_DOCUMENT = 100_000  # A file's longer documents are read in overlapping
 
 @dataclass(eq=False, kw_only=True)
 class ExternalModel(Tagger):
-    """Its confidences are the annotator's own probabilities, uncalibrated."""
+    """This is another library's model on our lattice. Its confidences are its own probabilities, uncalibrated."""
 
     name: ExternalName
     annotator: Annotator
