@@ -12,7 +12,7 @@ _HOUSE_NUMBER = re.compile(rb"(?<![\w.,:])\d{1,5}[A-Za-z]?(?:,? (?:\w+ )?[A-Z\d\
 _STREET = re.compile(
     rb"""\b(?=[A-Z])
     (?i: street | st | road | rd | avenue | ave | lane | drive | way | close | place | square | boulevard | blvd
-       | terrace | crescent | gardens | parkway | highway | plaza | box | suite | flat | apt | apartment | floor
+       | terrace | crescent | gardens | parkway | highway | plaza | box | suite | flat | apt | apartment | floor | unit
     )\b""",
     re.VERBOSE,
 )
@@ -52,6 +52,8 @@ def _end_of_address(text: bytes, start: int, names_street: bool) -> int:
         if not (line := _NEXT_LINE.match(text, end)):
             break
         words = line[1].rstrip()
+        if end == start and not names_street and words[:1].isdigit() and _STREET.search(words[:_WIDEST]):
+            break  # The address starts on this line, so the number before it is another's, as in "Invoice 2041".
         postcode = _POSTCODE.search(words[:_WIDEST])
         if postcode and not _NO_ADDRESS.search(words[: postcode.end()]) and not _STREET.search(words, postcode.end()):
             place = _NEXT_LINE.match(text, line.end())

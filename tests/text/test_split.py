@@ -250,6 +250,8 @@ def test_a_sentence_a_line_needs_no_flag(expected):
         (["Acme"], ["Suite 5", "90 Oak St.", "Dayton, OH 45402"], ["937-555-0142"]),
         ([], ["Lindenweg 14", "50667 Köln"], ["E-mail: mira@example.com"]),
         ([], ["7 Quay Road", "Galway"], ["Any questions?"]),
+        (["Invoice 2041"], ["12 Mill Lane", "Leeds LS6 2QT"], []),
+        ([], ["Unit 4", "12 Mill Lane", "Leeds LS6 2QT"], []),
     ],
 )
 def test_the_lines_of_an_address_are_one_sentence(before, address, after, line_end):
