@@ -24,7 +24,7 @@ class Familiarity:
     entities: Array
     """These are the keys of the token sequences that were entities."""
     sentences: Array | None = None
-    """These are the keys of the sentences. A model of format 1 lacks this field and the later ones."""
+    """These are the sorted keys of the sentences. A model of format 1 lacks this field and the later ones."""
     common_words: Array | None = None
     """These are the keys of the commonest words, in lower case."""
     common_share: float = 0.0
@@ -61,7 +61,10 @@ class Familiarity:
         return np.isin(_span_keys(sentences, spans), self.entities)
 
     def knows_sentences(self, sentences: Sentences) -> Array | None:
-        return None if self.sentences is None else np.isin(sentence_keys(sentences), self.sentences)
+        if self.sentences is None:
+            return None
+        keys = sentence_keys(sentences)  # `np.isin` would sort all the known keys again for each batch.
+        return self.sentences.searchsorted(keys) < self.sentences.searchsorted(keys, "right")
 
     @lazy
     def language_check(self) -> LanguageCheck:
