@@ -16,6 +16,8 @@ _SECONDS_TO_STOP = 0.1
 
 def start_warm_up(arguments: list[str], trains: bool) -> None:
     """Share out the jobs that help a command which `trains` a model, or else one which loads a model."""
+    from joblib import cpu_count
+
     from tagger.runtime.cache import cache_root
     from tagger.runtime.threads import thread_count
 
@@ -25,7 +27,8 @@ def start_warm_up(arguments: list[str], trains: bool) -> None:
         jobs = ["hmm", "posteriors", "wraps", "paths"]
     else:
         jobs = ["sentences", "paths", "results", "network" if "en-ner" in arguments else "hmm"]
-    count = min(thread_count() - 1, len(jobs)) if cache_root() and sys.executable else 0
+    cores = min(thread_count(), cpu_count())  # A container may see many cores, and have a quota of only one.
+    count = min(cores - 1, len(jobs)) if cache_root() and sys.executable else 0
     for first in range(count):
         command = [sys.executable, "-P", "-m", __name__, *jobs[first::count]]
         with suppress(OSError):

@@ -23,8 +23,8 @@ def test_the_toy_jobs_compile_kernels_for_the_types_of_real_ones():
     assert int(kernels) > 20 and int(most_signatures) == 1
 
 
-@pytest.mark.parametrize(("threads", "processes"), [(1, 0), (2, 1), (3, 2), (64, 4)])
-def test_the_idle_cores_share_the_jobs(monkeypatch, threads, processes):
+@pytest.mark.parametrize(("threads", "quota", "processes"), [(1, 8, 0), (2, 8, 1), (8, 3, 2), (8, 1, 0), (64, 64, 4)])
+def test_the_idle_cores_share_the_jobs(monkeypatch, threads, quota, processes):
     started = []
 
     class Process:
@@ -32,6 +32,7 @@ def test_the_idle_cores_share_the_jobs(monkeypatch, threads, processes):
             started.append(command[4:])
 
     monkeypatch.setenv("TAGGER_THREADS", str(threads))
+    monkeypatch.setattr("joblib.cpu_count", lambda: quota)
     monkeypatch.setattr(warm_up, "Popen", Process)
     monkeypatch.setattr(warm_up.atexit, "register", lambda *_: None)
     monkeypatch.setattr(warm_up.gc, "set_threshold", lambda _: None)
