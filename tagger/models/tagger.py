@@ -309,6 +309,8 @@ class Tagger(BaseModel):
         for name in () if self.finds_spans else ("ignore", "min_confidence", "day_first"):
             if getattr(options, name) is not None:
                 raise InputError(f"{option(name)} chooses among entities, and this model tags single words")
+        if options.day_first not in (None, True, False):
+            raise InputError(f"{option('day_first')} is True, False or None, not {options.day_first!r}")
         self._check_n_best(options.n_best)
         rules = self.all_rules(options.rules)
         if options.types is None and rules is options.rules:

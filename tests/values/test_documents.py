@@ -62,6 +62,8 @@ def test_the_order_of_day_and_month_follows_the_document_or_the_option():
     assert values("Paid on 04/05/2024, 03/25/2024 and 25/03/2024.")["04/05/2024"] is None
     given = values("Paid on 04/05/2024 and 03/25/2024.", day_first=True)
     assert given == {"04/05/2024": "2024-05-04", "03/25/2024": "2024-03-25"}
+    with pytest.raises(tagger.InputError, match="is True, False or None, not 'no'"):
+        EN_NER.tag("Paid on 04/05/2024.", day_first="no")
 
 
 def test_each_text_has_its_own_values_and_an_entity_has_seven_fields():
