@@ -109,7 +109,7 @@ def test_labelling_goes_on_after_an_interrupt_and_a_torn_file(teacher, cache, mo
 
     with caplog.at_level(logging.INFO, "tagger"):
         labelled = labelling.label(model, words)
-    assert "Resuming" in caplog.text
+    assert "tokens were labelled before" in caplog.text
     assert sum(asked) == 101 + asked[4] + lost
     assert labelled.tags == model.predict(words)
     assert np.allclose(labelled.marginals, np.concatenate(model.predict_marginals(words)), atol=1e-3)

@@ -90,7 +90,7 @@ def label(teacher: Tagger, sentences: Sentences) -> Labelled:
     is_cached = np.isin(keys, np.concatenate([keys[:0], *(part.keys for part in parts)]))
     if parts:
         counts = f"{lengths[is_cached].sum():,} of {lengths.sum():,}"
-        log.info("Resuming: %s tokens were labelled before, and kept in %s.", counts, folder)
+        log.info("%s tokens were labelled before, and kept in %s.", counts, folder)
     missing = np.flatnonzero(~is_cached)
     missing = missing[np.unique(keys[missing], return_index=True)[1]]
     if len(missing):
