@@ -167,10 +167,16 @@ def test_a_missing_extra_is_named(cli, monkeypatch):
     assert "seqtagger[web]" in cli("serve", "en-ner").err
 
 
+def type_in(page, text):
+    # A browser applies autofocus when it next draws, which may be after the page has loaded.
+    expect(page.locator("#text")).to_be_focused()
+    page.keyboard.insert_text(text)
+
+
 def test_the_page_marks_and_redacts_what_is_typed_and_keeps_it_text(server, open_tab):
     page = open_tab(server)
     text = "😀 <img src=x> Then Mira Okafor flew to Porto."
-    page.keyboard.insert_text(text)
+    type_in(page, text)
     expect(page.locator("#result mark")).to_contain_text(["Mira Okafor", "Porto"])
     assert (page.text_content("#result"), page.locator("img").count()) == (text, 0)
     assert page.locator("[data-label=PER]").text_content() == "Mira Okafor"
@@ -181,6 +187,6 @@ def test_the_page_marks_and_redacts_what_is_typed_and_keeps_it_text(server, open
 
 def test_the_page_shows_parts_of_speech(start, open_tab):
     page = open_tab(start("serve", "en-pos"))
-    page.keyboard.insert_text("The dog barked.")
+    type_in(page, "The dog barked.")
     expect(page.locator("#result mark")).to_have_text(["The", "dog", "barked", "."])
     assert page.locator("[data-label=NOUN]").text_content() == "dog"
