@@ -23,7 +23,7 @@ _READING = {
     "sheet": "The name of a workbook's sheet.",
     "delimiter": "The character between a table's cells, or tab.",
     "header": "The number of the row that holds a table's headings, from 1, or none.",
-    "encoding": "For files that are not UTF-8.",
+    "encoding": "Of the input, if it is not UTF-8.",
     "offsets": "What spans' offsets count, such as characters, utf-16 or bytes,inclusive.",
 }
 _LOADING = {
