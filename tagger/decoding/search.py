@@ -1,6 +1,7 @@
 """This module checks the caller's options for choosing tags."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from tagger.choices import Decoder
@@ -41,8 +42,10 @@ class Search:
             raise InputError("give a minimum confidence or a decoder, not both: each is a way of choosing the entities")
         if self.min_confidence is not None and self.constraints is not None:
             raise InputError("give a minimum confidence or constraints, not both: it could drop a pinned entity")
-        if (self.beam is not None and not self.beam >= 0) or (self.beam_width is not None and self.beam_width < 1):
-            raise InputError("a beam is at least 0, and a beam's width at least 1")
+        if self.beam is not None and not self.beam >= 0:
+            raise InputError(f"a beam is at least 0, not {self.beam!r}")
+        if self.beam_width is not None and not (isinstance(self.beam_width, Integral) and self.beam_width >= 1):
+            raise InputError(f"a beam's width is a whole number of at least 1, not {self.beam_width!r}")
         if self.constraints is not None and (
             isinstance(self.constraints, dict) or len(self.constraints) != sentence_count
         ):

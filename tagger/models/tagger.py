@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+from numbers import Integral
 from typing import TypeVar, overload
 
 import numpy as np
@@ -336,8 +337,8 @@ class Tagger(BaseModel):
         return Hits.of(self.best_tags(corpus), corpus).score
 
     def _check_n_best(self, n_best: int) -> None:
-        if not 0 <= n_best <= MOST_ALTERNATIVES:
-            raise InputError(f"at most {MOST_ALTERNATIVES:,} best tag sequences can be asked for, not {n_best:,}")
+        if not (isinstance(n_best, Integral) and 0 <= n_best <= MOST_ALTERNATIVES):
+            raise InputError(f"ask for a whole number of tag sequences, at most {MOST_ALTERNATIVES:,}, not {n_best!r}")
 
     def _prediction(
         self,

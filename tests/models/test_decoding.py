@@ -149,7 +149,16 @@ def test_a_million_tokens_in_one_sentence(kind):
 
 @pytest.mark.parametrize(
     "options",
-    [{"decoder": "greedy"}, {"min_confidence": 1.5}, {"beam": -1}, {"beam_width": 0}, {"n_best": -1}, {"n_best": 1001}],
+    [
+        {"decoder": "greedy"},
+        {"min_confidence": 1.5},
+        {"beam": -1},
+        {"beam_width": 0},
+        {"beam_width": 2.5},
+        {"n_best": -1},
+        {"n_best": 2.5},
+        {"n_best": 1001},
+    ],
 )
 def test_bad_options_are_an_error(options):
     with pytest.raises(InputError):
